@@ -1,0 +1,1 @@
+"""The program: command line, settings, store, sources, jobs, alerts, metrics and pages."""

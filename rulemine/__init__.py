@@ -1,0 +1,1 @@
+"""Pattern mining on any table."""

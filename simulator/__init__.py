@@ -1,0 +1,1 @@
+"""The factory: logs, visits, queues, surges, findings, flags and the plant model."""
