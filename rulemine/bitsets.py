@@ -1,0 +1,41 @@
+"""Sets of rows, 64 rows to a word."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+Bits = NDArray[np.uint64]
+
+
+def pack(mask: NDArray[np.bool_]) -> Bits:
+    """Turn bool[items, rows] into uint64[items, words]. Bits past the last row are 0.
+
+    >>> pack(np.array([[True, False, True]]))
+    array([[5]], dtype=uint64)
+    """
+    rows = mask.shape[-1]
+    octets = np.zeros((*mask.shape[:-1], words_for(rows) * 8), np.uint8)
+    octets[..., : (rows + 7) // 8] = np.packbits(np.ascontiguousarray(mask), axis=-1, bitorder="little")
+    return octets.view(np.uint64)
+
+
+def unpack(bits: Bits, rows: int) -> NDArray[np.bool_]:
+    """Undo `pack`."""
+    octets = np.ascontiguousarray(bits).view(np.uint8)
+    return np.unpackbits(octets, axis=-1, count=rows, bitorder="little").view(np.bool_)
+
+
+def words_for(rows: int) -> int:
+    return (rows + 63) // 64
+
+
+def _popcount(_context: Any, _word: Any) -> Any:
+    return types.int64(types.uint64), lambda _context, builder, _signature, words: builder.ctpop(words[0])
+
+
+popcount: Callable[[np.uint64], int] = intrinsic(_popcount)
+"""The number of bits set in a word, as one instruction. Only a kernel can call it."""

@@ -1,0 +1,38 @@
+"""The one way in which a function is compiled."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pickle import UnpicklingError
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.caching import FunctionCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """A cache only saves time, so a file cut short by a power loss, or a full disk, must not stop a run."""
+
+    def load_overload(self, signature: object, context: object) -> object:
+        try:
+            return super().load_overload(signature, context)
+        except (EOFError, OSError, UnpicklingError):
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: object, compiled: object) -> None:
+        with suppress(EOFError, OSError, UnpicklingError):
+            super().save_overload(signature, compiled)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function with numba on its first call: serial, without the GIL, and cached on disk.
+
+    Where no folder is writable, each process compiles anew; `NUMBA_CACHE_DIR` names one that is.
+    """
+    dispatcher = numba.njit(nogil=True)(function)
+    with suppress(RuntimeError):  # numba found no folder to write to
+        dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)

@@ -1,0 +1,153 @@
+"""From a table to items, and to the rows that hold each."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rulemine.bins import Bins
+from rulemine.bitsets import Bits, pack, unpack, words_for
+from rulemine.checks import check_share, named
+from rulemine.conditions import Condition
+from rulemine.measures import min_count
+from rulemine.search import Itemsets, union
+
+Mask = NDArray[np.bool_]
+
+
+def encode(
+    table: pd.DataFrame,
+    bins: Bins,
+    min_support: float,
+    weights: NDArray[np.int64] | None = None,
+    msc: bool = False,
+) -> tuple[list[Condition], Bits]:
+    """Return the items that reach `min_support`, in column order, and the rows that hold each.
+
+    A boolean column is one item, a binned one has an item for each range, and any other one for each
+    value. A missing cell holds no item; with `msc` it does not count against the column's items either.
+    """
+    items, rows = [], []
+    total = len(table) if weights is None else int(weights.sum())
+    for name, column in table.items():
+        known = _weigh(column.notna().to_numpy(), weights) if msc else total
+        least = min_count(min_support, known)
+        for item, held in _items(str(name), column, bins, least, weights):
+            if _weigh(held, weights) >= least:
+                items.append(item)
+                rows.append(pack(held))
+    return items, np.array(rows, np.uint64).reshape(len(items), words_for(len(table)))
+
+
+def rows_of(table: pd.DataFrame, conditions: Sequence[Condition]) -> Bits:
+    """Return the rows that meet each condition, reading each column once."""
+    bits = np.zeros((len(conditions), words_for(len(table))), np.uint64)
+    places = defaultdict(list)
+    for place, condition in enumerate(conditions):
+        if condition.values is None:
+            bits[place] = pack(condition.matches(table))
+        elif condition.attribute in table:
+            places[condition.attribute].append(place)
+    for attribute, group in places.items():
+        codes, values = _coded(table[attribute])
+        distinct = pd.DataFrame({attribute: values})
+        for place in group:
+            for code in np.flatnonzero(conditions[place].matches(distinct)).tolist():
+                bits[place] |= pack(codes == code)
+    return bits
+
+
+def numbered(itemsets: Iterable[Iterable[Condition]]) -> tuple[list[Condition], list[list[int]]]:
+    """Return the distinct conditions, and the itemsets as places among them."""
+    places: dict[Condition, int] = {}
+    numbers = [[places.setdefault(item, len(places)) for item in itemset] for itemset in itemsets]
+    return list(places), numbers
+
+
+def matches_any(table: pd.DataFrame, itemsets: Iterable[Iterable[Condition]]) -> Mask:
+    """Return which rows meet every condition of at least one itemset.
+
+    >>> oak = Condition("material", ("oak",))
+    >>> matches_any(pd.DataFrame({"material": ["oak", "pine"]}), [[oak]]).tolist()
+    [True, False]
+    """
+    conditions, numbers = numbered(itemsets)
+    if not all(numbers):
+        return np.ones(len(table), bool)
+    return unpack(union(rows_of(named(table), conditions), Itemsets.of(numbers)), len(table))
+
+
+def label(item: Condition) -> str:
+    """Spell an item as `glazed`, `material=oak` or `width=800..850`."""
+    if item.values is None:
+        return f"{item.attribute}={'..'.join(map(_spelt, (item.min, item.max)))}"
+    if item.values[0] is True:
+        return item.attribute
+    return f"{item.attribute}={'|'.join(map(_spelt, item.values))}"
+
+
+def from_transactions(transactions: Iterable[Iterable[Hashable]], min_support: float = 0) -> pd.DataFrame:
+    """Turn lists of items into a table with a boolean column for each item that reaches `min_support`.
+
+    >>> from_transactions([["oak", "glass"], ["oak"]])
+        oak  glass
+    0  True   True
+    1  True  False
+    """
+    check_share("min_support", min_support, zero=True)
+    baskets = [_basket(transaction) for transaction in transactions]
+    codes, items = pd.factorize(np.fromiter(chain.from_iterable(baskets), object))
+    rows = np.repeat(np.arange(len(baskets)), [len(basket) for basket in baskets])[codes >= 0]
+    codes = codes[codes >= 0]
+    kept = np.bincount(codes, minlength=len(items)) >= min_count(min_support, len(baskets))
+    held = np.zeros((kept.sum(), len(baskets)), bool)
+    held[(np.cumsum(kept) - 1)[codes[kept[codes]]], rows[kept[codes]]] = True
+    return pd.DataFrame(held.T, columns=items[kept].tolist(), copy=False)
+
+
+def _basket(transaction: Iterable[Hashable]) -> dict[Hashable, None]:
+    if isinstance(transaction, str):
+        raise ValueError(f"the transaction {transaction!r} is one text; split it into a list of items")
+    return dict.fromkeys(transaction)
+
+
+def _items(
+    name: str, column: pd.Series, bins: Bins, least: int, weights: NDArray[np.int64] | None
+) -> Iterator[tuple[Condition, Mask]]:
+    if name in bins:
+        alone = column.to_frame(name)
+        yield from ((item, item.matches(alone)) for item in bins[name])
+    elif column.dtype == bool:
+        yield Condition(name, (True,)), column.to_numpy()
+    else:
+        codes, values = _coded(column)
+        is_flag = pd.api.types.infer_dtype(values) == "boolean"
+        counts = np.bincount(codes.astype(np.intp) + 1, weights, len(values) + 1)[1:]
+        common = np.flatnonzero(counts >= least)
+        for code, value in zip(common.tolist(), values[common].tolist(), strict=True):
+            if value or not is_flag:
+                yield Condition(name, (value,)), codes == code
+
+
+def _coded(column: pd.Series) -> tuple[NDArray[np.integer], pd.Index]:
+    """Return each cell's place among the distinct values, -1 if missing, and those values."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.cat.codes.to_numpy(), column.cat.categories
+    try:
+        return column.factorize(sort=True)
+    except (TypeError, NotImplementedError):
+        raise ValueError(
+            f"column {column.name!r} has cells that are not single values; "
+            "rulemine.from_transactions takes lists of items"
+        ) from None
+
+
+def _weigh(rows: Mask, weights: NDArray[np.int64] | None) -> int:
+    return int(np.count_nonzero(rows) if weights is None else weights @ rows)
+
+
+def _spelt(value: object) -> str:
+    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,53 @@
+"""Thresholds and measures on counts."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+SLACK = (
+    1e-12  # more than floating-point error, less than one row in any table: 0.07 * 100 is 7.000000000000001
+)
+
+
+def min_count(share: float, total: int) -> int:
+    """Return the fewest rows, at least one, that make up `share` of `total`.
+
+    >>> min_count(0.07, 100)
+    7
+    """
+    return max(math.ceil(share * total * (1 - SLACK)), 1)
+
+
+def reaches(count: ArrayLike, total: ArrayLike, share: float) -> NDArray[np.bool_]:
+    """Return whether count / total is at least `share`, the bound included."""
+    return np.asarray(np.asarray(count) >= np.multiply(total, share * (1 - SLACK)))
+
+
+def pcs(
+    count: ArrayLike, total: ArrayLike, baseline_count: ArrayLike, baseline_total: ArrayLike
+) -> NDArray[np.float64]:
+    """Return the percentage change of support against a baseline, as a fraction: 1.0 is twice as common.
+
+    It is infinite for an itemset that the baseline lacks. It says nothing of chance: on few rows, many
+    itemsets have a high PCS by luck. (Bartík and Pospíšil 2015, equation 6.)
+
+    >>> float(pcs(30, 100, 200, 1000))
+    0.5
+    """
+    seen = np.multiply(count, baseline_total, dtype=float)
+    expected = np.multiply(baseline_count, total, dtype=float)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray((seen - expected) / expected)
+
+
+def meets_pcs(
+    count: ArrayLike, total: ArrayLike, baseline_count: ArrayLike, baseline_total: ArrayLike, min_pcs: float
+) -> NDArray[np.bool_]:
+    """Return whether PCS is at least `min_pcs`, judged on the counts so that the bound itself passes.
+
+    >>> bool(meets_pcs(22, 100, 20, 100, min_pcs=0.1))
+    True
+    """
+    seen = np.multiply(count, baseline_total, dtype=float)
+    return reaches(seen, np.multiply(baseline_count, total, dtype=float), 1 + min_pcs)
