@@ -1,0 +1,86 @@
+"""Batches: products that are copies of each other, and so count as one piece of evidence."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from simulator.log import Floats, Ints, Mask, Products
+
+FLIPS_IN = 0.2  # an attribute that varies within a larger share of batches flips
+
+
+@dataclass(frozen=True)
+class Batches:
+    of_product: Ints
+    first: Ints  # each batch's first product
+    flipping: tuple[str, ...]  # attributes that differ within a batch all the time, as a hinge side does
+    mixed: tuple[str, ...]  # attributes that differ within a few batches
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def names(self, products: Products) -> list[str]:
+        """Return each batch's name, which without a batch column is its first product's."""
+        names = pd.Series(products.ids[self.first], dtype="str")
+        if products.batch is not None:
+            names = pd.Series(products.batch[self.first]).astype("str").fillna(names)
+        return names.tolist()
+
+
+def group_batches(products: Products, first_seen: Floats | None = None) -> Batches:
+    """Group by the batch column; without one, into runs of neighbours that are alike.
+
+    Neighbours are those of the file, or those in time (`first_seen`) if that gives longer runs.
+    """
+    named = np.full(len(products), -1) if products.batch is None else products.batch.codes
+    if (named < 0).any():
+        orders = [np.arange(len(products))] + ([] if first_seen is None else [np.argsort(first_seen)])
+        runs = min((_runs_of_alike(products.attributes, order) for order in orders), key=np.max)
+        named = np.where(named < 0, -1 - runs, named)
+    of_product = pd.factorize(named)[0].astype(np.int32)
+    order = np.argsort(of_product, kind="stable")
+    opens = np.diff(of_product[order], prepend=-1) > 0
+    several = max(np.count_nonzero(opens[:-1] & ~opens[1:]), 1)
+    varies = {
+        str(name): len(np.unique(of_product[order[_changes(column, order, opens) & ~opens]])) / several
+        for name, column in products.attributes.items()
+    }
+    return Batches(
+        of_product,
+        first=order[opens],
+        flipping=tuple(name for name, share in varies.items() if share > FLIPS_IN),
+        mixed=tuple(name for name, share in varies.items() if 0 < share <= FLIPS_IN),
+    )
+
+
+def _runs_of_alike(attributes: pd.DataFrame, order: Ints) -> Ints:
+    """An attribute flips if neighbours differ in it over half as often as strangers do."""
+    nowhere = np.zeros(len(order), bool)
+    changes = [_changes(column, order, nowhere) for _, column in attributes.items()]
+    by_chance = [
+        (1 - (column.value_counts(normalize=True) ** 2).sum()) * column.count()
+        for _, column in attributes.items()
+    ]
+    steady = [
+        change
+        for change, expected in zip(changes, by_chance, strict=True)
+        if 0 < change.sum() <= expected / 2
+    ]
+    runs = np.empty(len(order), np.int64)
+    runs[order] = np.cumsum(np.any(steady or changes, axis=0)) if changes else np.arange(len(order))
+    return runs
+
+
+def _changes(column: pd.Series, order: Ints, opens: Mask) -> Mask:
+    """Return where a value differs from the last known one since a group opened. A blank is no change."""
+    categorical = isinstance(column.dtype, pd.CategoricalDtype)
+    values = (column.cat.codes if categorical else column).to_numpy()[order]
+    known = values >= 0 if categorical else ~np.isnan(values)
+    changed = np.zeros(len(values), bool)
+    if known.all():
+        changed[1:] = values[1:] != values[:-1]
+    else:
+        values, group = values[known], np.cumsum(opens)[known]
+        changed[np.flatnonzero(known)[1:]] = (values[1:] != values[:-1]) & (group[1:] == group[:-1])
+    return changed

@@ -1,0 +1,71 @@
+"""Working time: the clock with the plant's nights, weekends and breaks taken out."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from simulator.log import Floats, Log
+
+MINUTE, HOUR, DAY, WEEK = 60, 3600, 86400, 7 * 86400
+SHORTEST_IDLE_S = 20 * MINUTE
+_FAR = 2.0**40  # beyond any date, and small enough to keep fractions of a second
+_SAMPLE = 100_000
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """The periods in which the whole plant stands still, in order and not overlapping.
+
+    >>> lunch = Calendar(np.array([100.0]), np.array([160.0]))
+    >>> float(lunch.between(90, 170)), float(lunch.clock(lunch.working(90) + 30))
+    (20.0, 180.0)
+    """
+
+    idle_from: Floats = field(default_factory=lambda: np.empty(0))
+    idle_to: Floats = field(default_factory=lambda: np.empty(0))
+
+    def working(self, times: ArrayLike) -> Floats:
+        """Return times on a clock that stops while the plant does. Only differences have a meaning."""
+        return np.asarray(np.interp(np.asarray(times, float), *self._knots))
+
+    def clock(self, working: ArrayLike) -> Floats:
+        """Undo `working`. The moment at which the plant stops maps to the one at which it resumes."""
+        clock_knots, working_knots = self._knots
+        return np.asarray(np.interp(np.asarray(working, float), working_knots, clock_knots))
+
+    def between(self, begin: ArrayLike, end: ArrayLike) -> Floats:
+        """Return the working seconds from `begin` to `end`."""
+        return self.working(end) - self.working(begin)
+
+    @cached_property
+    def _knots(self) -> tuple[Floats, Floats]:
+        clock = np.r_[-_FAR, np.column_stack([self.idle_from, self.idle_to]).ravel(), _FAR]
+        idle = np.repeat(np.r_[0.0, np.cumsum(self.idle_to - self.idle_from)], 2)
+        return clock, clock - idle
+
+
+def learn_calendar(log: Log) -> Calendar:
+    """Take as idle every silence of the whole plant that is long beside its usual pace and jobs.
+
+    A plant that logs something now and then through the night is taken to work through it.
+    """
+    minutes = np.unique(np.concatenate([_busy_minutes(log.start), _busy_minutes(log.end)]))
+    if len(minutes) < 2:
+        return Calendar()
+    stride = 1 + len(log) // _SAMPLE
+    jobs = log.end[::stride] - log.start[::stride]
+    jobs = jobs[jobs > 0]
+    silences = np.diff(minutes) * MINUTE
+    longest_usual = max(SHORTEST_IDLE_S, 20 * np.median(silences), 3 * np.median(jobs) if len(jobs) else 0)
+    idle = np.flatnonzero(silences > longest_usual)
+    return Calendar((minutes[idle] + 1) * MINUTE, minutes[idle + 1] * MINUTE)
+
+
+def _busy_minutes(times: Floats) -> Floats:
+    found = [np.empty(0)]
+    for first in range(0, len(times), _SAMPLE):
+        minutes = np.sort(np.floor(times[first : first + _SAMPLE] / MINUTE))
+        found.append(minutes[np.diff(minutes, prepend=-np.inf) > 0])
+    return np.concatenate(found)

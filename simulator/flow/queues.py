@@ -1,0 +1,62 @@
+"""The queue in front of a machine, as a step function of time."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from simulator.flow.visits import Visits
+from simulator.log import Floats
+
+
+@dataclass(frozen=True)
+class Queue:
+    """`levels[i]` holds from `times[i]` until the next time. Before the first, the queue is empty.
+
+    >>> queue = Queue.of_spans(np.array([0.0, 5.0]), np.array([10.0, 20.0]), np.ones(2))
+    >>> queue.at([0, 5, 10, 20]).tolist(), queue.peak
+    ([1.0, 2.0, 1.0, 0.0], 2.0)
+    """
+
+    times: Floats
+    levels: Floats
+
+    @classmethod
+    def of(cls, visits: Visits) -> Self:
+        """Count each visit from its arrival up to, but not at, its start."""
+        waited, waiting = visits.arrival < visits.start, visits.waiting
+        return cls.of_spans(
+            np.r_[visits.arrival[waited], waiting.arrival],
+            np.r_[visits.start[waited], np.full(len(waiting.arrival), np.inf)],
+            np.r_[visits.quantity[waited], waiting.quantity],
+        )
+
+    @classmethod
+    def of_spans(cls, begin: Floats, end: Floats, weight: Floats) -> Self:
+        times = np.r_[begin, end]
+        order = np.argsort(times, kind="stable")
+        times, levels = times[order], np.cumsum(np.r_[weight, -weight][order])
+        settled = times < np.r_[times[1:], np.inf]
+        return cls(times[settled], np.abs(np.round(levels[settled], 6)))
+
+    @property
+    def peak(self) -> float:
+        return float(self.levels.max(initial=0))
+
+    def at(self, times: ArrayLike) -> Floats:
+        steps = np.searchsorted(self.times, np.asarray(times, float), "right")
+        if not len(self.times):
+            return np.zeros(np.shape(steps))
+        return np.where(steps > 0, self.levels[steps - 1], 0.0)
+
+    def changes(self, after: float, until: float) -> Self:
+        """Return the steps later than `after`, up to and including `until`."""
+        low, high = np.searchsorted(self.times, [after, until], "right")
+        return type(self)(self.times[low:high], self.levels[low:high])
+
+    def peaks(self, edges: Floats) -> Floats:
+        """Return the highest level from each edge up to the next."""
+        bounds = np.searchsorted(self.times, edges)
+        highest = np.maximum.reduceat(np.r_[self.levels, 0.0], bounds)[:-1]
+        return np.maximum(self.at(edges[:-1]), np.where(np.diff(bounds) > 0, highest, 0))

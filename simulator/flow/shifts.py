@@ -1,0 +1,120 @@
+"""The plant's working week, as set by the user or learnt from a calendar."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from simulator.errors import InputError
+from simulator.flow.calendar import DAY, MINUTE, WEEK, Calendar
+from simulator.log import Ints, Mask
+
+DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_DAY_MINUTES, _WEEK_MINUTES = DAY // MINUTE, WEEK // MINUTE
+_HOURS = re.compile(r"(.*?)\s*(\d{1,2})[:.]([0-5]\d)\s*-\s*(\d{1,2})[:.]([0-5]\d)")
+_RECENT_S = 8 * WEEK
+
+
+@dataclass(frozen=True)
+class Shifts:
+    """Spans of work in minutes from Monday 00:00 on the plant's wall clock.
+
+    A holiday takes out that calendar day, from midnight to midnight.
+
+    >>> Shifts.parse(["Mon 06:00-14:00"], breaks=["10:00-10:30"]).spans
+    ((360, 600), (630, 840))
+    """
+
+    spans: tuple[tuple[int, int], ...] = ((0, _WEEK_MINUTES),)
+    holidays: tuple[date, ...] = ()
+    timezone: str = "UTC"
+
+    @classmethod
+    def parse(
+        cls,
+        shifts: Iterable[str],
+        breaks: Iterable[str] = (),
+        holidays: Iterable[date] = (),
+        timezone: str = "UTC",
+    ) -> Self:
+        """Read texts like `Mon-Fri 06:00-14:00`. Without any shift the plant works around the clock."""
+        worked = _minutes(list(shifts) or ["00:00-24:00"]) & ~_minutes(breaks)
+        if not worked.any():
+            raise InputError("the breaks cover every shift, which leaves no working time")
+        return cls(_spans(worked), tuple(holidays), timezone)
+
+    @classmethod
+    def learn(cls, calendar: Calendar, first: float, last: float, timezone: str) -> Self:
+        """Take as worked each minute of the week that was worked in most recent weeks.
+
+        A day that a short log does not cover is taken to be like the usual day that it does.
+        """
+        ticks = np.arange(max(first, last - _RECENT_S) // MINUTE, last // MINUTE + 1) * MINUTE
+        slot = _week_minute(_wall_clock(ticks, timezone))
+        seen = np.bincount(slot, minlength=_WEEK_MINUTES).reshape(7, -1)
+        busy = calendar.between(ticks, ticks + MINUTE) > 0
+        worked = np.bincount(slot, busy, _WEEK_MINUTES).reshape(7, -1)
+        usual_day = 2 * worked.sum(axis=0) >= np.maximum(seen.sum(axis=0), 1)
+        week = np.where(seen > 0, 2 * worked >= seen, usual_day).ravel()
+        return cls(_spans(week), timezone=timezone) if week.any() else cls(timezone=timezone)
+
+    def calendar(self, first: float, last: float) -> Calendar:
+        """Return the idle periods from a week before `first` to a week after `last`."""
+        ticks = np.arange((first - WEEK) // MINUTE, (last + WEEK) // MINUTE) * MINUTE
+        wall = _wall_clock(ticks, self.timezone)
+        week = np.zeros(_WEEK_MINUTES, bool)
+        for begin, end in self.spans:
+            week[begin:end] = True
+        holiday = np.isin(wall // _DAY_MINUTES, np.array(self.holidays, "datetime64[D]").astype(int))
+        idle = np.array(_spans(holiday | ~week[_week_minute(wall)]), float).reshape(-1, 2)
+        return Calendar(*(ticks[0] + MINUTE * idle.T))
+
+
+def _wall_clock(times: np.ndarray, timezone: str) -> Ints:
+    """Return minutes since 1970 as the plant's clocks count them."""
+    utc = pd.DatetimeIndex(times.astype("int64").astype("datetime64[s]"), tz="UTC")
+    return utc.tz_convert(timezone).tz_localize(None).to_numpy().astype("datetime64[m]").astype(np.int64)
+
+
+def _week_minute(wall: Ints) -> Ints:
+    return (wall + 3 * _DAY_MINUTES) % _WEEK_MINUTES  # 1970 began on a Thursday
+
+
+def _spans(mask: Mask) -> tuple[tuple[int, int], ...]:
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return tuple(zip(edges[::2], edges[1::2], strict=True))
+
+
+def _minutes(texts: Iterable[str]) -> Mask:
+    week = np.zeros(_WEEK_MINUTES, bool)
+    for text in texts:
+        try:
+            days, begin, length = _parsed(text)
+        except ValueError:
+            raise InputError(f"{text!r} is not a span of time like 'Mon-Fri 06:00-14:00'") from None
+        for day in days:
+            week[(day * _DAY_MINUTES + begin + np.arange(length)) % _WEEK_MINUTES] = True
+    return week
+
+
+def _parsed(text: str) -> tuple[list[int], int, int]:
+    found = _HOURS.fullmatch(text.strip().lower().replace("\N{EN DASH}", "-"))
+    if not found:
+        raise ValueError(text)
+    begin, end = int(found[2]) * 60 + int(found[3]), int(found[4]) * 60 + int(found[5])
+    if max(begin, end) > _DAY_MINUTES:
+        raise ValueError(text)
+    days = []
+    for part in (found[1] or "mon-sun").split(","):
+        ends = [_day(name.strip()) for name in part.split("-")]
+        days += [(ends[0] + step) % 7 for step in range((ends[-1] - ends[0]) % 7 + 1)]
+    return days, begin, (end - begin) % _DAY_MINUTES or _DAY_MINUTES
+
+
+def _day(name: str) -> int:
+    (day,) = (number for number, full in enumerate(DAYS) if full.startswith(name))
+    return day

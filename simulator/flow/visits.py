@@ -1,0 +1,101 @@
+"""Visits: each product's stay at a machine, rebuilt from the rows that report it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from simulator.flow.calendar import Calendar
+from simulator.flow.journeys import Journeys, grouped, trace
+from simulator.log import Floats, Ints, Log, Mask
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """Products that have arrived at a machine and not started."""
+
+    product: Ints = field(default_factory=lambda: np.empty(0, np.int32))
+    arrival: Floats = field(default_factory=lambda: np.empty(0))
+    quantity: Floats = field(default_factory=lambda: np.empty(0))
+
+
+@dataclass(frozen=True)
+class Visits:
+    """The visits to one machine, in order of start."""
+
+    machine: str
+    product: Ints
+    arrival: Floats
+    start: Floats
+    end: Floats  # NaN while in work
+    work_s: Floats  # working seconds, less the gaps between partial reports; NaN where unknown
+    first: Mask  # the product's first visit, so its wait is not known
+    quantity: Floats  # what each counts for in the queue
+    waiting: Waiting = field(default_factory=Waiting)
+    estimated_starts: int = 0
+    estimated_ends: int = 0
+
+    def __len__(self) -> int:
+        return len(self.product)
+
+
+def rebuild_visits(log: Log, calendar: Calendar) -> dict[str, Visits]:
+    """Return the visits of each machine that has any, by its name.
+
+    A missing start is the later of the arrival and the machine's previous end. A missing end is the
+    earlier of the product's and the machine's next start. Both take the machine to have one server.
+    """
+    journeys = trace(log, calendar)
+    order, bounds = grouped(journeys.machine, len(log.machines))
+    members = {name: order[bounds[i] : bounds[i + 1]] for i, name in enumerate(log.machines)}
+    members = {name: members[name] for name in sorted(members) if len(members[name])}
+    ends = {name: _estimate_ends(journeys, here) for name, here in members.items()}
+    journeys.fill_arrivals()
+    return {name: _at_machine(name, journeys, here, calendar, ends[name]) for name, here in members.items()}
+
+
+def _estimate_ends(journeys: Journeys, here: Ints) -> int:
+    """Fill in the ends of visits that must be over, and return how many there were."""
+    missing = here[np.isnan(journeys.end[here])]
+    records_ends = len(missing) < len(here) / 2
+    missing = missing[~np.isnan(journeys.start[missing])]
+    if not len(missing):
+        return 0
+    begun = journeys.start[missing]
+    moved_on = journeys.next_time(missing)
+    starts = np.r_[np.sort(journeys.start[here]), np.nan]
+    end = np.fmin(moved_on, starts[np.searchsorted(starts, begun, "right")])
+    if records_ends:
+        end[np.isnan(moved_on)] = np.nan
+    journeys.end[missing] = end
+    return int(np.isfinite(end).sum())
+
+
+def _at_machine(name: str, journeys: Journeys, here: Ints, calendar: Calendar, estimated_ends: int) -> Visits:
+    start, end = journeys.start[here], journeys.end[here]
+    unstarted = np.isnan(start) & np.isnan(end)
+    waits = here[unstarted]
+    waits = waits[np.isnan(journeys.next_time(waits))]  # one that went elsewhere was withdrawn
+    guessed = np.isnan(start) & ~unstarted
+    if guessed.any():
+        ends = np.r_[np.nan, np.sort(end)]
+        freed = ends[np.searchsorted(ends[1:], end[guessed])]
+        start[guessed] = np.fmin(np.fmax(journeys.arrival[here[guessed]], freed), end[guessed])
+    order = np.argsort(start, kind="stable")[: len(here) - int(unstarted.sum())]
+    here, start, end, guessed = here[order], start[order], end[order], guessed[order]
+    arrival = journeys.arrival[here]
+    first = np.isnan(arrival)
+    work_s = calendar.between(start, end) - journeys.break_s[here]
+    work_s[first & guessed] = np.nan  # work cannot be told from idleness
+    return Visits(
+        machine=name,
+        product=journeys.product[here],
+        arrival=np.fmin(arrival, start),
+        start=start,
+        end=end,
+        work_s=work_s,
+        first=first,
+        quantity=journeys.quantities(here),
+        waiting=Waiting(journeys.product[waits], journeys.arrival[waits], journeys.quantities(waits)),
+        estimated_starts=int(guessed.sum()),
+        estimated_ends=estimated_ends,
+    )

@@ -1,0 +1,1 @@
+"""From surges to warnings: causes, the contrast dataset, findings and flags."""
