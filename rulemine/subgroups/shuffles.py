@@ -1,0 +1,46 @@
+"""A second test for rows whose neighbours are alike, where a streak of hits is one event and not many."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulemine.subgroups.space import Mask
+
+SHUFFLES = 30
+_ALIKE = 0.1  # the autocorrelation from which neighbours count as alike
+
+
+def block_length(hits: Mask) -> int:
+    """Return twice the distance at which hits stop going together, or 1 if they never do.
+
+    >>> block_length(np.arange(1000) % 10 == 0), block_length(np.arange(1000) % 100 < 10)
+    (1, 32)
+    """
+    centred = hits - hits.mean()
+    least = max(_ALIKE, 1 / math.sqrt(len(hits))) * (centred @ centred)
+    lag = 1
+    while 4 * lag < len(hits) and centred[lag:] @ centred[:-lag] > least:
+        lag *= 2
+    return 2 * lag if lag > 1 else 1
+
+
+def shuffled_p_value(
+    score: float, best_score: Callable[[NDArray[np.int64]], float], rows: int, block: int
+) -> float:
+    """Return the chance that the search scores as high with outcomes shuffled in blocks (Westfall-Young).
+
+    The best of many scores follows a Gumbel law, which carries a few shuffles into the far tail.
+    """
+    rng = np.random.default_rng(0)
+    blocks = np.array_split(np.arange(rows), max(rows // block, 2))
+    scores = [
+        best_score(
+            (np.concatenate([blocks[i] for i in rng.permutation(len(blocks))]) + rng.integers(rows)) % rows
+        )
+        for _ in range(SHUFFLES)
+    ]
+    scale = max(float(np.std(scores)) * math.sqrt(6) / math.pi, 1.0)
+    mode = float(np.mean(scores)) - np.euler_gamma * scale
+    return math.exp(min((mode - score) / scale, 0))

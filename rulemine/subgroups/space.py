@@ -1,0 +1,147 @@
+"""The descriptions that a table allows, and the price of each.
+
+A description's cost is in nats, and exp(-cost) sums to under 1 over all of them. So evidence less
+cost bounds the chance that *any* description looks as good by luck (a weighted Bonferroni bound),
+however the search came to it. Short descriptions on plain attributes are cheap.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rulemine.conditions import Condition
+from rulemine.subgroups.evidence import Evidence
+
+Mask = NDArray[np.bool_]
+Counts = NDArray[np.int64]
+FEWEST_HITS = 3
+_CUTS = (0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99)
+
+
+@dataclass(frozen=True)
+class Term:
+    """A condition on one column, in the codes of its values: a set, or a range with both ends."""
+
+    column: int
+    codes: tuple[int, ...]
+    is_range: bool
+    cost: float = field(compare=False)
+
+
+Description = tuple[Term, ...]
+
+
+class Space:
+    """Codes a table, so that one `bincount` counts every value of every column.
+
+    Each column has a stretch of codes: its values in order, then one for a blank. An *item* is an
+    interval of codes: one value, or a coarse range.
+    """
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        coded = [pd.factorize(column, sort=True) for _, column in table.items()]
+        self.names = [str(name) for name in table.columns]
+        self.values = [np.asarray(values) for _, values in coded]
+        self.ordered = [values.dtype.kind in "fiu" for values in self.values]
+        self.offsets = np.cumsum([0] + [len(values) + 1 for values in self.values])
+        self.codes = np.empty((len(coded), len(table)), np.int32)
+        for column, (codes, values) in enumerate(coded):
+            self.codes[column] = self.offsets[column] + np.where(codes < 0, len(values), codes)
+        self.evidence = Evidence(len(table))
+        counts = self.count(np.ones(len(table), bool))
+        items = [self._items(column, self.part(counts, column)) for column in range(len(coded))]
+        self.item_column = np.repeat(np.arange(len(items)), [len(low) for low, _, _ in items])
+        self.item_low, self.item_high, self.item_cost = (
+            np.concatenate(part) for part in zip(*items, strict=True)
+        )
+
+    def count(self, rows: Mask) -> Counts:
+        """Return how many of these rows have each code."""
+        return np.bincount(self.codes.compress(rows, axis=1).ravel(), minlength=self.offsets[-1])
+
+    def count_column(self, rows: Mask, column: int) -> Counts:
+        """Return how many of these rows have each value of one column."""
+        codes = self.codes[column][rows] - self.offsets[column]
+        return np.bincount(codes, minlength=len(self.values[column]) + 1)[:-1]
+
+    def part(self, counts: Counts, column: int) -> Counts:
+        return counts[self.offsets[column] : self.offsets[column + 1] - 1]
+
+    def item_scores(self, row_counts: Counts, hit_counts: Counts) -> tuple[Counts, NDArray[np.float64]]:
+        """Return the items with enough hits, and the evidence for each among the rows that are not blank."""
+        rows, hits = np.r_[0, np.cumsum(row_counts)], np.r_[0, np.cumsum(hit_counts)]
+        items = np.flatnonzero(hits[self.item_high] - hits[self.item_low] >= FEWEST_HITS)
+        low, high, column = self.item_low[items], self.item_high[items], self.item_column[items]
+        first, blank = self.offsets[column], self.offsets[column + 1] - 1
+        return items, self.evidence.of(
+            hits[high] - hits[low],
+            rows[high] - rows[low],
+            hits[blank] - hits[first],
+            rows[blank] - rows[first],
+        )
+
+    def item_term(self, item: int) -> Term:
+        column = int(self.item_column[item])
+        low, high = (int(edge[item] - self.offsets[column]) for edge in (self.item_low, self.item_high))
+        is_range = high - low > 1
+        return Term(column, (low, high - 1) if is_range else (low,), is_range, float(self.item_cost[item]))
+
+    def item_rows(self, items: Counts) -> Mask:
+        codes = self.codes[self.item_column[items]]
+        low, high = (edge[items, None].astype(np.int32) for edge in (self.item_low, self.item_high))
+        return (codes >= low) & (codes < high)
+
+    def rows(self, description: Iterable[Term], blanks_too: bool = False) -> Mask:
+        met = np.ones(self.codes.shape[1], bool)
+        for term in description:
+            allowed = np.zeros(len(self.values[term.column]) + 1, bool)
+            allowed[slice(term.codes[0], term.codes[1] + 1) if term.is_range else list(term.codes)] = True
+            allowed[-1] = blanks_too
+            met &= allowed.take(self.codes[term.column] - np.int32(self.offsets[term.column]))
+        return met
+
+    def set_cost(self, column: int, size: Counts) -> NDArray[np.float64]:
+        return (
+            self._column_cost(column)
+            + self.evidence.log_choose(len(self.values[column]), size)
+            + size * math.log(2)
+        )
+
+    def range_cost(self, column: int, low: Counts, high: Counts) -> NDArray[np.float64]:
+        """`high` is one past the range's last code."""
+        kinds = len(self.values[column])
+        ends = (low > 0).astype(int) + (high < kinds)
+        return self._column_cost(column) + math.log(2) + ends * math.log(max(kinds, 1))
+
+    def condition(self, term: Term) -> Condition:
+        name, values = self.names[term.column], self.values[term.column]
+        if not term.is_range:
+            chosen = values[list(term.codes)]
+            return Condition(
+                name, tuple((chosen.astype(float) if self.ordered[term.column] else chosen).tolist())
+            )
+        low, high = term.codes
+        return Condition(
+            name,
+            min=float(values[low]) if low else None,
+            max=float(values[high]) if high < len(values) - 1 else None,
+        )
+
+    def _column_cost(self, column: int) -> float:
+        return math.log(2 * len(self.names) * (3 if self.ordered[column] else 1))
+
+    def _items(self, column: int, counts: Counts) -> tuple[Counts, Counts, NDArray[np.float64]]:
+        low = np.flatnonzero(counts >= FEWEST_HITS)
+        high, cost = low + 1, self.set_cost(column, np.ones_like(low))
+        if self.ordered[column] and len(counts) > 2:
+            cuts = np.unique(np.searchsorted(np.cumsum(counts), np.array(_CUTS) * counts.sum()) + 1)
+            cuts = cuts[cuts < len(counts)]
+            lows = np.r_[cuts, np.zeros_like(cuts), cuts[:-1]]
+            highs = np.r_[np.full_like(cuts, len(counts)), cuts, cuts[1:]]
+            low, high = np.r_[low, lows], np.r_[high, highs]
+            cost = np.r_[cost, self.range_cost(column, lows, highs)]
+        return low + self.offsets[column], high + self.offsets[column], cost
