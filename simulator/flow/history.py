@@ -13,7 +13,7 @@ from simulator.flow.runs import Runs, gather_runs
 from simulator.flow.shifts import Shifts
 from simulator.flow.visits import Visits, rebuild_visits
 from simulator.flow.workload import Workload, measure_workload
-from simulator.log import Log, Products
+from simulator.log import Log, Mask, Products
 
 
 class History:
@@ -33,6 +33,14 @@ class History:
     @property
     def batches(self) -> Batches:
         return self._plant.batches
+
+    @cached_property
+    def made(self) -> Mask:
+        """Which products the log has a row for. The others are only planned."""
+        made = np.zeros(len(self.products), bool)
+        for machine in self.machines.values():
+            made[machine.visits.product] = made[machine.visits.waiting.product] = True
+        return made
 
 
 @dataclass(frozen=True)

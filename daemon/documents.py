@@ -1,0 +1,125 @@
+"""The JSON shapes that the command line, the API and the alerts share."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from rulemine.conditions import Condition
+from simulator.analysis import Analysis
+from simulator.flow.profiles import Profile
+from simulator.flow.surges import Surge
+from simulator.mining.findings import Finding, Kind
+from simulator.mining.flags import Flag
+from simulator.model import Model
+from simulator.wording import certainty, moment, sentence
+
+Document = dict[str, Any]
+
+
+def iso(time: float | None, timezone: str) -> str | None:
+    return None if time is None else moment(time, timezone).isoformat()
+
+
+def number(value: float) -> float:
+    """Return a whole number without its point, and any other to three places."""
+    return int(value) if value == int(value) else round(value, 3)
+
+
+def machine_document(profile: Profile) -> Document:
+    return {
+        "machine": profile.machine,
+        "visits": profile.visits,
+        "wait_s": number(profile.wait_s),
+        "working_wait_s": number(profile.working_wait_s),
+        "busy_s": number(profile.busy_s),
+        "peak_queue": number(profile.peak_queue),
+        "servers": profile.servers,
+        "most_at_once": profile.most_at_once,
+        "threshold": number(profile.limit.threshold),
+        "window_s": profile.limit.window_s,
+    }
+
+
+def surge_document(surge: Surge, timezone: str) -> Document:
+    return {
+        "machine": surge.machine,
+        "start": iso(surge.start, timezone),
+        "end": iso(surge.end, timezone),
+        "growth": number(surge.growth),
+        "cause": surge.cause,
+    }
+
+
+def finding_document(finding: Finding, model: Model) -> Document:
+    zone = model.timezone
+    return {
+        "id": finding.id,
+        "machine": finding.machine,
+        "active": finding.active,
+        **_kind_document(finding),
+        "sentence": sentence(finding, zone),
+        "certainty": certainty(finding),
+        "support": finding.support,
+        "baseline_support": finding.baseline_support,
+        "pcs": finding.pcs,
+        "p_value": finding.p_value,
+        "slowdown": number(finding.slowdown),
+        "extra_setup_s": number(finding.extra_setup_s),
+        "lost_s": round(finding.lost_s),
+        "batches": finding.batches,
+        "surges": finding.surges,
+        "example_surges": [iso(start, zone) for start in finding.examples],
+        "since": iso(finding.since, zone),
+        "until": iso(finding.until, zone),
+        "slowdown_now": None if finding.slowdown_now is None else number(finding.slowdown_now),
+        "alternatives": [_kind_document(kind) for kind in finding.alternatives],
+        **verdict_document(finding.id, model),
+    }
+
+
+def verdict_document(id: str, model: Model) -> Document:
+    verdict = model.verdicts.get(id)
+    if verdict is None:
+        return {"verdict": None, "note": ""}
+    return {"verdict": "accepted" if verdict.accepted else "dismissed", "note": verdict.note}
+
+
+def flag_document(flag: Flag) -> Document:
+    return {
+        "batch": flag.batch,
+        "products": flag.products,
+        "flagged": flag.flagged,
+        "status": flag.status,
+        "risk": round(flag.risk, 6),
+        "machine": flag.machine,
+        "extra_s": round(flag.extra_s),
+        "findings": list(flag.findings),
+        "unseen": flag.unseen,
+        "blank": list(flag.blank),
+    }
+
+
+def analysis_document(analysis: Analysis) -> Document:
+    model = analysis.model
+    return {
+        "products": int(analysis.history.made.sum()),
+        "machines": [machine_document(profile) for profile in model.machines.values()],
+        "surges": [surge_document(surge, model.timezone) for surge in analysis.surges],
+        "findings": [finding_document(finding, model) for finding in model.findings],
+        "notes": analysis.notes,
+    }
+
+
+def conditions_document(conditions: Iterable[Condition]) -> list[Document]:
+    return [
+        {"attribute": one.attribute, "min": one.min, "max": one.max}
+        if one.values is None
+        else {"attribute": one.attribute, "values": list(one.values)}
+        for one in conditions
+    ]
+
+
+def _kind_document(kind: Kind) -> Document:
+    return {
+        "conditions": conditions_document(kind.conditions),
+        "after": conditions_document(kind.after) if kind.after else None,
+    }

@@ -1,0 +1,159 @@
+"""The whole pipeline on one history: queues, surges, their causes, findings, and the model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+import numpy as np
+
+from simulator.errors import InputError
+from simulator.flow.calendar import MINUTE
+from simulator.flow.history import History, Machine
+from simulator.flow.limits import choose_limit
+from simulator.flow.profiles import Profile, profile_machine
+from simulator.flow.routes import learn_routes
+from simulator.flow.shifts import Shifts
+from simulator.flow.surges import Surge, SurgeDetector
+from simulator.log import Log
+from simulator.mining.causes import Explanation, explain_surges
+from simulator.mining.classic import classic_findings
+from simulator.mining.contrast import contrast_visits
+from simulator.mining.domains import learn_domains
+from simulator.mining.evidence import as_finding, keep_ids
+from simulator.mining.findings import Finding, Slowdown
+from simulator.mining.risk import learn_risk
+from simulator.mining.slowdowns import find_slowdowns
+from simulator.model import Model
+from simulator.notes import notes_on
+from simulator.options import Options
+from simulator.replay import Job, replay
+
+CHUNK_VISITS = 50_000
+MOST_RETIRED = 500
+
+
+@dataclass(frozen=True)
+class Analysis:
+    history: History
+    explanations: list[Explanation]  # one a surge, in order of start
+    model: Model
+
+    @property
+    def surges(self) -> list[Surge]:
+        return [explanation.surge for explanation in self.explanations]
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader must know to take the result rightly, in plain sentences."""
+        return notes_on(self.history, self.explanations, self.model)
+
+
+@dataclass(frozen=True)
+class _Mined:
+    explanations: list[Explanation]
+    findings: list[Finding]
+    harmless: list[Slowdown]
+
+
+def analyze(
+    log: Log | History,
+    options: Options,
+    previous: Model | None = None,
+    progress: Callable[[str], object] = str,
+) -> Analysis:
+    """Learn a model from the log. Findings keep the ids, and verdicts, that they had in `previous`."""
+    history = log if isinstance(log, History) else History(log, options.shifts)
+    _check_names(history, options)
+    progress("Replaying the queues")
+    profiles = {name: _profile(machine, options) for name, machine in history.machines.items()}
+    surges = detect_surges(history, [one for name, one in profiles.items() if options.watches(name)])
+    earlier = (
+        (*previous.findings, *previous.retired) if previous and previous.method == options.method else ()
+    )
+    mined = []
+    for name, own in surges.items():
+        progress(f"Mining {name}")
+        if options.method == "classic":
+            mined.append(_mine_classic(history, profiles[name], own))
+        else:
+            mined.append(_mine(history.machines[name], profiles[name], own, len(surges), earlier))
+    explanations = sorted(
+        (one for part in mined for one in part.explanations), key=lambda one: one.surge.start
+    )
+    findings = sorted(
+        (one for part in mined for one in part.findings), key=lambda one: (-one.lost_s, -one.pcs)
+    )
+    found = {finding.id for finding in findings}
+    batches, attributes = history.batches, history.products.attributes
+    watched = [(history.machines[name], profiles[name]) for name in surges]
+    model = Model(
+        method=options.method,
+        first=history.first,
+        last=history.last,
+        shifts=options.shifts
+        or Shifts.learn(history.calendar, history.first, history.last, options.timezone),
+        attributes=learn_domains(attributes, attributes.iloc[batches.first]),
+        machines=profiles,
+        routes=learn_routes(history),
+        findings=tuple(findings),
+        harmless=tuple(one for part in mined for one in part.harmless),
+        retired=tuple(one for one in earlier if one.id not in found)[:MOST_RETIRED],
+        verdicts=previous.verdicts if previous else {},
+        risk=learn_risk(watched, findings if options.method == "default" else (), explanations, len(batches)),
+    )
+    return Analysis(history, explanations, model)
+
+
+def detect_surges(
+    history: History, profiles: list[Profile], chunk_s: float | None = None
+) -> dict[str, list[Surge]]:
+    """Replay the queues through a detector each. Return the surges of each machine that had any."""
+    detectors = [SurgeDetector(profile.machine, profile.limit) for profile in profiles]
+    surges: dict[str, list[Surge]] = {profile.machine: [] for profile in profiles}
+    fed = -np.inf
+
+    def feed(now: float) -> None:
+        nonlocal fed
+        for detector in detectors:
+            changes = history.machines[detector.machine].queue.changes(fed, now)
+            surges[detector.machine] += detector.update(changes, now)
+        fed = now
+
+    end = float(np.ceil(history.last / MINUTE) * MINUTE)
+    chunks = 1 + max((profile.visits for profile in profiles), default=0) // CHUNK_VISITS
+    replay(history.first, end, [Job(chunk_s or (end - history.first) / chunks + MINUTE, feed)])
+    for detector in detectors:
+        surges[detector.machine] += [detector.open] if detector.open else []
+    return {name: own for name, own in surges.items() if own}
+
+
+def _check_names(history: History, options: Options) -> None:
+    if options.machines and not any(name in history.machines for name in options.machines):
+        wanted = options.machines[0]
+        nearest = get_close_matches(wanted, list(history.machines), n=5, cutoff=0)
+        raise InputError(
+            f"the log has no machine {wanted!r}; the nearest names are {', '.join(map(repr, nearest))}"
+        )
+
+
+def _profile(machine: Machine, options: Options) -> Profile:
+    threshold = options.thresholds.get(machine.name, options.threshold)
+    window_s = options.windows_s.get(machine.name, options.window_s)
+    return profile_machine(machine, choose_limit(machine.visits, machine.queue, threshold, window_s))
+
+
+def _mine(
+    machine: Machine, profile: Profile, surges: list[Surge], searched: int, earlier: tuple[Finding, ...]
+) -> _Mined:
+    slowdowns = find_slowdowns(machine, searched)
+    explanations = explain_surges(surges, machine, profile, slowdowns)
+    judged = [(slowdown, as_finding(slowdown, machine, explanations)) for slowdown in slowdowns]
+    findings = keep_ids([finding for _, finding in judged if finding], earlier, machine.runs)
+    return _Mined(explanations, findings, [slowdown for slowdown, finding in judged if not finding])
+
+
+def _mine_classic(history: History, profile: Profile, surges: list[Surge]) -> _Mined:
+    machine = history.machines[profile.machine]
+    explanations = explain_surges(surges, machine, profile, ())
+    contrast = machine.visits.product[contrast_visits(machine, explanations, "classic")]
+    return _Mined(explanations, classic_findings(machine.name, contrast, history.products, history.made), [])

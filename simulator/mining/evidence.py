@@ -1,0 +1,73 @@
+"""From slowdowns to findings: only what is behind surges, and passes PCS, is worth a person's time."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rulemine.measures import meets_pcs, pcs
+from simulator.flow.history import Machine
+from simulator.flow.runs import Runs
+from simulator.mining.causes import Explanation
+from simulator.mining.contrast import contrast_visits
+from simulator.mining.findings import Finding, Kind, Slowdown
+
+MIN_PCS = 0.1
+EXAMPLES = 3
+_BEHIND = 1 / 3  # of the time that a surge lost to products
+_SAME = 0.5  # overlap in runs (Jaccard) from which two descriptions are one finding
+
+
+def as_finding(slowdown: Slowdown, machine: Machine, explanations: Sequence[Explanation]) -> Finding | None:
+    """Compare the contrast dataset with all visits to the same machine while the slowdown held."""
+    runs = machine.runs
+    held, affected = slowdown.holds_for(runs), slowdown.affected(runs)
+    behind = [
+        one.surge
+        for one in explanations
+        if one.surge.cause == "products"
+        and one.run_lost_s[affected[one.runs]].sum() >= _BEHIND * one.lost_s["products"] > 0
+    ]
+    contrast = runs.of_visit[contrast_visits(machine, explanations, "default")]
+    counts = (
+        affected[contrast].sum(),
+        held[contrast].sum(),
+        runs.visits[affected].sum(),
+        runs.visits[held].sum(),
+    )
+    if not behind or not meets_pcs(*counts, MIN_PCS):
+        return None
+    largest = sorted(behind, key=lambda surge: -surge.growth)[:EXAMPLES]
+    return Finding(
+        **vars(slowdown),
+        id=finding_id(slowdown),
+        support=float(counts[0] / counts[1]),
+        baseline_support=float(counts[2] / counts[3]),
+        pcs=float(pcs(*counts)),
+        surges=len(behind),
+        examples=tuple(surge.start for surge in largest),
+    )
+
+
+def finding_id(kind: Kind) -> str:
+    own, after = (sorted(map(str, conditions)) for conditions in (kind.conditions, kind.after or ()))
+    loses = getattr(kind, "loses", None)
+    return hashlib.sha256(repr((kind.machine, own, after, loses)).encode()).hexdigest()[:10]
+
+
+def keep_ids(findings: Sequence[Finding], earlier: Sequence[Finding], runs: Runs) -> list[Finding]:
+    """Give a machine's findings the ids of earlier ones that mark out much the same runs."""
+    pairs = []
+    for place, finding in enumerate(findings):
+        new = finding.covers(runs.attributes, runs.previous)
+        for old in (old for old in earlier if (old.machine, old.loses) == (finding.machine, finding.loses)):
+            covered = old.covers(runs.attributes, runs.previous)
+            pairs.append((np.sum(new & covered) / np.sum(new | covered), place, old.id))
+    ids: dict[int, str] = {}
+    for overlap, place, known in sorted(pairs, reverse=True):
+        if overlap >= _SAME and place not in ids and known not in ids.values():
+            ids[place] = known
+    for place, finding in enumerate(findings):
+        ids.setdefault(place, finding.id + "b" * (finding.id in ids.values()))
+    return [replace(finding, id=ids[place]) for place, finding in enumerate(findings)]

@@ -1,0 +1,82 @@
+"""The model: all that is learnt from a history, as one versioned JSON document."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Self
+
+from pydantic import TypeAdapter, ValidationError
+
+from simulator.errors import InputError
+from simulator.flow.profiles import Profile
+from simulator.flow.routes import Routes
+from simulator.flow.shifts import Shifts
+from simulator.mining.domains import Domain
+from simulator.mining.findings import Finding, Slowdown
+from simulator.mining.risk import RiskCurve
+from simulator.options import Method
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a person made of a finding or a rule."""
+
+    accepted: bool
+    note: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    format: int = FORMAT
+    method: Method
+    first: float  # the span of the history
+    last: float
+    shifts: Shifts  # with the plant's time zone
+    attributes: dict[str, Domain]
+    machines: dict[str, Profile]
+    routes: Routes
+    findings: tuple[Finding, ...]  # costliest first
+    harmless: tuple[Slowdown, ...] = ()  # real, but behind no surge so far
+    retired: tuple[Finding, ...] = ()  # found in earlier runs only; kept so that their ids come back
+    verdicts: dict[str, Verdict] = field(default_factory=dict)  # by id
+    risk: RiskCurve
+
+    @property
+    def timezone(self) -> str:
+        return self.shifts.timezone
+
+    def dismissed(self, id: str) -> bool:
+        return id in self.verdicts and not self.verdicts[id].accepted
+
+    @cached_property
+    def flagging(self) -> tuple[Finding, ...]:
+        """The findings that still hold and that nobody has dismissed."""
+        return tuple(one for one in self.findings if one.active and not self.dismissed(one.id))
+
+    def to_json(self) -> bytes:
+        return _adapter(type(self)).dump_json(self, indent=1)
+
+    @classmethod
+    def from_json(cls, document: bytes, name: str) -> Self:
+        """`name` says in a message where the document came from."""
+        advice = "write one with `queuewatch analyze LOG --model FILE`"
+        try:
+            found = json.loads(document)["format"]
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise InputError(f"{name} is not a model file; {advice}") from None
+        if found != FORMAT:
+            raise InputError(
+                f"{name} has model format {found!r}, and this release reads {FORMAT}; upgrade queuewatch"
+            )
+        try:
+            model: Self = _adapter(cls).validate_json(document)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            place = ".".join(map(str, fault["loc"]))
+            raise InputError(f"{name} is damaged at {place} ({fault['msg']}); {advice}") from None
+        return model
+
+
+_adapter = cache(TypeAdapter)
