@@ -1,0 +1,156 @@
+"""The sections of the settings file. docs/settings.md says when to change each key."""
+
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Self
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from daemon.settings.hooks import Alerts
+from daemon.settings.sources import AnySource
+from daemon.settings.values import Place, Seconds, Secret, Section, Url, is_loopback
+from simulator.errors import InputError
+from simulator.flow.calendar import DAY, HOUR, MINUTE
+from simulator.flow.shifts import Shifts
+from simulator.options import Method, Options
+from simulator.reading import ReadOptions
+
+PORT = 9731
+
+
+def _whole_minutes(seconds: int) -> int:
+    if seconds % MINUTE:
+        raise ValueError("a window is a whole number of minutes, like 30m or 1h")
+    return seconds
+
+
+Window = Annotated[Seconds, AfterValidator(_whole_minutes)]
+
+
+class MachineLimit(Section):
+    threshold: float | None = Field(None, gt=0)
+    window: Window | None = None
+
+
+class Detection(MachineLimit):
+    critical_path: tuple[str, ...] = ()
+    machines: dict[str, MachineLimit] = {}
+    drop_after: Seconds | None = None  # in working time
+
+
+class WorkingTime(Section):
+    shifts: tuple[str, ...] = ()
+    breaks: tuple[str, ...] = ()
+    holidays: tuple[date, ...] = ()
+
+    @model_validator(mode="after")
+    def _parses(self) -> Self:
+        try:
+            Shifts.parse(self.shifts, self.breaks)
+        except InputError as error:
+            raise ValueError(str(error)) from None
+        return self
+
+
+class Mining(Section):
+    method: Method = "default"
+    together: bool = False
+    every: Seconds = 6 * HOUR
+    history: Seconds = 180 * DAY
+    timeout: Seconds = 30 * MINUTE
+
+
+class Server(Section):
+    listen: str = f"127.0.0.1:{PORT}"
+    token: Secret | None = None
+    public_url: Url | None = None
+
+    @field_validator("listen")
+    @classmethod
+    def _is_host_and_port(cls, listen: str) -> str:
+        try:
+            parts = urlsplit(f"//{listen}")
+            usable = parts.hostname and parts.port and parts.netloc == listen
+        except ValueError:
+            usable = False
+        if not usable:
+            raise ValueError(f"{listen!r} is not a host and port like 127.0.0.1:{PORT}")
+        return listen
+
+    @model_validator(mode="after")
+    def _is_guarded(self) -> Self:
+        if self.token is None and not is_loopback(self.host):
+            advice = 'token = { env = "QUEUEWATCH_TOKEN" }'
+            raise ValueError(f"other computers can reach {self.listen}, so it needs a token: {advice}")
+        return self
+
+    @property
+    def host(self) -> str:
+        return urlsplit(f"//{self.listen}").hostname or ""
+
+    @property
+    def port(self) -> int:
+        return urlsplit(f"//{self.listen}").port or PORT
+
+
+class Storage(Section):
+    retention: Seconds = 800 * DAY
+
+
+class Limits(Section):
+    body_mb: int = Field(64, gt=0)
+    rows: int = Field(1_000_000, gt=0)
+    machines: int = Field(500, gt=0)
+
+
+class Settings(Section):
+    timezone: str | None = None
+    data_dir: Place = Field(Path("data"), validate_default=True)
+    reading: ReadOptions = ReadOptions()
+    detection: Detection = Detection()
+    calendar: WorkingTime = WorkingTime()
+    mining: Mining = Mining()
+    server: Server = Server()
+    storage: Storage = Storage()
+    limits: Limits = Limits()
+    sources: tuple[AnySource, ...] = ()
+    alerts: Alerts = Alerts()
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_a_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError(f"{name!r} is not a time zone like Europe/Prague or UTC") from None
+        return name
+
+    @field_validator("sources")
+    @classmethod
+    def _names_differ(cls, sources: tuple[AnySource, ...]) -> tuple[AnySource, ...]:
+        if len({"http", *(source.label for source in sources)}) <= len(sources):
+            raise ValueError('two sources have the same name, or one is called "http"; give each its own')
+        return sources
+
+    def read_options(self) -> ReadOptions:
+        """Return the `[reading]` section with the plant's zone in it."""
+        return self.reading.model_copy(update={"timezone": self.timezone})
+
+    def options(self) -> Options:
+        zone, detection, calendar = self.timezone or "UTC", self.detection, self.calendar
+        stated = calendar != WorkingTime()
+        return Options(
+            timezone=zone,
+            shifts=Shifts.parse(calendar.shifts, calendar.breaks, calendar.holidays, zone)
+            if stated
+            else None,
+            machines=detection.critical_path,
+            threshold=detection.threshold,
+            window_s=detection.window,
+            thresholds={name: own.threshold for name, own in detection.machines.items() if own.threshold},
+            windows_s={name: own.window for name, own in detection.machines.items() if own.window},
+            method=self.mining.method,
+            together=self.mining.together,
+        )
