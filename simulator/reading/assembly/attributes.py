@@ -1,0 +1,149 @@
+"""Which columns say what a product is, and whether each holds numbers or names."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from simulator.log import Floats
+from simulator.reading.cells.dates import LOOKS_LIKE_TIME
+from simulator.reading.cells.numbers import Numbers, read_numbers
+from simulator.reading.cells.text import Coded, matches, one_spelling
+from simulator.reading.options import ReadOptions
+from simulator.reading.roles import CASES, ORDERS, find_header, header_key
+from simulator.reading.table import Table, listed
+
+# The attributes of a history: `float`, or the values known of a text, as in {"width": float, "core": ["solid"]}.
+Learnt = Mapping[str, type[float] | Sequence[str]]
+
+_CODE = re.compile(r"\b(id|no|nr|code|key|number|sku)$")
+_TIME = re.compile(r"\b(date|timestamp|datetime)\b")
+_PLANNED = re.compile(r"\b(plan|planned|standard|std|target|expected|estimated|norm|nominal|allowed)\b")
+_OUTCOME = re.compile(
+    r"\b(duration|span|elapsed|scrap(ped)?|reject(s|ed)?|rework(ed)?|defect(s|ive)?|completed|produced|yield|mrb"
+    r"|actual|result|outcome|status|wait(ing)?|delay(ed)?|downtime|lateness|satisfaction|variant index"
+    r"|(cycle|lead|throughput|processing|run|setup|queue) time|good (qty|quantity)|(qty|quantity) good)\b"
+)
+
+
+@dataclass
+class Attributes:
+    """Collects the attributes of products, and what the user should know of how they were chosen."""
+
+    options: ReadOptions
+    learnt: Learnt | None = None
+    columns: dict[str, "pd.Categorical | Floats"] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)  # header -> why
+    notes: list[str] = field(default_factory=list)
+
+    def offer(self, header: str, column: Coded, objection: str | None = None) -> None:
+        """Take a column with a cell for each product, unless it is no attribute."""
+        column = column.trimmed().used()
+        if self.learnt is not None:
+            if name := find_header(header, list(self.learnt)):
+                self._add_as(name, column, self.learnt[name])
+            return
+        numbers = None if _CODE.search(words(header)) else self._numbers(header, column)
+        if find_header(header, self.options.exclude):
+            self.left_out[header] = "excluded in the options"
+        elif find_header(header, self.options.include) or not (
+            reason := _by_header(header) or objection or _by_values(column, numbers)
+        ):
+            self._add(header, column, numbers)
+        else:
+            self.left_out[header] = reason
+
+    def add(self, header: str, column: Coded) -> None:
+        """Take a column whatever it holds."""
+        column = column.trimmed()
+        self._add(header, column, self._numbers(header, column))
+
+    def frame(self, rows: int) -> pd.DataFrame:
+        return pd.DataFrame(self.columns, index=pd.RangeIndex(rows), copy=False)
+
+    def _numbers(self, header: str, column: Coded) -> Numbers | None:
+        """A column holds numbers if no more than a stray cell is anything else, and none is a code like 007."""
+        numbers = read_numbers(column.values, self.options.decimal)
+        if np.isnan(numbers.values).all():
+            return None
+        if numbers.unreadable.any():
+            counts, odd = column.counts(), column.values.filter(numbers.unreadable)
+            if counts[numbers.unreadable].sum() > 0.02 * counts.sum() or matches(odd, r"^\d\w*$").any():
+                return None
+        if numbers.unclear.any():
+            example = column.values.filter(numbers.unclear)[0].as_py()
+            self.notes.append(
+                f"{header!r} is read as text, because the comma in {example!r} may mark decimals or thousands. "
+                "Set decimal to ',' or '.' to have it read as numbers."
+            )
+            return None
+        return numbers
+
+    def _add_as(self, name: str, column: Coded, kind: type[float] | Sequence[str]) -> None:
+        if isinstance(kind, type):
+            numbers = read_numbers(column.values, self.options.decimal)
+            values = np.where(numbers.unclear, np.nan, numbers.values)
+            self._add(name, column, Numbers(values, numbers.unreadable | numbers.unclear, numbers.unclear))
+        else:
+            self._add(name, column, None, kind)
+
+    def _add(self, name: str, column: Coded, numbers: Numbers | None, known: Sequence[str] = ()) -> None:
+        if numbers is None:
+            column, merged = one_spelling(column, known)
+            self.columns[name] = column.to_pandas()
+            if merged:
+                self.notes.append(f"In {name!r}, spellings of one value are joined: {listed(merged, 3)}.")
+            return
+        self.columns[name] = np.append(numbers.values, np.nan).take(column.codes)
+        if numbers.unreadable.any():
+            odd = listed(map(repr, column.values.filter(numbers.unreadable).to_pylist()), 3)
+            self.notes.append(f"{name!r} holds numbers, so these count as blank: {odd}.")
+
+
+def typed_frame(table: Table, options: ReadOptions | None = None) -> pd.DataFrame:
+    """Return every column of any table as floats, categories of text or, if it holds them, booleans."""
+    typed = Attributes(options or ReadOptions())
+    flags = {}
+    for header, column in zip(table.data.column_names, table.data.columns, strict=True):
+        if pa.types.is_boolean(column.type):
+            flags[header] = np.asarray(column.fill_null(False))
+        else:
+            typed.add(header, Coded.of(column))
+    columns = typed.columns | flags
+    frame = pd.DataFrame({header: columns[header] for header in table.data.column_names})
+    return frame.dropna(how="all", ignore_index=True)
+
+
+def words(header: str) -> str:
+    """Spell a header as words in lower case.
+
+    >>> words("case:scrapQty_2")
+    'case scrap qty 2'
+    """
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))).lower()
+
+
+def _by_header(header: str) -> str | None:
+    if header_key(header) in (*CASES, *ORDERS, "id"):
+        return "an id"
+    if _TIME.search(words(header)):
+        return "a time"
+    if _OUTCOME.search(words(header)) and not _PLANNED.search(words(header)):
+        return "an outcome, not known beforehand"
+    return None
+
+
+def _by_values(column: Coded, numbers: Numbers | None) -> str | None:
+    kinds = len(column.values)
+    if not kinds:
+        return "empty"
+    if numbers is None and matches(column.values[:200], LOOKS_LIKE_TIME).mean() > 0.9:
+        return "a time"
+    if kinds >= 20 and kinds > 0.9 * np.count_nonzero(column.codes >= 0):
+        values = np.empty(0) if numbers is None else numbers.values[~np.isnan(numbers.values)]
+        if numbers is None or ((values % 1 == 0).all() and (np.diff(values) > 0).all()):
+            return "an id: nearly every product has its own"
+    return None

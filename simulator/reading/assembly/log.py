@@ -1,0 +1,168 @@
+"""The second stage: parsed rows become a log."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from simulator.log import Floats, Ints, Log, Mask, Products
+from simulator.reading.assembly.attributes import Attributes, Learnt
+from simulator.reading.assembly.columns import Columns, Rows
+from simulator.reading.assembly.pairing import join_parts
+from simulator.reading.assembly.products import LogFacts, described, last_rows
+from simulator.reading.assembly.repeats import duplicates, superseded
+from simulator.reading.cells.text import Coded, as_index, one_spelling
+from simulator.reading.lifecycle import means
+from simulator.reading.options import ReadOptions
+from simulator.reading.rows import NUMBER_COLUMNS
+from simulator.reading.table import counted, listed
+
+
+@dataclass(frozen=True)
+class Assembled:
+    log: Log
+    duplicates: int
+    left_out: dict[str, str]  # header -> why it is no attribute
+    notes: list[str]
+
+    @property
+    def attributes(self) -> list[str]:
+        return list(self.log.products.attributes.columns)
+
+
+def assemble(
+    event_rows: Rows, product_rows: Rows, options: ReadOptions, learnt: Learnt | None = None
+) -> Assembled:
+    """Make a log of the `rows` of `parse_events` and `parse_products`, each one table or several.
+
+    Rows go in the order in which they came. The log's products are those that have an event.
+    `learnt` fixes the attributes, as in `assemble_products`. No content of the rows raises an error.
+    """
+    return assemble_columns(Columns(event_rows), Columns(product_rows), options, learnt)
+
+
+def assemble_columns(
+    events: Columns, products: Columns, options: ReadOptions, learnt: Learnt | None = None
+) -> Assembled:
+    attributes = Attributes(options, learnt)
+    notes = attributes.notes
+    ids, product_row = _identify(events, products, notes)
+    machine, following = _machines(events, options, notes)
+    numbers = {
+        name: events.numbers(name) for name in NUMBER_COLUMNS if name in ("start", "end") or events.has(name)
+    }
+    roles = {name: events.text(name) for name in ("lifecycle", "row_id", "batch") if events.has(name)}
+    others = events.others()
+    texts = [ids, machine, *roles.values(), *others.values(), *([following] if following else [])]
+    repeated = duplicates([*(column.codes for column in texts), *numbers.values()])
+    keep = _current(~repeated, roles, notes)
+    if not keep.all():
+        ids, machine, following = ids.take(keep), machine.take(keep), following and following.take(keep)
+        numbers = {name: column[keep] for name, column in numbers.items()}
+        roles, others = ({name: one.take(keep) for name, one in part.items()} for part in (roles, others))
+    ids, product_row = _with_events(ids, product_row, len(products), notes)
+    log = _bare_log(ids, machine, following, numbers, options)
+    facts = LogFacts(log, others | ({"batch": roles["batch"]} if "batch" in roles else {}), numbers)
+    log = replace(log, products=described(ids, products, product_row, attributes, facts))
+    aborted = means(roles["lifecycle"], "abort") if "lifecycle" in roles else None
+    log = _completed(join_parts(log, aborted), options, notes)
+    return Assembled(log, int(repeated.sum()), attributes.left_out, notes)
+
+
+def _identify(events: Columns, products: Columns, notes: list[str]) -> tuple[Coded, Ints]:
+    """Return the product of each event, and for each product its row in the products file, or -1."""
+    ids = Coded.of(*products.parts("product"), *events.parts("product"))
+    codes = ids.codes.astype(np.int32, copy=False)
+    rows = last_rows(codes[: len(products)], len(ids.values))
+    if again := len(products) - np.count_nonzero(rows >= 0):
+        notes.append(
+            f"The products file repeats an id in {counted(again, 'row')}; the last row of each holds."
+        )
+    return Coded(codes[len(products) :], ids.values), rows
+
+
+def _with_events(ids: Coded, product_row: Ints, described_rows: int, notes: list[str]) -> tuple[Coded, Ints]:
+    seen = np.zeros(len(ids.values), bool)
+    seen[ids.codes] = True
+    if not seen.all():
+        ids, product_row = ids.used(), product_row[seen]
+    if described_rows and len(unknown := np.flatnonzero(product_row < 0)):
+        notes.append(
+            f"The products file lacks {len(unknown):,} of the log's {counted(len(product_row), 'product')}, "
+            f"such as {ids.values[int(unknown[0])].as_py()!r}; their attributes count as blank."
+        )
+    return ids, product_row
+
+
+def _machines(events: Columns, options: ReadOptions, notes: list[str]) -> tuple[Coded, Coded | None]:
+    """Return each row's machine and next machine, as codes into the same names."""
+    named_next = events.has("next_machine")
+    names = Coded.of(*events.parts("machine"), *(events.parts("next_machine") if named_next else ()))
+    names, merged = one_spelling(names, [name for members in options.groups.values() for name in members])
+    if merged:
+        notes.append(f"Spellings of one machine are joined: {listed(merged, 3)}.")
+    machine, following = (Coded(codes, names.values) for codes in np.split(names.codes, [len(events)]))
+    return machine, following if named_next else None
+
+
+def _current(keep: Mask, roles: dict[str, Coded], notes: list[str]) -> Mask:
+    """Leave out the rows that were corrected, and those that neither begin nor end anything."""
+    lifecycle = roles.get("lifecycle")
+    if "row_id" in roles:
+        kind = lifecycle.codes if lifecycle else np.zeros(len(keep), np.int8)
+        corrected = superseded(roles["row_id"].codes, kind, keep)
+        keep = keep & ~corrected
+        if corrected.any():
+            notes.append(f"Later rows with the same row id replace {counted(corrected.sum(), 'row')}.")
+    if lifecycle is None:
+        return keep
+    has_starts = means(lifecycle, "start").any()
+    idle = means(lifecycle, "ignore", "other") if has_starts else means(lifecycle, "ignore")
+    if idle.any():
+        notes.append(f"Not used: {counted(idle.sum(), 'row')} whose lifecycle is no arrival, start or end.")
+    if not has_starts and means(lifecycle, "other").any():
+        notes.append("The lifecycle column has no word for a start, so its rows are read as ends of work.")
+    return keep & ~idle
+
+
+def _bare_log(
+    ids: Coded, machine: Coded, following: Coded | None, numbers: dict[str, Floats], options: ReadOptions
+) -> Log:
+    """The rows, with work centres in place of their machines, and products that have only ids."""
+    names = Coded(np.concatenate([machine.codes, following.codes]), machine.values) if following else machine
+    centre = {member: group for group, members in options.groups.items() for member in members}
+    names = names.renamed(pa.array([centre.get(one, one) for one in names.values.to_pylist()], pa.string()))
+    names = names.used()
+    codes, next_codes = np.split(names.codes.astype(np.int32), [len(machine.codes)])
+    return Log(
+        Products(as_index(ids.values), pd.DataFrame()),
+        tuple(names.values.to_pylist()),
+        ids.codes,
+        codes,
+        numbers["start"],
+        numbers["end"],
+        numbers.get("arrival"),
+        next_codes if following else None,
+        numbers.get("quantity"),
+        numbers.get("step"),
+    )
+
+
+def _completed(log: Log, options: ReadOptions, notes: list[str]) -> Log:
+    """Fill in quantities, and keep waits from being negative."""
+    if "quantity" in options.columns and log.products.quantity is not None:
+        quantity = log.products.quantity[log.product]
+        if log.quantity is not None:
+            quantity = np.where(np.isnan(log.quantity), quantity, log.quantity)
+        if blank := np.count_nonzero(np.isnan(quantity)):
+            notes.append(f"The quantity is blank in {counted(blank, 'row')}; each counts as 1.")
+        log = replace(log, quantity=np.nan_to_num(quantity, nan=1.0))
+    if log.arrival is not None:
+        begun = np.fmin(log.start, log.end)
+        if (late := log.arrival > begun).any():
+            notes.append(
+                f"The arrival is after the work began in {counted(late.sum(), 'row')}; no wait is counted."
+            )
+            log = replace(log, arrival=np.where(late, begun, log.arrival))
+    return log

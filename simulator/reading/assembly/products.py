@@ -1,0 +1,111 @@
+"""Products, from the rows of a products file and from what a log says of them."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from simulator.log import Floats, Ints, Log, Mask, Products
+from simulator.reading.assembly.attributes import Attributes, Learnt, words
+from simulator.reading.assembly.columns import Columns, Rows
+from simulator.reading.cells.text import Coded, as_index, look_up
+from simulator.reading.options import ReadOptions
+from simulator.reading.roles import HEADERS, find_header, header_key
+from simulator.reading.table import counted
+
+_OF_THE_WORK = re.compile(r"^(org|lifecycle|concept)\b|\b(worker|operator|employee|user|agent|shift)\b")
+_WORK_HEADERS = {*HEADERS["machine"], *HEADERS["lifecycle"], *HEADERS["step"]}
+
+
+def assemble_products(rows: Rows, options: ReadOptions, learnt: Learnt | None = None) -> Products:
+    """Make products of parsed rows, in their order. Of two rows with one id, the later holds.
+
+    With `learnt`, attributes get the names, types and spellings that they had in a history, and
+    other columns are ignored. An attribute for which the rows have no column is absent.
+    """
+    return products_of(Columns(rows), Attributes(options, learnt))
+
+
+def products_of(columns: Columns, attributes: Attributes) -> Products:
+    ids = columns.text("product").used()
+    return described(ids, columns, last_rows(ids.codes, len(ids.values)), attributes)
+
+
+def last_rows(codes: Ints, count: int) -> Ints:
+    """For each code, the last row that has it, or -1."""
+    rows = np.full(count, -1, np.int32)
+    rows[codes] = np.arange(len(codes), dtype=np.int32)
+    return rows
+
+
+class LogFacts:
+    """Reads the columns of a log as facts about its products."""
+
+    def __init__(self, log: Log, texts: Mapping[str, Coded], numbers: Mapping[str, Floats]) -> None:
+        self.log, self.texts, self.numbers = log, texts, numbers
+
+    def first_rows(self, filled: Mask) -> Ints:
+        """For each product, its first row with a value, or -1."""
+        rows = np.flatnonzero(filled)[::-1]
+        return look_up(rows, last_rows(self.log.product[rows], len(self.log.products)))
+
+    def text(self, header: str) -> Coded:
+        column = self.texts[header].trimmed()
+        return Coded(look_up(column.codes, self.first_rows(column.codes >= 0)), column.values)
+
+    def number(self, role: str) -> Floats:
+        return np.append(self.numbers[role], np.nan)[self.first_rows(~np.isnan(self.numbers[role]))]
+
+    def objection(self, header: str, of_product: Coded) -> str | None:
+        """Say why this column is not something known of a product before it is made."""
+        column, product = self.texts[header].trimmed(), self.log.product
+        if header_key(header) in _WORK_HEADERS or _OF_THE_WORK.search(words(header)):
+            return "about the work, not the product"
+        filled = column.codes >= 0
+        differs = filled & (column.codes != of_product.codes[product])
+        if differs.any():
+            return f"varies within {counted(len(np.unique(product[differs])), 'product')}"
+        if not filled.all():
+            at_first = len(np.unique(product[filled & self._at_first_machine]))
+            if at_first < 0.5 * np.count_nonzero(of_product.codes >= 0):
+                return "recorded only once work is under way"
+        return None
+
+    @cached_property
+    def _at_first_machine(self) -> Mask:
+        log = self.log
+        latest_first = np.argsort(np.nan_to_num(np.fmin(log.start, log.end), nan=np.inf), kind="stable")[::-1]
+        first = latest_first[last_rows(log.product[latest_first], len(log.products))]
+        return np.asarray(log.machine == log.machine[first][log.product])
+
+
+def described(
+    ids: Coded, columns: Columns, rows: Ints, attributes: Attributes, facts: LogFacts | None = None
+) -> Products:
+    """Describe each product by its row of the products file; the log adds the columns that this lacks."""
+    in_place = len(rows) == len(columns) and bool((rows == np.arange(len(rows))).all())
+
+    def of_products(column: Coded) -> Coded:
+        return column if in_place else Coded(look_up(column.codes, rows), column.values)
+
+    def numbers(role: str) -> Floats | None:
+        if columns.has(role):
+            return np.append(columns.numbers(role), np.nan)[rows]
+        return facts.number(role) if facts and role in facts.numbers else None
+
+    batch = of_products(columns.text("batch")) if columns.has("batch") else None
+    for header, column in columns.others().items():
+        attributes.offer(header, of_products(column))
+    for header in facts.texts if facts else ():
+        if facts and header == "batch":
+            batch = batch or facts.text(header)
+        elif facts and not find_header(header, list(attributes.columns)):
+            column = facts.text(header)
+            attributes.offer(header, column, facts.objection(header, column))
+    return Products(
+        as_index(ids.values),
+        attributes.frame(len(rows)),
+        batch.used().to_pandas() if batch else None,
+        *map(numbers, ("quantity", "release", "due")),
+    )

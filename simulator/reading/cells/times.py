@@ -1,0 +1,165 @@
+"""The time columns of a table, as seconds since 1970 in UTC."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from simulator.errors import InputError
+from simulator.log import Floats, Mask
+from simulator.reading.cells.dates import DAY_S, UnclearDates, Written, date_order, times_of_day
+from simulator.reading.cells.numbers import NO_VALUE
+from simulator.reading.cells.text import Column, as_text, matches, whole
+from simulator.reading.options import DateOrder, ReadOptions
+from simulator.reading.table import Table
+
+_YEAR_2100_S = 4_102_444_800
+_SPREADSHEET_1970 = 25_569  # spreadsheets count days from the end of 1899
+_ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+
+@dataclass(frozen=True)
+class Stamps:
+    """One column of times as written."""
+
+    wall_s: Floats  # NaN where the cell is blank or unreadable
+    offset_s: Floats | None  # NaN, or None for all, where the time is local
+    filled: Mask
+    form: str
+
+    @property
+    def unreadable(self) -> Mask:
+        """Placeholders such as 1900-01-01 and 9999-12-31 are no times either."""
+        return self.filled & ~((self.wall_s >= 0) & (self.wall_s < _YEAR_2100_S))
+
+    def in_utc(self, timezone: str | None) -> tuple[Floats, Floats]:
+        """Return the earlier and the later reading. They differ in the hour that autumn repeats."""
+        wall = np.where(self.unreadable, np.nan, self.wall_s) if self.unreadable.any() else self.wall_s
+        if timezone in (None, "UTC") and self.offset_s is None:
+            return wall, wall
+        written = np.full(len(wall), np.nan) if self.offset_s is None else self.offset_s
+        local = np.isnan(written) & ~np.isnan(wall)
+        early, late = written.copy(), written.copy()
+        early[local], late[local] = _zone_offsets(wall[local], timezone or "UTC")
+        return wall - early, wall - late
+
+    def on(self, dates: "Stamps", column: Column) -> tuple["Stamps", Mask]:
+        """Put the cells that hold only a time of day on these dates. Also say which they were."""
+        alone = self.unreadable
+        if not alone.any():
+            return self, alone
+        texts = pc.replace_substring_regex(_tidy(column), r"^(1899-12-3[01]|1900-01-01)[ t]", "")
+        clock, offset = times_of_day(texts)
+        wall = np.where(alone, dates.wall_s // DAY_S * DAY_S + clock, self.wall_s)
+        offset = np.where(alone, offset, np.nan if self.offset_s is None else self.offset_s)
+        return Stamps(wall, offset, self.filled, f"{dates.form}, with the time of day apart"), alone
+
+
+def read_stamps(
+    table: Table, headers: Mapping[str, str], options: ReadOptions
+) -> tuple[dict[str, Stamps], DateOrder | None]:
+    """Read the columns of these roles, all with one order of day and month, which is also returned."""
+    stamps = {role: _typed_or_iso(table.data[header], options) for role, header in headers.items()}
+    texts = {role: _tidy(table.data[headers[role]]) for role, found in stamps.items() if found is None}
+    written = {role: Written.of(column) for role, column in texts.items()}
+    order = None
+    if not options.time_format and any(column.open_to_doubt.any() for column in written.values()):
+        order = options.date_order or date_order(list(written.values()))
+        if order is None:
+            _refuse_doubt(table, headers, written)
+    for role, column in texts.items():
+        stamps[role] = _spelt_out(column, written[role], order)
+        if options.time_format:
+            stamps[role] = _by_pattern(table.data[headers[role]], options.time_format, column)
+    found = {role: column for role, column in stamps.items() if column}
+    for role, header in headers.items():
+        if found[role].offset_s is None and re.search(r"(\b|_)utc\b", header, re.IGNORECASE):
+            found[role] = replace(found[role], offset_s=np.zeros(len(table)))
+    return found, order
+
+
+def _tidy(column: Column) -> pa.Array:
+    texts = pc.utf8_lower(pc.utf8_trim_whitespace(whole(as_text(column))))
+    return texts if pc.all(pc.string_is_ascii(texts)).as_py() else pc.utf8_normalize(texts, "NFKC")
+
+
+def _typed_or_iso(column: Column, options: ReadOptions) -> Stamps | None:
+    if pa.types.is_string(column.type) and not options.time_format:
+        for zone in (None, "UTC"):
+            try:
+                column[:20].cast(pa.timestamp("us", zone))  # failing is slow, so fail on a few
+                column = column.cast(pa.timestamp("us", zone))
+                break
+            except pa.ArrowInvalid:
+                continue
+    if not pa.types.is_timestamp(column.type):
+        return None
+    ticks = whole(column).cast(pa.int64()).to_numpy(zero_copy_only=False)
+    wall = ticks / {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[column.type.unit]
+    return Stamps(wall, np.zeros(len(wall)) if column.type.tz else None, ~np.isnan(wall), "year first")
+
+
+def _filled(texts: pa.Array) -> Mask:
+    return ~matches(texts.fill_null(""), NO_VALUE)
+
+
+def _spelt_out(texts: pa.Array, written: Written, order: DateOrder | None) -> Stamps:
+    wall, offset = written.seconds(order), written.offset_s
+    form = _ORDER_NAMES[order or "ymd"] if not written.month_named.any() else "with the month's name"
+    numeric = np.isnan(wall) & matches(texts, r"^\d{5,19}([.,]\d+)?(e\+?\d\d?)?$")
+    if numeric.any():
+        number = pc.replace_substring(pc.if_else(numeric, texts, None), ",", ".").cast(pa.float64())
+        serial, unix = _counted(number.to_numpy(zero_copy_only=False))
+        if np.isnan(wall).all():
+            form = "Unix time" if np.isnan(serial).all() else "spreadsheet day numbers"
+        wall = np.where(numeric, np.fmin(serial, unix), wall)
+        offset = np.where(np.isnan(unix), offset, 0)
+    return Stamps(wall, None if np.isnan(offset).all() else offset, _filled(texts), form)
+
+
+def _counted(number: Floats) -> tuple[Floats, Floats]:
+    """Read numbers as a spreadsheet's days and as Unix time, in the unit that gives a year of 1995-2065."""
+    serial = (number - _SPREADSHEET_1970) * DAY_S
+    serial = np.where(np.abs(serial - serial.round()) < 0.05, serial.round(), serial.round(3))
+    unix = number / 1000 ** np.clip(np.log10(np.fmax(number, 1) / 1e8) // 3, 0, 3)
+    serial, unix = (np.where((time > 7.9e8) & (time < 3e9), time, np.nan) for time in (serial, unix))
+    return serial, unix
+
+
+def _by_pattern(column: Column, pattern: str, tidy: pa.Array) -> Stamps:
+    texts = pc.utf8_trim_whitespace(as_text(column)).to_pandas()
+    try:
+        times = pd.to_datetime(texts, format=pattern, errors="coerce", utc=True)
+    except (ValueError, re.error) as error:
+        raise InputError(f"time_format {pattern!r} is not a pattern like %d.%m.%Y %H:%M: {error}") from None
+    wall = (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
+    wall = np.where(matches(tidy, r"\d"), wall, np.nan)  # pandas reads "now" whatever the pattern
+    return Stamps(wall, np.zeros(len(wall)) if "%z" in pattern else None, _filled(tidy), pattern)
+
+
+def _refuse_doubt(table: Table, headers: Mapping[str, str], written: Mapping[str, Written]) -> None:
+    for role, column in written.items():
+        readable = ~np.isnan(np.fmin(column.seconds("dmy"), column.seconds("mdy")))
+        rows = np.flatnonzero(column.open_to_doubt & readable & (column.first != column.second))
+        if len(rows):
+            text = table.data[headers[role]][int(rows[0])].as_py()
+            raise UnclearDates(
+                f"{table.name}, line {table.lines[rows[0]]}, column {headers[role]}: cannot tell day from "
+                f"month in dates like {text!r}. Give --date-order dmy, mdy or ymd (date_order in the settings)."
+            )
+
+
+def _zone_offsets(wall_s: Floats, timezone: str) -> tuple[Floats, Floats]:
+    """A time that spring skips is read with the offset before the change, as a clock left alone shows it."""
+    slot, quarters = pd.factorize(wall_s // 900)
+    wall = pd.to_datetime(quarters.astype("int64") * 900, unit="s")
+    readings = [
+        wall.tz_localize(timezone, ambiguous=np.full(len(wall), summer), nonexistent="shift_backward")
+        for summer in (True, False)
+    ]
+    offsets = [(one.tz_localize(None) - one.tz_convert(None)).total_seconds().to_numpy() for one in readings]
+    return np.maximum(*offsets)[slot], np.minimum(*offsets)[slot]

@@ -1,0 +1,148 @@
+"""Reading a whole log from files."""
+
+import glob
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from simulator.errors import InputError
+from simulator.reading.assembly.columns import Columns
+from simulator.reading.assembly.log import Assembled, assemble_columns
+from simulator.reading.formats.source import SUFFIXES
+from simulator.reading.options import DateOrder, ReadOptions
+from simulator.reading.roles import find_header, missing_column
+from simulator.reading.rows import Parsed, compact_events, compact_products
+from simulator.reading.streaming import Stream
+from simulator.reading.table import MOST_LISTED, Rejected, counted, listed
+
+Progress = Callable[[int, int], None]  # bytes read, and bytes in all
+
+
+@dataclass(frozen=True)
+class Reading(Assembled):
+    """A log, and all that was understood while reading it."""
+
+    rows_read: int  # of the log, rejected ones and duplicates included
+    rejected: list[Rejected]  # the first thousand
+    rejected_count: int  # of the log and the products file
+    roles: dict[str, str]  # role -> header
+    time_format: str
+    date_order: DateOrder | None
+    ambiguous_times: int
+
+
+def read_log(
+    paths: Path | str | Sequence[Path | str],
+    products_path: Path | str | None = None,
+    options: ReadOptions | None = None,
+    progress: Progress | None = None,
+) -> Reading:
+    """Read files, folders or globs as one log. Raises `InputError` if that would not be the user's log."""
+    options = options or ReadOptions()
+    logs = [path for one in ([paths] if isinstance(paths, Path | str) else paths) for path in _expanded(one)]
+    lists = _expanded(products_path) if products_path else []
+    logs = [path for path in logs if path not in lists] or logs
+    advance = _meter([*logs, *lists], progress)
+    log_stream = Stream(compact_events, options, advance)
+    events = _usable(log_stream.read(logs), logs)
+    list_stream = Stream(compact_products, log_stream.options.for_products(), advance)
+    products = _usable(list_stream.read(lists), lists) if lists else []
+    _check_names(options, [*events, *products], [*log_stream.headers, *list_stream.headers], logs[0])
+    told = _Told(events, products)
+    columns = Columns([part.rows for part in events]), Columns([part.rows for part in products])
+    del events, products  # from here on the columns are freed one by one
+    assembled = assemble_columns(*columns, options)
+    pa.default_memory_pool().release_unused()
+    return told.reading(assembled, log_stream.notes, options)
+
+
+class _Told:
+    """What parsing said, without the rows."""
+
+    def __init__(self, events: Sequence[Parsed], products: Sequence[Parsed]) -> None:
+        parts = [*events, *products]
+        self.rows_read = sum(part.rows_read for part in events)
+        self.rejected = [row for part in parts for row in part.rejected][:MOST_LISTED]
+        self.rejected_count = sum(part.rejected_count for part in parts)
+        self.roles = {role: header for part in events[::-1] for role, header in part.roles.items()}
+        self.time_format = next((part.time_format for part in events if part.time_format), "")
+        self.date_order = next((part.date_order for part in parts if part.date_order), None)
+        self.ambiguous = sum(part.ambiguous_times for part in events)
+        self.notes = list(dict.fromkeys(note for part in parts for note in part.notes))
+
+    def reading(self, assembled: Assembled, guesses: list[str], options: ReadOptions) -> Reading:
+        notes = [*guesses, *self.notes, *assembled.notes, *self._notes(assembled, options)]
+        return Reading(
+            **(vars(assembled) | {"notes": notes}),
+            rows_read=self.rows_read,
+            rejected=self.rejected,
+            rejected_count=self.rejected_count,
+            roles=self.roles,
+            time_format=self.time_format,
+            date_order=self.date_order,
+            ambiguous_times=self.ambiguous,
+        )
+
+    def _notes(self, assembled: Assembled, options: ReadOptions) -> Iterator[str]:
+        if self.ambiguous:
+            yield (
+                f"The hour that occurs twice when clocks go back holds times of {counted(self.ambiguous, 'row')}. "
+                "The first is taken, unless work would then end before it starts."
+            )
+        if unused := [group for group in options.groups if group not in assembled.log.machines]:
+            yield f"The log has no machine of these groups: {listed(unused)}."
+        log = assembled.log
+        if len(log) > 200 * len(log.products) and "product" not in options.columns:
+            yield (
+                f"{self.roles['product']!r} has only {counted(len(log.products), 'value')} in {len(log):,} rows. "
+                "If it names kinds of product, give the column of pieces or orders with --column product=HEADER."
+            )
+
+
+def _expanded(pattern: Path | str) -> list[Path]:
+    path = Path(pattern).expanduser()
+    if path.is_dir():
+        found = [one for one in path.iterdir() if one.name.lower().removesuffix(".gz").endswith(SUFFIXES)]
+        found = [one for one in found if not one.name.startswith((".", "~$"))]
+    else:
+        found = [path] if path.exists() else list(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    if not found:
+        raise InputError(f"There is no {'log in' if path.is_dir() else 'file'} {pattern}")
+    return sorted(found)
+
+
+def _meter(paths: Sequence[Path], progress: Progress | None) -> Callable[[int], None]:
+    done, total = 0, sum(path.stat().st_size for path in paths if path.exists())
+
+    def advance(size: int) -> None:
+        nonlocal done
+        done += size
+        if progress:
+            progress(done, max(done, total))
+
+    return advance
+
+
+def _usable(parts: list[Parsed], paths: Sequence[Path]) -> list[Parsed]:
+    """When most rows are bad, the fault is in how they are read, and the rest would mislead."""
+    good, bad = sum(len(part.rows) for part in parts), sum(part.rejected_count for part in parts)
+    if bad > good and (bad > 10 or not good):
+        first = next(row for part in parts for row in part.rejected)
+        raise InputError(f"{bad:,} of {counted(good + bad, 'row')} cannot be used. The first is {first}")
+    if not good:
+        raise InputError(f"There are no rows in {listed(paths)}")
+    return parts
+
+
+def _check_names(options: ReadOptions, parts: Sequence[Parsed], headers: list[str], file: Path) -> None:
+    """A misspelt option must not pass for one that was followed."""
+    for role, header in options.columns.items():
+        if not find_header(header, headers) and not any(role in part.roles for part in parts):
+            raise missing_column(role, headers, options.columns, str(file))
+    for header in (*options.include, *options.exclude):
+        if not find_header(header, headers):
+            raise InputError(
+                f"There is no column {header!r} to include or exclude, only {listed(headers, 30)}."
+            )

@@ -1,0 +1,200 @@
+"""CSV and its relatives, as spreadsheets and ERP systems save them."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import BinaryIO
+
+import chardet
+import clevercsv
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from simulator.errors import InputError
+from simulator.log import Ints
+from simulator.reading.formats.header import HEAD_ROWS, header_row
+from simulator.reading.options import ReadOptions
+from simulator.reading.table import Piece, Rejected, Table, counted, distinct_headers
+
+BLOCK_BYTES = 4 * 2**20
+MOST_LINE_BYTES = 2**20
+_HEAD_BYTES = 200_000
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    delimiter: str
+    headers: list[str]
+    padded: bool  # a space follows each delimiter, which would hide an opening quote
+
+
+def delimited(stream: BinaryIO, name: str, options: ReadOptions, has_header: bool = True) -> Iterator[Piece]:
+    blocks = _blocks(stream, name, options)
+    block = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
+    layout, line, size = _layout(block[:_HEAD_BYTES].decode(errors="ignore"), name, options, has_header)
+    block = block[size:]
+    while True:
+        lines = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+        yield partial(_parse, block, layout, line + 1, lines)
+        line += lines
+        if not (block := next(blocks, b"")):
+            return
+
+
+def encoding_of(stream: BinaryIO, options: ReadOptions) -> str:
+    head = stream.read(_HEAD_BYTES)
+    stream.seek(0)
+    name = codecs.lookup(options.encoding or chardet.detect(head)["encoding"] or "utf-8").name
+    return "utf-8-sig" if name in ("ascii", "utf-8") else name
+
+
+def wrong_encoding(name: str, encoding: str) -> InputError:
+    return InputError(
+        f"{name} is not {encoding} text throughout. Save it as UTF-8, "
+        "or name its encoding, as in --encoding cp1252 (encoding in the settings)."
+    )
+
+
+def _blocks(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[bytes]:
+    """Yield UTF-8 in blocks of whole rows."""
+    encoding = encoding_of(stream, options)
+    as_it_is = encoding == "utf-8-sig" and not re.search(rb"\r[^\n]", stream.read(_HEAD_BYTES))
+    stream.seek(0)
+    text = codecs.getreader(encoding)(stream) if as_it_is else io.TextIOWrapper(stream, encoding)
+    read, readline = (stream.read, stream.readline) if as_it_is else (text.read, text.readline)
+
+    def utf8(part: str | bytes) -> bytes:
+        return part.encode() if isinstance(part, str) else part
+
+    while block := utf8(read(BLOCK_BYTES)):
+        parts = [block, utf8(readline(MOST_LINE_BYTES))]
+        if len(parts[1]) >= MOST_LINE_BYTES:
+            raise InputError(f"{name} has a line of more than {MOST_LINE_BYTES >> 20} MB, so it is no table")
+        quotes = sum(part.count(b'"') for part in parts if b'"' in part)
+        while quotes % 2 and len(parts) < 200:  # inside a quoted cell, unless it was a lone inch mark
+            parts.append(utf8(readline(MOST_LINE_BYTES)))
+            quotes += parts[-1].count(b'"')
+        yield b"".join(parts)
+    if isinstance(text, io.TextIOWrapper):
+        text.detach()
+
+
+def _layout(head: str, name: str, options: ReadOptions, has_header: bool) -> tuple[Layout, int, int]:
+    """Return the layout, and the lines and the bytes that come before the first row."""
+    lines = list(islice(io.StringIO(head, newline="\n"), HEAD_ROWS))
+    if not lines or "\0" in lines[0]:
+        raise InputError(f"{name} is not a table. Use CSV, xlsx, Parquet, JSON Lines or XES.")
+    delimiter = _delimiter(lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    try:
+        rows, ends = zip(*((row, reader.line_num) for row in reader), strict=True)
+    except csv.Error as error:
+        raise InputError(f"{name}, line {reader.line_num}: this is not a row of a table ({error})") from None
+    top = header_row(rows, options.columns) if has_header else -1
+    headers = rows[top] if has_header else [""] * len(rows[0])
+    headers = _fitted(headers, [row for row in rows[top + 1 :] if any(row)])
+    skipped = ends[top] if has_header else 0
+    padded = lines[skipped - 1].count(delimiter + " ") >= max(len(headers) - 1, 1)
+    layout = Layout(name, delimiter, distinct_headers(headers, name), padded)
+    return layout, skipped, len("".join(lines[:skipped]).encode())
+
+
+def _delimiter(lines: list[str]) -> str:
+    if told := re.match(r'"?sep=([,;\t|])', lines[0]):
+        return told[1]
+    sample = "".join(line[:2000].rstrip("\r\n") + "\n" for line in lines[:20] if not line.startswith("# "))
+    present = [mark for mark in ",;\t|" if mark in sample]
+    dialect = clevercsv.Detector().detect(sample, delimiters=present) if len(present) > 1 else None
+    return str(dialect and dialect.delimiter or max(present, key=sample.count, default=","))  # noqa: RUF021
+
+
+def _fitted(headers: list[str], rows: list[list[str]]) -> list[str]:
+    """Allow for a delimiter that ends the header but not the rows, or the rows but not the header."""
+    width = Counter(map(len, rows)).most_common(1)[0][0] if rows else len(headers)
+    if any(headers[width:]) or any(any(row[len(headers) :]) for row in rows if len(row) == width):
+        return headers
+    return (headers + [""] * width)[:width]
+
+
+def _parse(block: bytes, layout: Layout, first_line: int, line_ends: int) -> Table:
+    if not block.isascii():
+        try:
+            block.decode()
+        except UnicodeDecodeError as error:
+            line = first_line + block.count(b"\n", 0, error.start)
+            raise wrong_encoding(f"{layout.name} (line {line})", "UTF-8") from None
+    if layout.padded:
+        block = block.replace(f'{layout.delimiter} "'.encode(), f'{layout.delimiter}"'.encode())
+    data, ragged = _cells(block, layout) if block else (_schema(layout).empty_table(), [])
+    spans = np.ones(len(data) + len(ragged), np.int64)
+    regular = np.ones(len(spans), bool)
+    regular[[row.number - 1 for row in ragged]] = False
+    if b'"' in block and len(spans) < line_ends + (not block.endswith(b"\n")):
+        spans[regular] += sum(np.asarray(pc.count_substring(one, "\n").fill_null(0)) for one in data.columns)
+        spans[~regular] += np.array([row.text.count("\n") for row in ragged], np.int64)
+    lines = first_line + np.cumsum(spans) - spans
+    _refuse_open_quote(block, layout, lines - first_line, spans, first_line)
+    rejected = tuple(
+        Rejected(layout.name, int(lines[row.number - 1]), None, _misfit(row))
+        for row in ragged
+        if row.text.strip(f"{layout.delimiter} \t\x1a")
+    )
+    return Table(layout.name, data, lines[regular] if ragged else lines, rejected)
+
+
+def _schema(layout: Layout) -> pa.Schema:
+    return pa.schema(dict.fromkeys(layout.headers, pa.string()))
+
+
+def _cells(block: bytes, layout: Layout) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
+    ragged = []
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        ragged.append(row)
+        return "skip"
+
+    reading = pyarrow.csv.ReadOptions(
+        use_threads=False, block_size=len(block) + 1, column_names=layout.headers
+    )
+    parsing = pyarrow.csv.ParseOptions(
+        delimiter=layout.delimiter,
+        newlines_in_values=b'"' in block,
+        ignore_empty_lines=False,
+        invalid_row_handler=set_aside,
+    )
+    converting = pyarrow.csv.ConvertOptions(
+        check_utf8=False, column_types=_schema(layout), null_values=[""], strings_can_be_null=True
+    )
+    try:
+        return pyarrow.csv.read_csv(pa.BufferReader(block), reading, parsing, converting), ragged
+    except pa.ArrowInvalid as error:
+        raise InputError(f"{layout.name} is not a table: {str(error)[:200]}") from None
+
+
+def _misfit(row: pyarrow.csv.InvalidRow) -> str:
+    return f"the row has {counted(row.actual_columns, 'cell')} where the header has {row.expected_columns}"
+
+
+def _refuse_open_quote(block: bytes, layout: Layout, starts: Ints, spans: Ints, first_line: int) -> None:
+    """A quote that is never closed would swallow the rows after it without a trace."""
+    long_rows = np.flatnonzero(spans > 1)
+    lines = block.split(b"\n") if len(long_rows) else []
+    for row in long_rows:
+        inner = lines[starts[row] + 1 : starts[row] + spans[row]]
+        full = [
+            line for line in inner if line.count(layout.delimiter.encode()) >= len(layout.headers) - 1 > 0
+        ]
+        if len(full) > 1 or any(b'"' not in line for line in full):
+            raise InputError(
+                f"{layout.name}, line {first_line + starts[row]}: a quote opens a cell and is not closed, "
+                "so the rows after it cannot be told apart. Close or remove it."
+            )

@@ -1,0 +1,25 @@
+"""Parquet, which keeps its column types."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import BinaryIO
+
+import pyarrow as pa
+
+from simulator.errors import InputError
+from simulator.reading.options import ReadOptions
+from simulator.reading.table import Piece, Table
+
+
+def parquet(stream: BinaryIO, name: str, _: ReadOptions) -> Iterator[Piece]:
+    from pyarrow.parquet import ParquetFile  # slow to import, and seldom needed
+
+    try:
+        file, row = ParquetFile(stream, pre_buffer=False), 1
+        for batch in file.iter_batches(250_000, use_threads=False):
+            yield partial(Table.from_arrow, pa.table(batch), name, row)
+            row += len(batch)
+        if row == 1:
+            yield partial(Table.from_arrow, file.schema_arrow.empty_table(), name)
+    except pa.ArrowException as error:
+        raise InputError(f"{name} is cut short or is not valid Parquet ({error}); export it again") from None

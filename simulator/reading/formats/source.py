@@ -1,0 +1,95 @@
+"""Opening a file or a message, and choosing its format."""
+
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from simulator.errors import InputError
+from simulator.reading.formats import baskets, delimited, parquet, records, workbook, xes
+from simulator.reading.options import ReadOptions
+from simulator.reading.table import Piece, Table
+
+Source = Path | str | bytes  # a file's path, or its content
+Format = Callable[[BinaryIO, str, ReadOptions], Iterator[Piece]]
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods", ".parquet", ".xes")
+MOST_UNPACKED_BYTES = 256 * 2**20  # of gzip that is given as bytes; files are streamed
+_BY_SUFFIX: dict[str, Format] = {".arff": baskets.arff, ".dat": baskets.baskets, ".data": baskets.headerless}
+
+
+def read_table(source: Source, options: ReadOptions | None = None, name: str | None = None) -> Table:
+    """Read a file in any supported format, which is told from its content.
+
+    >>> read_table(b'{"product": "007", "width": 800}', name="message").data.to_pylist()
+    [{'product': '007', 'width': '800'}]
+    """
+    return Table.join([piece() for piece, _ in pieces(source, options or ReadOptions(), name)])
+
+
+def pieces(source: Source, options: ReadOptions, name: str | None = None) -> Iterator[tuple[Piece, int]]:
+    """Yield at least one piece, each with the number of bytes of the source that it took."""
+    name = name or ("the data" if isinstance(source, bytes) else str(source))
+    with _explained(name), _open(source) as raw:
+        stream, done = _unpacked(raw, name, limited=isinstance(source, bytes)), 0
+        for piece in _format(stream, name)(stream, name, options):
+            yield piece, max(raw.tell() - done, 0)
+            done = max(raw.tell(), done)
+
+
+def _open(source: Source) -> BinaryIO:
+    if isinstance(source, bytes):
+        return io.BytesIO(source)
+    path = Path(source)
+    return path.open("rb") if path.is_file() else io.BytesIO(path.read_bytes())  # a pipe cannot be rewound
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{name} is cut short or damaged ({error}); copy or export it again") from None
+    except UnicodeError as error:
+        raise delimited.wrong_encoding(name, getattr(error, "encoding", "Unicode")) from None
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror or error}") from None
+
+
+def _peek(stream: BinaryIO, size: int) -> bytes:
+    head = stream.read(size)
+    stream.seek(0)
+    return head
+
+
+def _unpacked(raw: BinaryIO, name: str, limited: bool) -> BinaryIO:
+    if _peek(raw, 2) != b"\x1f\x8b":
+        return raw
+    stream = cast(BinaryIO, gzip.GzipFile(fileobj=raw))
+    if limited and stream.seek(MOST_UNPACKED_BYTES + 1) > MOST_UNPACKED_BYTES:
+        raise InputError(f"{name} unpacks to more than {MOST_UNPACKED_BYTES >> 20} MB; send it in parts")
+    stream.seek(0)
+    return stream
+
+
+def _format(stream: BinaryIO, name: str) -> Format:
+    head = _peek(stream, 4096)
+    if head.startswith(b"PAR1"):
+        return parquet.parquet
+    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return workbook.workbook
+    text = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")  # ASCII shows through any UTF
+    if not text and len(head) < 4096:
+        raise InputError(f"{name} is empty")
+    if re.match(rb"<(\?xml|!|log\b|html)", text, re.IGNORECASE):
+        return xes.xes
+    suffix = Path(name.lower().removesuffix(".gz")).suffix
+    if re.match(rb'\{\s*["}]|\[\s*[\[{\]]', text) or suffix in (".json", ".jsonl", ".ndjson"):
+        return records.records
+    if suffix == ".dat" and re.search(rb"[,;|]", text):
+        return delimited.delimited
+    return _BY_SUFFIX.get(suffix, delimited.delimited)

@@ -1,0 +1,77 @@
+"""Spreadsheets: xlsx, xls and ods."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import BinaryIO
+from zipfile import BadZipFile, ZipFile, is_zipfile
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+
+from simulator.errors import InputError
+from simulator.reading.formats.header import HEAD_ROWS, header_row
+from simulator.reading.options import ReadOptions
+from simulator.reading.roles import find_header, known_headers
+from simulator.reading.table import Piece, Table, distinct_headers, listed
+
+MOST_UNPACKED_BYTES = 2**30
+
+
+def workbook(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Piece]:
+    try:
+        if (
+            is_zipfile(stream)
+            and sum(one.file_size for one in ZipFile(stream).filelist) > MOST_UNPACKED_BYTES
+        ):
+            raise InputError(f"{name} unpacks to more than 1 GB; save it as CSV")
+        stream.seek(0)
+        sheet, notes = _choose(CalamineWorkbook.from_filelike(stream), name, options)
+    except (CalamineError, BadZipFile) as error:
+        raise InputError(
+            f"{name} cannot be opened as a workbook ({error}). If it is a zip archive, unpack it; "
+            "otherwise save it again as xlsx, without a password."
+        ) from None
+    rows = _rows(sheet)
+    top = header_row(rows[:HEAD_ROWS], options.columns)
+    used = [position for position in range(len(rows[top])) if any(row[position] for row in rows[top:])]
+    headers = distinct_headers([rows[top][position] for position in used], name)
+    columns = [pa.array([row[position] or None for row in rows[top + 1 :]], pa.string()) for position in used]
+    yield lambda: Table(name, pa.table(columns, headers), np.arange(top + 2, len(rows) + 1), notes=notes)
+
+
+def _choose(book: CalamineWorkbook, name: str, options: ReadOptions) -> tuple[CalamineSheet, tuple[str, ...]]:
+    """Take the sheet that was named, or else the one that looks most like a log."""
+    if options.sheet:
+        title = find_header(options.sheet, book.sheet_names)
+        if title is None:
+            raise InputError(
+                f"{name} has no sheet {options.sheet!r}; its sheets are {listed(book.sheet_names)}"
+            )
+    titles = [title] if options.sheet and title else book.sheet_names
+    sheets = [sheet for sheet in map(book.get_sheet_by_name, titles) if sheet.start is not None]
+    if not sheets:
+        raise InputError(f"{name} is empty")
+
+    def likeness(sheet: CalamineSheet) -> tuple[int, int]:
+        return max(known_headers(row, options.columns) for row in _rows(sheet, HEAD_ROWS)), sheet.height
+
+    best = max(sheets, key=likeness)
+    others = listed(repr(sheet.name) for sheet in sheets if sheet is not best)
+    note = f"Of {name}, the sheet {best.name!r} is read, not {others}. The sheet option chooses another."
+    return best, (note,) if others else ()
+
+
+def _rows(sheet: CalamineSheet, most: int | None = None) -> list[list[str]]:
+    return [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False, nrows=most)]
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.15g}"
+    if isinstance(cell, datetime):
+        return (cell + timedelta(microseconds=500)).isoformat(" ", "milliseconds").removesuffix(".000")
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(round(cell.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return str(cell).lower() if isinstance(cell, bool) else str(cell)

@@ -1,0 +1,72 @@
+"""XES, the XML format of process mining. Columns are named as pm4py names them."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import BinaryIO
+from xml.parsers import expat
+
+from simulator.errors import InputError
+from simulator.reading.formats.records import PIECE_ROWS, from_records
+from simulator.reading.options import ReadOptions
+from simulator.reading.table import Piece
+
+
+def xes(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Piece]:
+    events = _Events(name, options.encoding)
+    try:
+        while block := stream.read(2**20):
+            events.parser.Parse(block)
+            if len(events.rows) >= PIECE_ROWS:
+                yield events.piece()
+        events.parser.Parse(b"", True)
+    except (expat.ExpatError, ValueError, LookupError) as error:
+        raise InputError(f"{name} is cut short or is not valid XES ({error}); export it again") from None
+    yield events.piece()
+
+
+class _Events:
+    """Collects a row for each event, with the attributes of its trace."""
+
+    def __init__(self, name: str, encoding: str | None) -> None:
+        self.name, self.depth, self.traces = name, 0, 0
+        self.rows: list[dict[str, str | None]] = []
+        self.lines: list[int] = []
+        self.trace: dict[str, str | None] | None = None
+        self.event: dict[str, str | None] | None = None
+        self.of_trace: list[tuple[int, dict[str, str | None]]] = []
+        self.parser = expat.ParserCreate(encoding)
+        self.parser.StartElementHandler = self._open
+        self.parser.EndElementHandler = self._close
+        self.parser.EntityDeclHandler = self._refuse
+
+    def piece(self) -> Piece:
+        rows, lines, self.rows, self.lines = self.rows, self.lines, [], []
+        return partial(from_records, self.name, rows, lines)
+
+    def _open(self, tag: str, attributes: dict[str, str]) -> None:
+        self.depth = depth = self.depth + 1
+        if depth == 4:
+            if self.event is not None:
+                self.event[attributes.get("key", "")] = attributes.get("value")
+        elif depth == 3 and self.trace is not None:
+            self.event = {} if tag == "event" else None
+            if self.event is None:
+                self.trace["case:" + attributes.get("key", "")] = attributes.get("value")
+            else:
+                self.of_trace.append((self.parser.CurrentLineNumber, self.event))
+        elif depth == 2 and tag == "trace":
+            self.traces += 1
+            self.trace = {"case:concept:name": f"trace {self.traces}"}
+        elif depth == 1 and tag != "log":
+            self._refuse()
+
+    def _close(self, _: str) -> None:
+        self.depth -= 1
+        if self.depth == 1 and self.trace is not None:
+            for line, event in self.of_trace:
+                self.rows.append(event | self.trace)
+                self.lines.append(line)
+            self.trace, self.event, self.of_trace = None, None, []
+
+    def _refuse(self, *_: object) -> None:
+        raise InputError(f"{self.name} is XML or HTML, but not a plain XES log. Save it as CSV or xlsx.")

@@ -1,0 +1,76 @@
+"""What a user can say about their files."""
+
+import codecs
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, ConfigDict, field_validator
+
+from simulator.reading.roles import ROLES
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+
+class ReadOptions(BaseModel):
+    """How to read logs, products files and plans. What is unset is worked out from the file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    timezone: str | None = None  # of times without an offset; unset, they are taken as written
+    columns: dict[str, str] = {}  # role -> header
+    date_order: DateOrder | None = None
+    time_format: str | None = None  # a strptime pattern, for times that are not recognised
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    products_sheet: str | None = None
+    include: tuple[str, ...] = ()  # columns that are attributes, whatever they look like
+    exclude: tuple[str, ...] = ()
+    groups: dict[str, tuple[str, ...]] = {}  # work centre -> the machines that share its queue
+
+    def for_products(self) -> "ReadOptions":
+        return self.model_copy(update={"sheet": self.products_sheet})
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str | None) -> str | None:
+        try:
+            return name if name is None else ZoneInfo(name).key
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"{name!r} is not a time zone like Europe/Prague or UTC") from None
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            if name is not None:
+                "a".encode(name)  # also refuses codecs that are not for text
+                return codecs.lookup(name).name
+        except (LookupError, ValueError):
+            raise ValueError(f"{name!r} is not an encoding like utf-8 or cp1250") from None
+        return None
+
+    @field_validator("time_format")
+    @classmethod
+    def _names_a_year(cls, pattern: str | None) -> str | None:
+        if pattern is not None and "%y" not in pattern.lower():
+            raise ValueError(f"{pattern!r} is not a pattern with a year, like %d.%m.%Y %H:%M")
+        return pattern
+
+    @field_validator("columns")
+    @classmethod
+    def _known_roles(cls, columns: dict[str, str]) -> dict[str, str]:
+        columns = {role.strip().lower(): header for role, header in columns.items()}
+        if unknown := [role for role in columns if role not in ROLES]:
+            raise ValueError(f"{unknown[0]!r} is not a role; the roles are {', '.join(ROLES)}")
+        return columns
+
+    @field_validator("groups")
+    @classmethod
+    def _one_group_each(cls, groups: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+        seen: dict[str, str] = {}
+        for group, machines in groups.items():
+            for machine in machines:
+                if (other := seen.setdefault(machine.casefold(), group)) != group:
+                    raise ValueError(f"{machine!r} is in both {other!r} and {group!r}; keep it in one")
+        return groups

@@ -1,0 +1,68 @@
+"""Reading a plan: a products file in planned order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from simulator.errors import InputError
+from simulator.log import Ints, Products
+from simulator.reading.assembly.attributes import Attributes, Learnt
+from simulator.reading.assembly.columns import Columns
+from simulator.reading.assembly.products import products_of
+from simulator.reading.assembly.repeats import duplicates
+from simulator.reading.cells.text import Coded
+from simulator.reading.formats.source import Source, read_table
+from simulator.reading.options import ReadOptions
+from simulator.reading.remarks import better_guesses
+from simulator.reading.rows import Parsed, compact_products
+from simulator.reading.table import Rejected, Table
+
+
+@dataclass(frozen=True)
+class Plan:
+    products: Products
+    rows: pa.Table  # each product's row as the file has it, to write the plan in another order
+    rejected: tuple[Rejected, ...]
+    notes: list[str]
+
+
+def load_plan(
+    source: Source | Table, options: ReadOptions | None = None, learnt: Learnt | None = None
+) -> Plan:
+    """Read a plan. `learnt` fixes its attributes, as in `assemble_products`."""
+    options = (options or ReadOptions()).for_products()
+    table = source if isinstance(source, Table) else read_table(source, options)
+    if not len(table) and not table.rejected:
+        raise InputError(f"There are no rows in {table.name}")
+    named = options.columns | better_guesses(table, options.columns)
+    parsed = compact_products(table, options.model_copy(update={"columns": named}))
+    if not len(parsed.rows):
+        raise InputError(str(parsed.rejected[0]) if parsed.rejected else f"There are no rows in {table.name}")
+    first = ~duplicates([Coded.of(column).codes for column in parsed.rows.columns])
+    _refuse_shared_ids(parsed, np.flatnonzero(first), table.name)
+    attributes = Attributes(options, learnt)
+    products = products_of(Columns(parsed.rows.filter(first)), attributes)
+    rows = table.data.take(np.searchsorted(table.lines, parsed.lines[first]))
+    return Plan(products, rows, parsed.rejected, [*parsed.notes, *attributes.notes])
+
+
+def read_plan(
+    source: Source | Table, options: ReadOptions | None = None, learnt: Learnt | None = None
+) -> Products:
+    """Read only the products of a plan. As nothing else is returned, a row that cannot be used is an error."""
+    plan = load_plan(source, options, learnt)
+    if plan.rejected:
+        raise InputError(str(plan.rejected[0]))
+    return plan.products
+
+
+def _refuse_shared_ids(parsed: Parsed, rows: Ints, name: str) -> None:
+    """Keeping one of two different rows would drop planned work."""
+    ids = Coded.of(parsed.rows["product"]).take(rows)
+    if len(again := np.flatnonzero(duplicates([ids.codes]))):
+        raise InputError(
+            f"{name}, line {parsed.lines[rows[again[0]]]}, column {parsed.roles['product']}: "
+            f"{ids.values[int(ids.codes[again[0]])].as_py()!r} is planned twice, with different details. "
+            "Give each row its own id, or name the column of ids with --column product=HEADER."
+        )

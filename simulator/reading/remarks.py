@@ -1,0 +1,50 @@
+"""Guesses about columns: those that need a whole file to make, and those that the user should hear of."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from simulator.reading.cells.text import Coded
+from simulator.reading.roles import ACTIVITIES, CASES, ORDERS, candidates, header_key
+from simulator.reading.table import Table, listed
+
+
+def role_notes(roles: Mapping[str, str], headers: Sequence[str], named: Mapping[str, str]) -> Iterator[str]:
+    """Say where another column could have had a role."""
+    for role in ("product", "machine", "start", "end"):
+        if role in roles and role not in named:
+            yield from _rivals(role, roles, headers)
+    if "time" in roles and "lifecycle" not in roles:
+        yield (
+            f"{roles['time']!r} is read as the time when work ended. "
+            f'If it is when work began, give --column "start={roles["time"]}".'
+        )
+
+
+def better_guesses(table: Table, named: Mapping[str, str]) -> dict[str, str]:
+    """Overrule the headers where the rows of a file clearly speak against them."""
+    guesses = {}
+    products, machines = (candidates(role, table.data.column_names) for role in ("product", "machine"))
+    if "product" not in named and len(products) > 1 and header_key(products[0]) not in CASES:
+        # Beside an order number, "Product" is often the kind of product and not the piece.
+        kinds = {header: len(Coded.of(table.data[header]).values) for header in products}
+        orders = [one for one in products if header_key(one) in ORDERS and kinds[one] > kinds[products[0]]]
+        if orders:
+            guesses["product"] = max(orders, key=kinds.__getitem__)
+    activities = [header for header in machines[1:] if header_key(header) in ACTIVITIES]
+    if "machine" not in named and activities and "resource" in header_key(machines[0]):
+        blanks = table.data[machines[0]].null_count - table.data[activities[0]].null_count
+        if blanks >= max(20, 0.02 * len(table)):
+            guesses["machine"] = activities[0]
+    return guesses
+
+
+def guess_notes(guesses: Mapping[str, str], headers: Sequence[str]) -> Iterator[str]:
+    for role in guesses:
+        yield from _rivals(role, guesses, headers)
+
+
+def _rivals(role: str, roles: Mapping[str, str], headers: Sequence[str]) -> Iterator[str]:
+    if rivals := [header for header in candidates(role, headers) if header not in roles.values()]:
+        yield (
+            f"The {role} is read from {roles[role]!r}, not {listed(map(repr, rivals))}. "
+            f'To change that, give --column "{role}={rivals[0]}".'
+        )

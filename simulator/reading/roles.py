@@ -1,0 +1,176 @@
+"""Which column holds what, told from its header."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+
+from simulator.errors import InputError
+from simulator.reading.table import listed
+
+
+@lru_cache(maxsize=4096)
+def header_key(header: str) -> str:
+    """Reduce a header to what survives retyping it.
+
+    >>> header_key("Case_ID ") == header_key("case id")
+    True
+    """
+    letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", header).casefold()))
+    return letters or header
+
+
+def _keys(headers: str) -> tuple[str, ...]:
+    return tuple(header_key(header) for header in headers.split(","))
+
+
+def _numbered(nouns: str) -> tuple[str, ...]:
+    endings = ("", "id", "no", "nr", "number", "name", "code", "key")
+    return tuple(noun + ending for noun in _keys(nouns) for ending in endings)
+
+
+def _timed(words: str) -> tuple[str, ...]:
+    endings = ("", "timestamp", "time", "datetime", "at", "ts", "utc", "timeutc")
+    forms = [word + ending for word in _keys(words) for ending in endings]
+    return (*forms, *(prefix + word for prefix in ("time", "timestamp") for word in _keys(words)))
+
+
+def _dated(words: str) -> tuple[str, ...]:
+    return tuple(form for word in _keys(words) for form in (word + "date", "date" + word, word + "day"))
+
+
+_STARTS = "start, started, begin, actual start"
+_ENDS = "end, complete, completed, completion, finish, finished, ended, stop, actual end, actual finish"
+CASES = _keys("case:concept:name") + _numbered("case, trace")
+ORDERS = _numbered("serial, work order, production order, shop order, order, job, service, ticket")
+ORDERS = tuple(key for key in ORDERS if key not in _keys("service, service name, service code, job name"))
+ACTIVITIES = _keys("concept:name, activity en") + _numbered("activity, operation, task, process step")
+_MACHINES = _numbered("machine, work centre, work center, workstation, station, workplace, equipment")
+
+# The headers of each role, the likeliest first. ISDD and its like are SAP's field names.
+HEADERS: dict[str, tuple[str, ...]] = {
+    "product": (*CASES, *_numbered("product, piece, workpiece"), *ORDERS, "aufnr"),
+    "machine": (*_MACHINES, "arbpl", *_numbered("resource"), "orgresource", *ACTIVITIES),
+    "start": (*_timed(_STARTS), "timein", "isdz"),
+    "end": (*_timed(_ENDS), "timeout", "iedz"),
+    "time": _keys("time:timestamp, timestamp, event time, event timestamp, datetime, time, ts"),
+    "arrival": _timed("arrival, arrived, queued, enabled, enable"),
+    "lifecycle": _keys(
+        "lifecycle:transition, lifecycle, lifecycle id, transition, event type, event, status"
+    ),
+    "start_date": (*_dated(_STARTS), "isdd"),
+    "end_date": (*_dated(_ENDS), "iedd"),
+    "arrival_date": _dated("arrival"),
+    "date": _keys("date, event date, day"),
+    "next_machine": tuple("next" + key for key in (*_MACHINES, "resource")),
+    "step": (*_numbered("step, sequence"), *_keys("sorting, seq, operation no, operation number, vornr")),
+    "row_id": _keys("row id"),
+    "batch": (*_numbered("batch, lot"), "charg"),
+    "quantity": _keys("quantity, qty"),
+    "release": (*_timed("release, released"), *_dated("release")),
+    "due": (*_timed("due"), *_dated("due"), "deadline"),
+}
+ROLES = tuple(HEADERS)
+PRODUCT_ROLES = ("product", "batch", "quantity", "release", "due")
+TIME_ROLES = ("start", "end", "time", "arrival")
+_KNOWN = frozenset(key for keys in HEADERS.values() for key in keys)
+
+
+def known_headers(cells: Iterable[str], named: Mapping[str, str]) -> int:
+    """Count the cells that look like headers of a log."""
+    keys = {_bare_key(cell) for cell in cells if cell}
+    return len(keys & _KNOWN | keys & set(map(_bare_key, named.values())))
+
+
+def candidates(role: str, headers: Sequence[str]) -> list[str]:
+    """Return the headers that could have this role, the likeliest first."""
+    rank = _ranks(role)
+    found = [header for header in headers if _bare_key(header) in rank]
+    return sorted(found, key=lambda header: rank[_bare_key(header)])
+
+
+def find_header(name: str, headers: Sequence[str]) -> str | None:
+    if name in headers:
+        return name
+    return next((header for header in headers if header_key(header) == header_key(name)), None)
+
+
+def event_roles(headers: Sequence[str], named: Mapping[str, str], file: str) -> dict[str, str]:
+    """Give each role its header. A quantity changes what queues count, so it is never guessed."""
+    roles = _named(ROLES, headers, named)
+    for role in ROLES:
+        if role not in named and role != "quantity":
+            _guess(role, roles, headers)
+    _settle_times(roles)
+    if "product" not in named and "product" not in roles and "batch" in roles:
+        roles["product"] = roles.pop("batch")
+    for role in ("product", "machine"):
+        if role not in roles:
+            raise missing_column(role, headers, named, file)
+    if not roles.keys() & TIME_ROLES:
+        raise missing_column(
+            next((role for role in TIME_ROLES if role in named), "end"), headers, named, file
+        )
+    return {role: roles[role] for role in ROLES if role in roles}
+
+
+def product_roles(headers: Sequence[str], named: Mapping[str, str], file: str) -> dict[str, str]:
+    """Give each role its header. What the user named may be the log's header, and absent here."""
+    roles = _named(PRODUCT_ROLES, headers, named)
+    for role in PRODUCT_ROLES:
+        _guess(role, roles, headers)
+    if "product" not in roles:
+        stand_in = roles.get("batch") or find_header("id", headers)
+        if stand_in is None:
+            raise missing_column("product", headers, named, file)
+        roles["product"] = stand_in
+    return roles
+
+
+def missing_column(role: str, headers: Sequence[str], named: Mapping[str, str], file: str) -> InputError:
+    problem = f"no column {named[role]!r} for the {role}" if role in named else f"no {role} column"
+    return InputError(
+        f"{file} has {problem}. Its columns are: {listed(headers, 30)}. "
+        f"Name the right one with --column {role}=HEADER (columns.{role} in the settings)."
+    )
+
+
+def _bare_key(header: str) -> str:
+    """The key without a remark in brackets, as in `Start (local)`."""
+    return header_key(re.sub(r"(?<=.)[(\[][^\d()\[\]]*[)\]]\s*$", "", header[:200]))
+
+
+@lru_cache
+def _ranks(role: str) -> dict[str, int]:
+    return {key: rank for rank, key in enumerate(HEADERS[role])}
+
+
+def _named(wanted: Sequence[str], headers: Sequence[str], named: Mapping[str, str]) -> dict[str, str]:
+    """Find the columns that the user named. Rows sent by a program may use the role's own name instead."""
+    roles = {role: find_header(named[role], headers) for role in wanted if role in named}
+    free = [header for header in headers if header not in roles.values()]
+    return {role: found for role, header in roles.items() if (found := header or find_header(role, free))}
+
+
+def _guess(role: str, roles: dict[str, str], headers: Sequence[str]) -> None:
+    if free := [header for header in candidates(role, headers) if header not in roles.values()]:
+        roles.setdefault(role, free[0])
+
+
+def _settle_times(roles: dict[str, str]) -> None:
+    """Decide what a lone date column is, and a timestamp that says neither start nor end."""
+    for role in ("start", "end", "arrival"):
+        if role not in roles and f"{role}_date" in roles:
+            roles[role] = roles.pop(f"{role}_date")
+    if "date" in roles and not roles.keys() & TIME_ROLES:
+        roles["time"] = roles.pop("date")
+    sides = roles.keys() & {"start", "end"}
+    if "time" in roles and sides:
+        time = roles.pop("time")
+        roles.setdefault("end" if "start" in sides else "start", time)
+    if "start" in roles and "end" in roles:
+        roles.pop("lifecycle", None)
+    elif "lifecycle" in roles and sides and header_key(roles["lifecycle"]).startswith("lifecycle"):
+        roles["time"] = roles.pop(sides.pop())
+    elif "time" not in roles:
+        roles.pop("lifecycle", None)

@@ -1,0 +1,203 @@
+"""The first stage: each row by itself is checked and put into one standard form."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from simulator.log import Floats, Ints, Mask
+from simulator.reading.cells.dates import DAY_S
+from simulator.reading.cells.numbers import read_numbers
+from simulator.reading.cells.text import Coded, as_text, matches, trim
+from simulator.reading.cells.times import Stamps, read_stamps
+from simulator.reading.lifecycle import read_lifecycle, split_times
+from simulator.reading.options import DateOrder, ReadOptions
+from simulator.reading.remarks import role_notes
+from simulator.reading.roles import ROLES, TIME_ROLES, event_roles, product_roles
+from simulator.reading.table import MOST_LISTED, Rejected, Table
+
+NUMBER_COLUMNS = ("start", "end", "arrival", "release", "due", "quantity", "step")  # the rest are text
+OTHER = "other:"  # goes before the header of a column that is named like a role but does not have it
+_DATE_ROLES = ("start_date", "end_date", "arrival_date", "date")
+_TOTAL = r"^((grand|sub) ?)?(totals?|sum|summe|gesamt|celkem):?$"
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """The usable rows of a table, and what was understood.
+
+    Columns with a role bear its name; times are seconds since 1970 in UTC; what is missing is null.
+    Other columns keep their header and are text. Events always have `start` and `end`.
+    """
+
+    rows: pa.Table
+    lines: Ints
+    rejected: tuple[Rejected, ...]  # the first thousand
+    rejected_count: int
+    roles: dict[str, str]
+    time_format: str
+    date_order: DateOrder | None  # None if no date depended on it
+    ambiguous_times: int  # rows in the hour that occurs twice when clocks go back
+    notes: tuple[str, ...]
+
+    @property
+    def rows_read(self) -> int:
+        return len(self.rows) + self.rejected_count
+
+
+def parse_events(table: Table | pa.Table, options: ReadOptions) -> Parsed:
+    """Check and normalise rows of a log. Raises `InputError` if the table as a whole cannot be used."""
+    return _as_plain_text(compact_events(_named(table), options))
+
+
+def parse_products(table: Table | pa.Table, options: ReadOptions) -> Parsed:
+    """Check and normalise rows of a products file or a plan."""
+    return _as_plain_text(compact_products(_named(table), options))
+
+
+def compact_events(table: Table, options: ReadOptions) -> Parsed:
+    """As `parse_events`, with text left dictionary-encoded."""
+    parser = _Parser(table, event_roles(table.data.column_names, options.columns, table.name), options)
+    parser.read_names(required=("product", "machine"))
+    times = parser.read_times()
+    missing = np.full(len(table), np.nan)
+    times = {"start": missing, "end": missing} | times
+    if "lifecycle" in parser.roles:
+        lifecycle = read_lifecycle(table.data[parser.roles["lifecycle"]])
+        parser.columns["lifecycle"] = lifecycle.to_arrow()
+        times |= split_times(times.pop("time"), lifecycle, times.get("arrival", missing))
+    elif "time" in times:
+        times["end"] = times.pop("time")
+    timeless = np.isnan(times["start"]) & np.isnan(times["end"]) & np.isnan(times.get("arrival", missing))
+    parser.reject(timeless, next(role for role in TIME_ROLES if role in parser.roles), "the row has no time")
+    parser.reject(times["end"] < times["start"], "end", "the end, {}, is before the start")
+    return parser.finish(times | parser.read_amounts())
+
+
+def compact_products(table: Table, options: ReadOptions) -> Parsed:
+    """As `parse_products`, with text left dictionary-encoded."""
+    parser = _Parser(table, product_roles(table.data.column_names, options.columns, table.name), options)
+    parser.read_names(required=("product",))
+    ids = parser.columns["product"]
+    if matches(ids.dictionary[-1:], _TOTAL).any():
+        parser.reject(matches(as_text(ids), _TOTAL), "product", "{} is a row of totals")
+    return parser.finish(parser.read_times() | parser.read_amounts())
+
+
+class _Parser:
+    def __init__(self, table: Table, roles: dict[str, str], options: ReadOptions) -> None:
+        self.table, self.roles, self.options = table, roles, options
+        self.columns: dict[str, pa.Array] = {}
+        self.dropped = np.zeros(len(table), bool)
+        self.rejected, self.rejected_count = list(table.rejected), len(table.rejected)
+        self.notes = [*table.notes, *role_notes(roles, table.data.column_names, options.columns)]
+        self.time_format, self.ambiguous = "", 0
+        self.date_order: DateOrder | None = None
+
+    def reject(self, bad: Mask, role: str, reason: str) -> None:
+        """Set rows aside, each for the first fault found. `{}` in the reason stands for the cell."""
+        if not bad.any():
+            return
+        rows = np.flatnonzero(bad & ~self.dropped)
+        self.dropped |= bad
+        self.rejected_count += len(rows)
+        header, rows = self.roles.get(role) or self.roles["time"], rows[:MOST_LISTED]
+        cells = as_text(self.table.data[header].take(rows)).to_pylist()
+        for line, cell in zip(self.table.lines[rows].tolist(), cells, strict=True):
+            self.rejected.append(
+                Rejected(self.table.name, line, header, reason.format(repr((cell or "")[:60])))
+            )
+
+    def read_names(self, required: tuple[str, ...]) -> None:
+        for role in ("product", "machine", "next_machine", "batch", "row_id"):
+            if role in self.roles:
+                names = Coded.of(self.table.data[self.roles[role]]).trimmed()
+                self.columns[role] = names.to_arrow()
+                if role == "product":
+                    self._skip_empty_rows(np.flatnonzero(names.codes < 0))
+                if role in required:
+                    self.reject(names.codes < 0, role, f"the {role} is blank")
+
+    def read_times(self) -> dict[str, Floats]:
+        wanted = [role for role in (*TIME_ROLES, *_DATE_ROLES, "release", "due") if role in self.roles]
+        stamps, self.date_order = read_stamps(self.table, {r: self.roles[r] for r in wanted}, self.options)
+        dates = {role: stamps.pop(role) for role in _DATE_ROLES if role in stamps}
+        self._join_dates(stamps, dates)
+        self.time_format = next((column.form for column in stamps.values() if column.filled.any()), "")
+        times, later = {}, {}
+        for role, column in stamps.items():
+            times[role], later[role] = column.in_utc(self.options.timezone)
+            if role in TIME_ROLES or role in self.options.columns:
+                self.reject(column.unreadable, role, "{} is not a time like 2025-04-30 08:00")
+            elif column.unreadable.any():
+                self.notes.append(f"Some cells of {self.roles[role]!r} are not times and count as blank.")
+        self.ambiguous = np.count_nonzero(np.any([later[role] > times[role] for role in times], axis=0))
+        for before, role in (("arrival", "start"), ("start", "end")):
+            if self.ambiguous and before in times and role in times:
+                times[role] = np.where(times[role] < times[before], later[role], times[role])
+        return times
+
+    def read_amounts(self) -> dict[str, Floats]:
+        amounts = {}
+        if "step" in self.roles:
+            steps = Coded.of(self.table.data[self.roles["step"]])
+            digits = pc.extract_regex(steps.values, r"^\D*(?P<n>\d{1,15}(?:\.\d+)?)\s*$").flatten()[0]
+            amounts["step"] = np.append(digits.cast("float64").to_numpy(False), np.nan)[steps.codes]
+        if "quantity" in self.roles:
+            cells = Coded.of(self.table.data[self.roles["quantity"]]).trimmed()
+            numbers = read_numbers(cells.values, self.options.decimal)
+            wrong = numbers.unreadable | (numbers.values < 0)
+            if "quantity" in self.options.columns:
+                self.reject(np.append(wrong, False)[cells.codes], "quantity", "{} is not a quantity like 12")
+                unclear = np.append(numbers.unclear, False)[cells.codes]
+                self.reject(unclear, "quantity", "{} can be read in two ways; set decimal to '.' or ','")
+            values = np.where(wrong | numbers.unclear, np.nan, numbers.values)
+            amounts["quantity"] = np.append(values, np.nan)[cells.codes]
+        return amounts
+
+    def finish(self, numbers: Mapping[str, Floats]) -> Parsed:
+        columns = self.columns | {role: pa.array(one, from_pandas=True) for role, one in numbers.items()}
+        # A quantity is also an attribute, and a step or lifecycle may say more than was read from it.
+        spent = {
+            header for role, header in self.roles.items() if role not in ("quantity", "step", "lifecycle")
+        }
+        for header in self.table.data.column_names:
+            if header not in spent:
+                name = OTHER + header if header.lower() in ROLES else header
+                columns[name] = Coded.of(self.table.data[header]).to_arrow()
+        rows, lines = pa.table(columns), self.table.lines
+        if self.dropped.any():
+            rows, lines = rows.filter(~self.dropped), lines[~self.dropped]
+        rejected = tuple(sorted(self.rejected, key=lambda row: row.line)[:MOST_LISTED])
+        understood = (self.roles, self.time_format, self.date_order, int(self.ambiguous), tuple(self.notes))
+        return Parsed(rows, lines, rejected, self.rejected_count, *understood)
+
+    def _skip_empty_rows(self, suspects: Ints) -> None:
+        if len(suspects):
+            cells = self.table.data.take(suspects).columns
+            empty = np.all([np.asarray(trim(as_text(column)).is_null()) for column in cells], axis=0)
+            self.dropped[suspects[empty]] = True
+
+    def _join_dates(self, stamps: dict[str, Stamps], dates: Mapping[str, Stamps]) -> None:
+        for role in [role for role in TIME_ROLES if role in stamps]:
+            date = next((one for one in (f"{role}_date", "date", "start_date") if one in dates), None)
+            if date is None:
+                continue
+            stamps[role], joined = stamps[role].on(dates[date], self.table.data[self.roles[role]])
+            undated = joined & (dates[date].unreadable | ~dates[date].filled)
+            self.reject(undated, date, "{} is not a date like 2025-04-30")
+            if role == "end" and date != "end_date" and "start" in stamps:
+                past_midnight = joined & (stamps["end"].wall_s < stamps["start"].wall_s)
+                stamps["end"] = replace(stamps["end"], wall_s=stamps["end"].wall_s + DAY_S * past_midnight)
+
+
+def _named(table: Table | pa.Table) -> Table:
+    return table if isinstance(table, Table) else Table.from_arrow(table, "rows")
+
+
+def _as_plain_text(parsed: Parsed) -> Parsed:
+    rows = parsed.rows
+    columns = [rows[name] if name in NUMBER_COLUMNS else as_text(rows[name]) for name in rows.column_names]
+    return replace(parsed, rows=pa.table(columns, rows.column_names))
