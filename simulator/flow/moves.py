@@ -1,0 +1,90 @@
+"""Moves: the steps from machine to machine that a sample of recent products made."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from simulator.flow.history import History
+from simulator.log import Floats, Ints, Mask
+
+OUTSIDE = -1  # where a product comes from, and where it goes when it is done
+_BATCHES = 4000
+_PER_BATCH = 3
+
+
+@dataclass(frozen=True)
+class Moves:
+    products: Ints  # the sample
+    row: Ints  # positions in `products`
+    source: Ints  # positions in the history's machines, or OUTSIDE
+    target: Ints
+    weight: Floats  # the products of a batch share one vote
+    together: bool  # the products of a batch nearly always go the same way
+
+
+def recent_moves(history: History) -> Moves:
+    """Products that were under way when the log began or ended do not show where ways begin or end."""
+    products, weight = _sample(history)
+    row, machine, start, end = _visits(history, products)
+    opens, closes = np.diff(row, prepend=-1) != 0, np.diff(row, append=-1) != 0
+    first, last = history.calendar.working([history.first, history.last])
+    gap_s = (start[1:] - end[:-1])[~closes[:-1]]
+    enters = opens & (start - first >= _longest(gap_s, machine[~opens], machine))
+    enters = enters if enters.any() else opens
+    known = ~closes | (last - end >= _longest(gap_s, machine[~closes], machine))
+    moved = np.r_[row[enters], row[known]]
+    source = np.r_[np.full(enters.sum(), OUTSIDE), machine[known]]
+    target = np.r_[machine[enters], np.where(closes, OUTSIDE, np.roll(machine, -1))[known]]
+    together = _go_together(history.batches.of_product[products[moved]], source, target)
+    return Moves(products, moved, source, target, weight[moved], together)
+
+
+def _sample(history: History) -> tuple[Ints, Floats]:
+    """Return a few products of each of the batches that were last seen, and the weight of each."""
+    batch_of, batches = history.batches.of_product, len(history.batches)
+    tail = 2 * _BATCHES * (1 + len(batch_of) // batches)
+    seen = np.full(len(batch_of), -np.inf)
+    for machine in history.machines.values():
+        seen[machine.visits.product[-tail:]] = machine.visits.start[-tail:]
+    products = np.random.default_rng(0).permutation(np.flatnonzero(seen > -np.inf))
+    latest = np.full(batches, -np.inf)
+    latest[batch_of[products]] = seen[products]
+    products = products[latest[batch_of[products]] >= np.sort(latest)[-_BATCHES:][0]]
+    products = products[pd.Series(products).groupby(batch_of[products]).cumcount() < _PER_BATCH]
+    return products, 1 / np.bincount(batch_of[products])[batch_of[products]]
+
+
+def _visits(history: History, products: Ints) -> tuple[Ints, Ints, Floats, Floats]:
+    """Return the sample's visits product by product, in working time. One that waits has no end."""
+    chosen, row_of = np.zeros(len(history.products), bool), np.zeros(len(history.products), np.int32)
+    chosen[products], row_of[products] = True, np.arange(len(products))
+    parts = []
+    for number, machine in enumerate(history.machines.values()):
+        visits, waiting = machine.visits, machine.visits.waiting
+        made, waits = np.flatnonzero(chosen[visits.product]), chosen[waiting.product]
+        row = row_of[np.r_[visits.product[made], waiting.product[waits]]]
+        start = np.r_[visits.start[made], waiting.arrival[waits]]
+        end = np.r_[visits.end[made], np.full(waits.sum(), np.nan)]
+        parts.append((row, np.full(len(row), number), start, end))
+    row, where, start, end = map(np.concatenate, zip(*parts, strict=True))
+    order = np.lexsort((end, start, row))
+    working = history.calendar.working
+    return row[order], where[order], working(start[order]), working(end[order])
+
+
+def _longest(gap_s: Floats, seen_at: Ints, asked_at: Ints) -> Floats:
+    """Return, for each machine asked, a time that its gaps between visits hardly ever reach."""
+    longest = pd.Series(gap_s).groupby(seen_at).quantile(0.99)
+    return np.asarray(2 * longest.reindex(asked_at).fillna(0).clip(lower=0))
+
+
+def _go_together(batch: Ints, source: Ints, target: Ints) -> bool:
+    """Compare how often two moves from a machine part ways within a batch, and between batches."""
+    order = np.lexsort((batch, source))
+    parts: Mask = np.diff(target[order]) != 0
+    same_source, same_batch = np.diff(source[order]) == 0, np.diff(batch[order]) == 0
+    within, between = parts[same_source & same_batch], parts[same_source & ~same_batch]
+    if not len(within) or not len(between):
+        return True
+    return bool(within.mean() <= between.mean() / 50)

@@ -1,0 +1,105 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pydantic import TypeAdapter
+
+from simulator.flow.history import History
+from simulator.flow.routes import Routes, Way, learn_routes
+from simulator.log import Log, Products
+
+
+def table(**columns):
+    frame = pd.DataFrame(columns)
+    return frame.astype({name: float if frame[name].dtype.kind in "if" else "category" for name in frame})
+
+
+def log_of(attributes, ways, batch=None, gap_s=60):
+    """One product a minute, each along its way, with 10 seconds at a machine."""
+    machines = tuple(sorted({machine for way in ways for machine in way}))
+    rows = [
+        (product, machines.index(machine), 60.0 * product + gap_s * step)
+        for product, way in enumerate(ways)
+        for step, machine in enumerate(way)
+    ]
+    product, machine, start = map(np.array, zip(*rows, strict=True))
+    batch = pd.Categorical(np.arange(len(ways)) if batch is None else batch)
+    products = Products(pd.Index(np.arange(len(ways)).astype(str)), attributes, batch)
+    return Log(products, machines, product, machine, start, start + 10)
+
+
+def routes_of(*args, **options):
+    return learn_routes(History(log_of(*args, **options)))
+
+
+@pytest.fixture(scope="module")
+def door_routes():
+    rng = np.random.default_rng(1)
+    surface = rng.choice(["laminate", "veneer", "foil", "raw"], 400)
+    height = rng.integers(180, 260, 400) * 10
+    ways = [
+        ["big saw" if tall > 2300 else "saw", "press"] + ["paint"] * (top not in ("laminate", "raw"))
+        for top, tall in zip(surface, height, strict=True)
+    ]
+    return routes_of(table(surface=surface, height=height, lock=rng.choice(list("abc"), 400)), ways)
+
+
+def test_values_and_ranges_decide_the_way(door_routes):
+    chances = door_routes.visit_chances(table(surface=["laminate", "foil"], height=[2000, 2900]))
+    assert chances.to_dict("list") == {"big saw": [0, 1], "paint": [0, 1], "press": [1, 1], "saw": [1, 0]}
+
+
+def test_blank_unseen_and_absent_values_fall_back_on_all_products(door_routes):
+    paint = door_routes.machines.index("paint")
+    for attributes in (table(surface=["glass", None]), table(lock=["a"])):
+        shares = door_routes.next_shares("press", attributes)
+        assert shares[:, paint] == pytest.approx(0.5, abs=0.07)
+        assert shares.sum(axis=1) == pytest.approx(1)
+
+
+def test_products_leave_after_the_last_machine_and_after_an_unknown_one(door_routes):
+    for machine in ("paint", "laser"):
+        assert door_routes.next_shares(machine, table(surface=["foil"])).tolist() == [[0, 0, 0, 0, 1]]
+
+
+def test_routes_survive_json(door_routes):
+    adapter = TypeAdapter(Routes)
+    assert adapter.validate_json(adapter.dump_json(door_routes)) == door_routes
+
+
+def test_in_a_job_shop_the_part_decides():
+    rng = np.random.default_rng(2)
+    ways = [[f"M{m}" for m in rng.permutation(8)[:4]] for _ in range(20)]
+    part = rng.integers(0, 20, 600)
+    routes = routes_of(table(part=[f"P{p}" for p in part]), [ways[p] for p in part])
+    chances = routes.visit_chances(table(part=[f"P{p}" for p in range(20)]))
+    assert [set(row.index[row > 0.9]) for _, row in chances.iterrows()] == [set(way) for way in ways]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_chance_makes_no_split_even_with_copies_and_nearly_unique_attributes(seed):
+    rng = np.random.default_rng(seed)
+    batch = np.repeat(np.arange(150), 10)
+    noise = {f"a{kinds}": rng.integers(0, kinds, 150).astype(str)[batch] for kinds in (2, 5, 30, 1000)}
+    reworked = (rng.random(150) < 0.3)[batch]
+    ways = [["saw", "rework"] if again else ["saw"] for again in reworked]
+    routes = routes_of(table(size=rng.random(150)[batch], **noise), ways, batch)
+    assert routes.after["saw"] == (Way((), {"rework": pytest.approx(reworked.mean(), abs=0.02)}),)
+    assert routes.together
+
+
+def test_single_pieces_sent_to_rework_do_not_take_their_batch_along():
+    again = np.random.default_rng(3).random(1000) < 0.1
+    ways = [["saw", "rework"] if one else ["saw"] for one in again]
+    assert not routes_of(pd.DataFrame(index=range(1000)), ways, np.arange(1000) // 10).together
+
+
+def test_products_under_way_at_either_end_of_the_log_teach_nothing():
+    log = log_of(table(lock=["a"] * 400), [["saw", "press", "paint"]] * 400, gap_s=1800)
+    routes = learn_routes(History(log.take((log.start > 5000) & (log.start < 22000))))
+    assert routes.visit_chances(table(lock=["a"])).to_numpy().tolist() == [[1, 1, 1]]
+
+
+def test_a_loop_counts_as_one_visit():
+    after = {"test": (Way((), {"repair": 0.25}),), "repair": (Way((), {"test": 1}),)}
+    routes = Routes(("test", "repair"), (Way((), {"test": 1}),), after)
+    assert routes.visit_chances(table(lock=["a"])).to_numpy().tolist() == [[1, 0.25]]
