@@ -1,0 +1,148 @@
+"""The work that a plant is given: products, where they stand, and which slowdowns they will meet."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from rulemine.conditions import Condition, matches
+from simulator.errors import InputError
+from simulator.flow.batches import Batches, group_batches
+from simulator.flow.calendar import WEEK, Calendar
+from simulator.flow.queues import Queue
+from simulator.log import Floats, Ints, Mask, Products
+from simulator.mining.findings import Slowdown
+from simulator.plant.parts import Plant, combined
+
+LONGEST_S = 520 * WEEK
+
+
+@dataclass(frozen=True)
+class Underway:
+    """The products that are already in the plant when a run begins."""
+
+    product: Ints = field(default_factory=lambda: np.empty(0, np.int32))  # positions in the plan
+    machine: Sequence[str] = ()  # where each waits or is in work
+    arrival: Floats = field(default_factory=lambda: np.empty(0))
+    start: Floats = field(default_factory=lambda: np.empty(0))  # NaN while it waits
+    queues: Mapping[str, Queue] = field(default_factory=dict)  # until now; one left out has been level
+
+
+@dataclass(frozen=True)
+class Changeover:
+    """A slowdown that applies, or is paid, when a machine turns from one product to another."""
+
+    to: Mask  # by product
+    after: Mask  # by product, with one more entry for a machine that has made nothing yet
+    extra_s: float
+    slowdown: float
+
+
+@dataclass(frozen=True)
+class Orders:
+    """Holds what is the same in every replication. Its own times are working seconds from `begin`."""
+
+    plant: Plant
+    products: Products
+    begin: float
+    underway: Underway = field(default_factory=Underway)
+
+    @cached_property
+    def batches(self) -> Batches:
+        return group_batches(self.products)
+
+    @cached_property
+    def quantity(self) -> Floats:
+        given = (
+            np.full(len(self.products), np.nan) if self.products.quantity is None else self.products.quantity
+        )
+        return np.nan_to_num(given, nan=self.plant.timing.quantity)
+
+    @cached_property
+    def standing_at(self) -> Ints:
+        """For each product under way, the position of its machine; -1 if the plant has no such machine."""
+        return pd.Index(self.plant.machines).get_indexer(pd.Index(self.underway.machine))
+
+    @cached_property
+    def planned(self) -> Ints:
+        """The products that are still to be released, in planned order."""
+        return np.setdiff1d(np.arange(len(self.products)), self.underway.product)
+
+    @cached_property
+    def forks(self) -> list[tuple[Ints, Floats]]:
+        """The routes' fork after each machine, and last the one for a product not yet begun."""
+        return [
+            self.plant.routes.fork(name, self.products.attributes) for name in (*self.plant.machines, None)
+        ]
+
+    @cached_property
+    def factors(self) -> list[Floats]:
+        """For each machine, how many times as long as usual each product takes, whatever came before."""
+        factors = []
+        for name, station in zip(self.plant.machines, self.plant.stations, strict=True):
+            slow = [one for one in self._slowdowns(name) if not one.after and one.slowdown != 1]
+            each = np.array([np.where(self._meets(one), one.slowdown, 1.0) for one in slow])
+            factors.append(
+                combined(each, station.overlap) if slow else np.broadcast_to(1.0, len(self.products))
+            )
+        return factors
+
+    @cached_property
+    def changeovers(self) -> list[list[Changeover]]:
+        return [
+            [self._changeover(one) for one in self._slowdowns(name) if one.after or one.extra_setup_s]
+            for name in self.plant.machines
+        ]
+
+    def working(self, times: Floats) -> Floats:
+        """Return clock times as working seconds from `begin`. A time in the past stays negative."""
+        times = np.clip(times, self.begin - LONGEST_S, self.begin + LONGEST_S)
+        earliest, latest = (
+            np.fmin.reduce(times, initial=self.begin),
+            np.fmax.reduce(times, initial=self.begin),
+        )
+        return self._calendar(self.begin - earliest, latest - self.begin).between(self.begin, times)
+
+    def clock(self, seconds: Floats) -> Floats:
+        """Undo `working` for times from `begin` on."""
+        needed, ahead_s = float(seconds.max(initial=0)), float(WEEK)
+        while (calendar := self._calendar(0, ahead_s)).between(self.begin, self.begin + ahead_s) <= needed:
+            ahead_s *= 2
+            if ahead_s > LONGEST_S:
+                raise InputError("the plan would take the plant many years; check its dates and quantities")
+        return calendar.clock(calendar.working(self.begin) + seconds)
+
+    @cached_property
+    def planned_release(self) -> Floats:
+        """The release of each planned product where the plan names one, and otherwise NaN."""
+        if self.products.release is None:
+            return np.full(len(self.planned), np.nan)
+        return np.maximum(self.working(self.products.release[self.planned]), 0)
+
+    def _calendar(self, back_s: float, ahead_s: float) -> Calendar:
+        weeks = (int(back_s // WEEK), int(ahead_s // WEEK))  # a calendar reaches a week further
+        if weeks not in self._calendars:
+            first, last = self.begin - weeks[0] * WEEK, self.begin + weeks[1] * WEEK
+            self._calendars[weeks] = self.plant.shifts.calendar(first, last)
+        return self._calendars[weeks]
+
+    @cached_property
+    def _calendars(self) -> dict[tuple[int, int], Calendar]:
+        return {}
+
+    def _slowdowns(self, machine: str) -> list[Slowdown]:
+        return [one for one in self.plant.slowdowns if one.machine == machine]
+
+    def _meets(self, slowdown: Slowdown) -> Mask:
+        met = matches(self.products.attributes, slowdown.conditions)
+        if self.products.release is None or (slowdown.since is None and slowdown.until is None):
+            return met
+        release = pd.DataFrame({"release": np.fmax(self.products.release, self.begin)})
+        return met & Condition("release", min=slowdown.since, max=slowdown.until).matches(release)
+
+    def _changeover(self, slowdown: Slowdown) -> Changeover:
+        after = np.r_[matches(self.products.attributes, slowdown.after or ()), not slowdown.after]
+        factor = slowdown.slowdown if slowdown.after else 1.0
+        return Changeover(self._meets(slowdown), after, slowdown.extra_setup_s, factor)

@@ -1,0 +1,111 @@
+"""What a plant is made of. All durations are in working seconds."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from simulator.flow.routes import Routes
+from simulator.flow.shifts import Shifts
+from simulator.log import Floats
+from simulator.mining.findings import Slowdown
+
+Spread = tuple[float, ...]  # values that are equally likely
+Overlap = Literal["add", "multiply", "largest"]
+
+_STEPS = 32
+
+
+def spread_of(values: Floats, steps: int = _STEPS) -> Spread:
+    """Return the means of equal slices of the sorted values, which keeps their mean and their shape.
+
+    >>> spread_of(np.array([9.0, 1.0, 3.0, 5.0]), steps=2)
+    (2.0, 7.0)
+    """
+    if not len(values):
+        return (0.0,)
+    totals = np.r_[0, np.cumsum(np.sort(values))]
+    edges = np.linspace(0, len(values), steps + 1)
+    means = np.diff(np.interp(edges, np.arange(len(totals)), totals)) / np.diff(edges)
+    rounded = tuple(float(f"{mean:.5g}") for mean in means)
+    return rounded if len(set(rounded)) > 1 else rounded[:1]
+
+
+def draw(spread: Spread, rng: np.random.Generator, count: int) -> Floats:
+    return np.array(spread, float)[rng.integers(len(spread), size=count)]
+
+
+@dataclass(frozen=True)
+class Mishap:
+    """Something that strikes now and then, and how hard."""
+
+    chance: float = 0.0
+    size: Spread = (0.0,)
+
+    def draw(self, rng: np.random.Generator, count: int, otherwise: float) -> Floats:
+        return np.where(rng.random(count) < self.chance, draw(self.size, rng, count), otherwise)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Station:
+    """A machine that takes its queue first come, first served."""
+
+    work_s: Spread  # for one piece; drawn once a batch
+    variation: Spread = (1.0,)  # a factor on that, drawn for each visit
+    servers: int = 1
+    load: int = 1  # the most visits that a server takes at once, as an oven does
+    setup_s: Spread = (0.0,)  # whenever the batch changes
+    handling_s: Spread = (0.0,)  # holds the server before each visit
+    transport_s: Spread = (0.0,)  # holds only the product, which counts as waiting
+    overlap: Overlap = "add"  # what two slowdowns do to one batch
+    breakdowns: Mishap = Mishap()  # the chance a visit, and the seconds
+    odd_batches: Mishap = Mishap()  # the chance a batch, and the factor on its work
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pace:
+    """How products are released where a plan names no times."""
+
+    gap_s: Spread  # between products of a batch
+    batch_gap_s: Spread  # ahead of a batch's first product
+    stretch: int = 1  # products that a rush or a lull lasts
+    rushes: Mishap = Mishap()  # the chance a stretch, and the factor on its gaps
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timing:
+    """How long things take when no slowdown applies."""
+
+    pace: Pace
+    stations: dict[str, Station]
+    quantity: float = 1.0  # of a product for which none is given
+    sees_first_queue: bool = False  # otherwise a first visit arrives when it starts, as in most logs
+
+
+@dataclass(frozen=True)
+class Plant:
+    shifts: Shifts
+    routes: Routes
+    timing: Timing
+    slowdowns: tuple[Slowdown, ...] = ()
+
+    @property
+    def machines(self) -> tuple[str, ...]:
+        return self.routes.machines
+
+    @property
+    def stations(self) -> list[Station]:
+        return [self.timing.stations[name] for name in self.machines]
+
+
+def combined(factors: Floats, overlap: Overlap) -> Floats:
+    """Return the factor on each column's work, given a row a slowdown with 1 where it does not apply.
+
+    >>> [combined(np.array([[3.0], [2.0]]), overlap).item() for overlap in ("add", "multiply", "largest")]
+    [4.0, 6.0, 3.0]
+    """
+    if overlap == "multiply":
+        return np.asarray(factors.prod(axis=0))
+    if overlap == "largest":
+        return np.asarray(factors.max(axis=0, initial=1))
+    return np.asarray(np.maximum(1 + (factors - 1).sum(axis=0), factors.min(axis=0, initial=1)))
