@@ -10,6 +10,7 @@ from simulator.flow.surges import Surge
 from simulator.mining.findings import Finding, Kind
 from simulator.mining.flags import Flag
 from simulator.model import Model
+from simulator.reading import Reading
 from simulator.wording import certainty, moment, sentence
 
 Document = dict[str, Any]
@@ -95,6 +96,19 @@ def flag_document(flag: Flag) -> Document:
         "findings": list(flag.findings),
         "unseen": flag.unseen,
         "blank": list(flag.blank),
+    }
+
+
+def reading_document(reading: Reading) -> Document:
+    return {
+        "rows": {
+            "read": reading.rows_read,
+            "rejected": reading.rejected_count,
+            "duplicates": reading.duplicates,
+        },
+        "rejected_rows": [vars(row) for row in reading.rejected],
+        "columns": reading.roles,
+        "attributes": list(reading.log.products.attributes),
     }
 
 

@@ -84,7 +84,7 @@ def analyze(
         (one for part in mined for one in part.findings), key=lambda one: (-one.lost_s, -one.pcs)
     )
     found = {finding.id for finding in findings}
-    batches, attributes = history.batches, history.products.attributes
+    batches = int(history.made[history.batches.first].sum())
     watched = [(history.machines[name], profiles[name]) for name in surges]
     model = Model(
         method=options.method,
@@ -92,14 +92,14 @@ def analyze(
         last=history.last,
         shifts=options.shifts
         or Shifts.learn(history.calendar, history.first, history.last, options.timezone),
-        attributes=learn_domains(attributes, attributes.iloc[batches.first]),
+        attributes=learn_domains(history),
         machines=profiles,
         routes=learn_routes(history),
         findings=tuple(findings),
         harmless=tuple(one for part in mined for one in part.harmless),
         retired=tuple(one for one in earlier if one.id not in found)[:MOST_RETIRED],
         verdicts=previous.verdicts if previous else {},
-        risk=learn_risk(watched, findings if options.method == "default" else (), explanations, len(batches)),
+        risk=learn_risk(watched, findings if options.method == "default" else (), explanations, batches),
     )
     return Analysis(history, explanations, model)
 

@@ -47,6 +47,13 @@ class Model:
     def timezone(self) -> str:
         return self.shifts.timezone
 
+    @property
+    def learnt(self) -> dict[str, type[float] | list[str]]:
+        """How a plan's columns must be read, to mean what they meant in the history."""
+        return {
+            name: float if one.shares is None else list(one.shares) for name, one in self.attributes.items()
+        }
+
     def dismissed(self, id: str) -> bool:
         return id in self.verdicts and not self.verdicts[id].accepted
 

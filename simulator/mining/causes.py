@@ -23,6 +23,11 @@ class Explanation:
     runs: Ints  # their runs, each once
     run_lost_s: Floats  # the part of the time lost to products that each of these took
 
+    @property
+    def culprit(self) -> int | None:
+        """The run that lost the most time, if products caused the surge."""
+        return int(self.runs[np.argmax(self.run_lost_s)]) if self.surge.cause == "products" else None
+
 
 def explain_surges(
     surges: Sequence[Surge], machine: Machine, profile: Profile, slowdowns: Sequence[Slowdown]

@@ -11,18 +11,26 @@ from simulator.mining.causes import Explanation
 from simulator.options import Method
 
 CLASSIC_PRODUCTS = 50
+_INTERLEAVED = 4  # batches that may take turns on a machine
 
 
 def snapshot(machine: Machine, explanation: Explanation, method: Method) -> Ints:
     """Return the visits that one surge adds.
 
-    Classic: the last 50 that started. Default: those in work or being set up in the surge's window,
-    and none if a stoppage or inflow made the surge.
+    Classic: the last 50 that started. Default: those in work in the surge's window and the batch being
+    set up at its end, and none if a stoppage or inflow made the surge.
     """
     if method == "classic":
         started = int(np.searchsorted(machine.visits.start, explanation.surge.start, "right"))
         return np.arange(max(started - CLASSIC_PRODUCTS, 0), started)
-    return explanation.visits if explanation.surge.cause == "products" else explanation.visits[:0]
+    if explanation.surge.cause != "products":
+        return explanation.visits[:0]
+    runs, last = machine.runs, explanation.visits[-1]
+    coming = machine.runs.of_visit[last]
+    if runs.opener[coming] != last:
+        return explanation.visits
+    ahead = runs.of_visit[last + 1 : last + _INTERLEAVED * runs.visits[coming]]
+    return np.r_[explanation.visits, last + 1 + np.flatnonzero(ahead == coming)]
 
 
 def contrast_visits(machine: Machine, explanations: Sequence[Explanation], method: Method) -> Ints:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from simulator.flow.history import History
 from simulator.log import Mask
 
 _OFTEN_NEW = 0.02  # of batches bring a value seen nowhere else: more, and a new value is no news
@@ -35,9 +36,12 @@ class Domain:
         return list(self.quantiles), [1 / len(self.quantiles) for _ in self.quantiles]
 
 
-def learn_domains(products: pd.DataFrame, batches: pd.DataFrame) -> dict[str, Domain]:
-    """`batches` holds one product of each batch."""
-    return {str(name): _domain(column, batches[name]) for name, column in products.items()}
+def learn_domains(history: History) -> dict[str, Domain]:
+    """Products that are only planned teach nothing."""
+    attributes, made, first = history.products.attributes, history.made, history.batches.first
+    by_batch = attributes.iloc[first[made[first]]]
+    seen = attributes if made.all() else attributes[made]
+    return {str(name): _domain(column, by_batch[name]) for name, column in seen.items()}
 
 
 def _domain(column: pd.Series, by_batch: pd.Series) -> Domain:

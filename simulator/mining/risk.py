@@ -56,8 +56,8 @@ def learn_risk(
         runs = machine.runs
         blamed = np.zeros(len(runs), bool)
         for one in explanations:
-            if one.surge.machine == machine.name and one.surge.cause == "products":
-                blamed[one.runs[np.argmax(one.run_lost_s)]] = True
+            if one.surge.machine == machine.name and one.culprit is not None:
+                blamed[one.culprit] = True
         extra_s = np.zeros(len(runs))
         for finding in (finding for finding in findings if finding.machine == machine.name):
             affected = finding.affected(runs)

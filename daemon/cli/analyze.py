@@ -1,0 +1,56 @@
+"""`queuewatch analyze`: surges, their causes and findings from a log."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from daemon.cli import arguments as shared
+
+
+def analyze(
+    logs: shared.Logs,
+    products: shared.ProductsFile = None,
+    config: shared.Config = None,
+    column: shared.Columns = None,
+    timezone: shared.Timezone = None,
+    date_order: shared.DateOrder = None,
+    include: shared.Include = None,
+    exclude: shared.Exclude = None,
+    machine: shared.Machines = None,
+    threshold: shared.Threshold = None,
+    window: shared.Window = None,
+    shift: shared.Shift = None,
+    method: Annotated[
+        shared.MethodName | None, Option(help="classic is the 2015 paper's method, kept as a reference.")
+    ] = None,
+    model: Annotated[
+        Path | None,
+        Option(metavar="OUT", help="Save the model. One that is there keeps its ids and verdicts."),
+    ] = None,
+    json: shared.JsonOut = None,
+) -> None:
+    """Find the surges in a log, and the products that cause them."""
+    from daemon.cli import inputs, outputs, summaries, terminal
+    from daemon.documents import analysis_document, reading_document
+    from simulator import analysis
+
+    outputs.check_outputs([model, json], [*logs, products, config])
+    settings = inputs.settings_from(
+        config,
+        timezone,
+        reading=inputs.reading_section(column, date_order, include, exclude),
+        **inputs.surge_sections(machine, threshold, window, shift),
+        mining={"method": method and method.value},
+    )
+    previous = inputs.open_model(model) if model and model.is_file() and model.stat().st_size else None
+    with terminal.progress() as step:
+        reading = inputs.open_log(logs, products, settings, step)
+        result = analysis.analyze(reading.log, settings.options(), previous, step)
+    notes = [*reading.notes, *result.notes]
+    if model:
+        outputs.write_file(model, result.model.to_json())
+    if outputs.write_json(
+        json, json and reading_document(reading) | analysis_document(result) | {"notes": notes}
+    ):
+        summaries.show_analysis(reading, result, notes)

@@ -1,0 +1,42 @@
+"""The list of commands, and what all of them do with bad input."""
+
+import sys
+from importlib.metadata import version as installed_version
+from typing import Annotated
+
+import typer
+
+from daemon.cli.analyze import analyze
+from daemon.cli.backtest import backtest
+from daemon.cli.flag import flag
+from simulator.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(analyze)
+app.command()(flag)
+app.command()(backtest)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print("queuewatch", installed_version("queuewatch"))
+        raise typer.Exit
+
+
+@app.callback()
+def queuewatch(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find which products jam a factory's machines, and warn before they do it again."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="queuewatch")
+    except InputError as error:
+        from daemon.cli.terminal import printable
+
+        print(f"queuewatch: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)

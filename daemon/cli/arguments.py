@@ -1,0 +1,68 @@
+"""Arguments and options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+class MethodName(StrEnum):
+    DEFAULT = "default"
+    CLASSIC = "classic"
+
+
+_READING, _DETECTION = "Reading", "Surges"
+
+Logs = Annotated[list[str], Argument(metavar="LOG...", help="Event logs: files, folders or globs.")]
+PlanFile = Annotated[Path, Argument(metavar="PLAN", help="A products file in planned order.")]
+ModelFile = Annotated[Path, Option("--model", metavar="FILE", help="A model from `analyze --model`.")]
+Config = Annotated[Path | None, Option(metavar="FILE", help="A settings file; options override it.")]
+JsonOut = Annotated[Path | None, Option("--json", metavar="OUT", help="Write JSON; - is standard output.")]
+ProductsFile = Annotated[
+    str | None,
+    Option(metavar="FILE", help="A row a product, a column an attribute.", rich_help_panel=_READING),
+]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        metavar="ROLE=HEADER", help="Which column is what, as in machine=Station.", rich_help_panel=_READING
+    ),
+]
+Timezone = Annotated[
+    str | None,
+    Option(metavar="ZONE", help="The plant's zone, such as Europe/Prague.", rich_help_panel=_READING),
+]
+DateOrder = Annotated[
+    str | None, Option(metavar="dmy|mdy|ymd", help="For dates like 01/02/2025.", rich_help_panel=_READING)
+]
+Include = Annotated[
+    list[str] | None,
+    Option(metavar="HEADER", help="Use this column as an attribute.", rich_help_panel=_READING),
+]
+Exclude = Annotated[
+    list[str] | None, Option(metavar="HEADER", help="Do not use this column.", rich_help_panel=_READING)
+]
+Machines = Annotated[
+    list[str] | None, Option(metavar="NAME", help="Watch only these machines.", rich_help_panel=_DETECTION)
+]
+Threshold = Annotated[
+    float | None,
+    Option(metavar="N", help="Growth that makes a surge. Unset, it is learnt.", rich_help_panel=_DETECTION),
+]
+Window = Annotated[
+    str | None,
+    Option(
+        metavar="1h",
+        help="The time that growth is measured over. Unset, it is learnt.",
+        rich_help_panel=_DETECTION,
+    ),
+]
+Shift = Annotated[
+    list[str] | None,
+    Option(
+        metavar="HOURS",
+        help="Such as 'Mon-Fri 06:00-14:00'. Unset, they are learnt.",
+        rich_help_panel=_DETECTION,
+    ),
+]

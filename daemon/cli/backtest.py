@@ -1,0 +1,84 @@
+"""`queuewatch backtest`: how the flags would have done on a log."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from daemon.cli import arguments as shared
+
+if TYPE_CHECKING:
+    from simulator.backtest import Backtest
+
+
+def backtest(
+    logs: shared.Logs,
+    products: shared.ProductsFile = None,
+    config: shared.Config = None,
+    column: shared.Columns = None,
+    timezone: shared.Timezone = None,
+    date_order: shared.DateOrder = None,
+    include: shared.Include = None,
+    exclude: shared.Exclude = None,
+    machine: shared.Machines = None,
+    threshold: shared.Threshold = None,
+    window: shared.Window = None,
+    shift: shared.Shift = None,
+    every: Annotated[
+        str | None, Option(metavar="1d", help="How often to mine. Unset, about 15 times over the log.")
+    ] = None,
+    json: shared.JsonOut = None,
+) -> None:
+    """Replay a log, flag each batch from what was known before it, and score both methods."""
+    from daemon.cli import inputs, outputs, terminal
+    from daemon.settings import parse_duration
+    from simulator import backtest as trial
+
+    outputs.check_outputs([json], [*logs, products, config])
+    reading = inputs.reading_section(column, date_order, include, exclude)
+    settings = inputs.settings_from(
+        config, timezone, reading=reading, **inputs.surge_sections(machine, threshold, window, shift)
+    )
+    every_s = parse_duration(every) if every else None
+    with terminal.progress() as step:
+        read = inputs.open_log(logs, products, settings, step)
+        result = trial.backtest(read.log, settings.options(), every_s, step)
+    for note in [*read.notes, *map(str, read.rejected[:3])]:
+        terminal.warn(note)
+    if outputs.write_json(json, result):
+        _show(result)
+
+
+def _show(result: "Backtest") -> None:
+    from daemon.cli.terminal import say, say_table
+    from simulator.wording import counted, duration, figure
+
+    def percent(share: float | None) -> str:
+        return "-" if share is None else f"{share:.0%}"
+
+    say(
+        f"Mined every {duration(result.every_s)} on the past alone. "
+        f"Of {counted(result.batches, 'batch')} judged, {result.jamming:,} started a surge.\n"
+    )
+    say_table(
+        ["Method", "Flagged", "Precision", "Recall", "False alarms a week", "Warning time"],
+        (
+            [
+                name,
+                f"{one.flagged:,}",
+                percent(one.precision),
+                percent(one.recall),
+                figure(one.false_alarms_a_week),
+                "-" if one.warning_s is None else duration(one.warning_s),
+            ]
+            for name, one in result.methods.items()
+        ),
+    )
+    say("\nWarning time runs from a batch's first event. Flagging a plan gives more.", "dim")
+    say("\nThe classic method, when c matching products flag a batch:\n")
+    say_table(
+        ["c", "Accuracy", "Precision", "Recall"],
+        (
+            [str(c), percent(one.accuracy), percent(one.precision), percent(one.recall)]
+            for c, one in result.by_c.items()
+        ),
+    )

@@ -1,0 +1,22 @@
+"""`queuewatch flag`: which batches of a plan will jam which machine."""
+
+from daemon.cli import arguments as shared
+
+
+def flag(
+    plan: shared.PlanFile,
+    model: shared.ModelFile,
+    config: shared.Config = None,
+    column: shared.Columns = None,
+    json: shared.JsonOut = None,
+) -> None:
+    """Say which batches of a plan are likely to start a surge."""
+    from daemon.cli import inputs, outputs, summaries
+    from daemon.documents import flag_document
+    from simulator.mining.flags import flag_batches
+
+    outputs.check_outputs([json], [plan, model, config])
+    learnt = inputs.open_model(model)
+    flags = flag_batches(inputs.open_plan(plan, learnt, config, column).products, learnt)
+    if outputs.write_json(json, {"batches": [flag_document(one) for one in flags]}):
+        summaries.show_flags(flags, learnt)

@@ -1,0 +1,85 @@
+"""From a command's arguments to settings, logs, models and plans."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from daemon.cli.terminal import warn
+from daemon.settings import Settings, load_settings, parse_settings
+from simulator.errors import InputError
+from simulator.model import Model
+from simulator.reading import Plan, Reading, load_plan, read_log
+
+
+def settings_from(config: Path | None, timezone: str | None = None, **sections: dict[str, Any]) -> Settings:
+    """Lay the options that were given over the settings file. Each keyword is a section of that file."""
+    settings = load_settings(config) if config else Settings()
+    given = {
+        name: {k: v for k, v in keys.items() if v not in (None, [], {})} for name, keys in sections.items()
+    }
+    document = {name: keys for name, keys in {**given, "timezone": timezone}.items() if keys}
+    options = parse_settings(document, Path.cwd(), "these options")
+    changes: dict[str, Any] = {"timezone": options.timezone} if timezone else {}
+    for name, keys in given.items():
+        old, new = getattr(settings, name), getattr(options, name)
+        values = {key: getattr(new, key) for key in keys}
+        merged = {key: getattr(old, key) | v if isinstance(v, dict) else v for key, v in values.items()}
+        changes[name] = old.model_copy(update=merged)
+    return settings.model_copy(update=changes)
+
+
+def columns_from(pairs: Sequence[str] | None) -> dict[str, str]:
+    for pair in pairs or ():
+        if not all(pair.partition("=")):
+            raise InputError(f"--column {pair!r} is not ROLE=HEADER, as in --column machine=Station")
+    return dict(pair.split("=", 1) for pair in pairs or ())
+
+
+def open_log(
+    logs: Sequence[str], products: str | None, settings: Settings, step: Callable[[str], object]
+) -> Reading:
+    return read_log(
+        logs,
+        products,
+        settings.read_options(),
+        lambda done, total: step(f"Reading: {done / max(total, 1):.0%}"),
+    )
+
+
+def open_model(path: Path) -> Model:
+    try:
+        return Model.from_json(path.read_bytes(), str(path))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; `analyze --model` writes a model") from None
+
+
+def open_plan(path: Path, model: Model, config: Path | None, columns: Sequence[str] | None) -> Plan:
+    """A planned product that cannot be read would go unjudged, so that is an error."""
+    settings = settings_from(config, model.timezone, reading={"columns": columns_from(columns)})
+    plan = load_plan(path, settings.read_options(), model.learnt)
+    if plan.rejected:
+        raise InputError(str(plan.rejected[0]))
+    for note in plan.notes:
+        warn(note)
+    return plan
+
+
+def reading_section(
+    columns: Sequence[str] | None,
+    date_order: str | None,
+    include: list[str] | None,
+    exclude: list[str] | None,
+) -> dict[str, Any]:
+    return {
+        "columns": columns_from(columns),
+        "date_order": date_order,
+        "include": include,
+        "exclude": exclude,
+    }
+
+
+def surge_sections(
+    machines: list[str] | None, threshold: float | None, window: str | None, shifts: list[str] | None
+) -> dict[str, dict[str, Any]]:
+    detection = {"critical_path": machines, "threshold": threshold, "window": window}
+    return {"detection": detection, "calendar": {"shifts": shifts}}

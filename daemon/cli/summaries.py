@@ -1,0 +1,119 @@
+"""Results as a person reads them on a terminal: short, worst first, in plain words."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from daemon.cli.terminal import say, say_list, say_table
+from simulator.analysis import Analysis
+from simulator.mining.findings import Finding
+from simulator.mining.flags import Flag
+from simulator.model import Model
+from simulator.reading import Reading
+from simulator.wording import certainty, counted, day, duration, figure, sentence
+
+MOST_MACHINES, MOST_FINDINGS, MOST_BATCHES, MOST_REJECTED = 12, 10, 25, 3
+
+
+def show_analysis(reading: Reading, analysis: Analysis, notes: Sequence[str]) -> None:
+    model = analysis.model
+    say(
+        f"{counted(reading.rows_read, 'row')}, {counted(analysis.history.made.sum(), 'product')} and "
+        f"{counted(len(model.machines), 'machine')}, from {day(model.first, model.timezone)} "
+        f"to {day(model.last, model.timezone)}.\n"
+    )
+    _show_machines(analysis)
+    causes = Counter(surge.cause for surge in analysis.surges)
+    if causes:
+        say(
+            f"\n{counted(causes.total(), 'surge')}: {causes['products']:,} from slow products, "
+            f"{causes['stoppage']:,} from a stoppage, {causes['inflow']:,} from a rush of work."
+        )
+    say(
+        "\nFindings" if model.findings else "\nNothing found: no kind of product is shown to cause surges.",
+        "bold",
+    )
+    show_findings(model.findings, model)
+    rejected = [f"Set aside: {row}" for row in reading.rejected[:MOST_REJECTED]]
+    if reading.rejected_count > MOST_REJECTED:
+        rejected.append(f"{counted(reading.rejected_count, 'row')} set aside in all; --json lists them.")
+    if notes or rejected:
+        say("\nNotes", "bold")
+        say_list(("-", note) for note in [*rejected, *notes])
+
+
+def show_findings(findings: Sequence[Finding], model: Model, most: int = MOST_FINDINGS) -> None:
+    def told(finding: Finding) -> str:
+        state = " Dismissed." if model.dismissed(finding.id) else "" if finding.active else " It has gone."
+        return f"{sentence(finding, model.timezone)}{state}\n{certainty(finding)} (id {finding.id})"
+
+    if findings:
+        say_list((f"{place}.", told(finding)) for place, finding in enumerate(findings[:most], 1))
+    _say_rest(len(findings) - most, "more finding")
+
+
+def _show_machines(analysis: Analysis) -> None:
+    surges = Counter(surge.machine for surge in analysis.surges)
+    profiles = sorted(analysis.model.machines.values(), key=lambda profile: -profile.wait_s)
+    say_table(
+        ["Machine", "Visits", "Mean wait", "in working time", "Peak queue", "Surges", "Surge is growth"],
+        (
+            [
+                one.machine,
+                f"{one.visits:,}",
+                duration(one.wait_s / max(one.visits, 1)),
+                duration(one.working_wait_s / max(one.visits, 1)),
+                figure(one.peak_queue),
+                f"{surges[one.machine]:,}",
+                f"> {figure(one.limit.threshold)} in {duration(one.limit.window_s)}",
+            ]
+            for one in profiles[:MOST_MACHINES]
+        ),
+    )
+    _say_rest(len(profiles) - MOST_MACHINES, "quieter machine")
+
+
+def show_flags(flags: Sequence[Flag], model: Model) -> None:
+    flagged = [flag for flag in flags if flag.flagged]
+    say(f"{len(flagged):,} of {counted(len(flags), 'batch')} flagged.", "bold")
+    shown = set(map(id, sorted(flagged, key=lambda flag: -flag.risk)[:MOST_BATCHES]))
+    rows = [flag for flag in flagged if id(flag) in shown]
+    named = {id for flag in rows for id in flag.findings}
+    findings = [finding for finding in model.findings if finding.id in named]
+    numbers = {finding.id: str(place) for place, finding in enumerate(findings, 1)}
+    if rows:
+        say()
+        say_table(
+            ["Batch", "Machine", "Products", "Risk", "Extra time", "Finding"],
+            (
+                [
+                    flag.batch,
+                    flag.machine or "",
+                    f"{flag.products:,}",
+                    f"{flag.risk:.0%}",
+                    duration(flag.extra_s),
+                    ", ".join(numbers[id] for id in flag.findings),
+                ]
+                for flag in rows
+            ),
+            text_columns=2,
+        )
+        _say_rest(len(flagged) - len(rows), "less risky batch")
+        say()
+        show_findings(findings, model, most=MOST_BATCHES)
+    _show_doubts([flag for flag in flags if flag.unseen or flag.blank])
+
+
+def _show_doubts(flags: Sequence[Flag]) -> None:
+    def doubts(flag: Flag) -> str:
+        unseen = [f"{name} {value} was never seen before" for name, value in flag.unseen.items()]
+        return "; ".join([*unseen, *(f"{name} is blank" for name in flag.blank)])
+
+    if flags:
+        say(f"\n{counted(len(flags), 'batch')} cannot be judged in full:", "bold")
+        say_list((flag.batch, doubts(flag)) for flag in flags[:MOST_BATCHES])
+        _say_rest(len(flags) - MOST_BATCHES, "more batch")
+
+
+def _say_rest(rest: int, thing: str) -> None:
+    if rest > 0:
+        say(f"... and {counted(rest, thing)}; --json lists all.", "dim")
