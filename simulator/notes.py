@@ -35,7 +35,7 @@ def _estimates(history: History) -> Iterator[str]:
             f"The end of {counted(ends, 'visit')} is estimated, as the earlier of the product's and the "
             "machine's next start. Their work times, and the waits after them, are estimates too."
         )
-    if history.products.batch is None and len(history.batches) < len(history.products):
+    if history.products.batch is None and len(history.batches) < 0.9 * len(history.products):
         yield f"There is no batch column, so runs of alike products count as {counted(len(history.batches), 'batch')}."
 
 

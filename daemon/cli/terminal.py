@@ -1,6 +1,7 @@
 """Talking to a person. Text from users' files is shown as text, never as markup or control codes."""
 
 import re
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -25,14 +26,13 @@ def warn(text: str) -> None:
     _console(stderr=True).print(Text(printable(text), "yellow"), soft_wrap=True)
 
 
-def say_list(items: Iterable[tuple[str, str]], style: str = "") -> None:
+def say_list(items: Iterable[tuple[str, str]]) -> None:
     """Print paragraphs, each behind its mark and indented past it."""
-    grid = Table.grid(padding=(0, 1))
-    grid.add_column(no_wrap=True)
-    grid.add_column(overflow="fold")
+    items = list(items)
+    indent, width = max((len(mark) + 1 for mark, _ in items), default=0), _console().width
     for mark, text in items:
-        grid.add_row(Text(printable(mark)), Text(printable(text)), style=style)
-    _console().print(grid)
+        lines = [line for part in text.split("\n") for line in textwrap.wrap(part, max(width - indent, 20))]
+        say(mark.ljust(indent) + ("\n" + " " * indent).join(lines))
 
 
 def say_table(headers: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:

@@ -10,6 +10,7 @@ from simulator.flow.visits import Visits
 from simulator.log import Floats, Ints
 
 _RECENT = 50_000
+_JITTER_S = 0.01  # more than the rounding error of working time
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,10 @@ def measure_workload(visits: Visits, calendar: Calendar) -> Workload:
         return Workload(1, 0, 1.0, 0.0, np.empty(0, np.int32), np.empty(0))
     end = np.fmax(visits.end, visits.start)
     leads = np.r_[True, (visits.start[1:] != visits.start[:-1]) | (end[1:] != end[:-1])]
-    at_once = _at_once(visits.start[leads], end[leads])
+    arrival, start = calendar.working(visits.arrival), calendar.working(visits.start)
+    at_once = _at_once(start[leads], (start + np.fmax(visits.work_s, 0))[leads])
     servers = int(np.quantile(at_once[-_RECENT:], 0.9, method="lower"))
     served = _order_of_service(visits.arrival, servers)
-    arrival, start = calendar.working(visits.arrival), calendar.working(visits.start)
     pause_s = _pauses(served[leads[served]], arrival, start, calendar.working(end), servers)
     busy_s = float(np.nansum(visits.work_s[leads]))
     return Workload(servers, int(at_once.max()), len(visits) / int(leads.sum()), busy_s, served, pause_s)
@@ -44,7 +45,7 @@ def measure_workload(visits: Visits, calendar: Calendar) -> Workload:
 
 def _at_once(start: Floats, end: Floats) -> Ints:
     """Count, as each load starts, the loads in work."""
-    ended = np.searchsorted(np.sort(end, kind="stable"), start, "right")
+    ended = np.searchsorted(np.sort(end, kind="stable"), start + _JITTER_S, "right")
     return np.maximum(np.arange(1, len(start) + 1) - ended, 1)
 
 

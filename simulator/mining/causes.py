@@ -74,14 +74,18 @@ class _Ledger:
         begin, end = self.machine.calendar.working(window)
         products_s, stoppage_s, touched = self._shares(span, begin, end)
         runs, place = np.unique(self.machine.runs.of_visit[span[touched]], return_inverse=True)
+        usual = profile.pace * (end - begin)
         arrived = np.diff(self.arrived[np.searchsorted(self.arrivals, window, "right")]).item()
+        started = visits.quantity[slice(*np.searchsorted(visits.start, window, "right"))].sum()
         load = profile.capacity / profile.servers
         lost_s: dict[Cause, float] = {
-            "inflow": max(arrived - profile.pace * (end - begin), 0) * profile.work_s / load,
             "stoppage": max(stoppage_s.sum(), 0) / load + self._standstill_s(begin, end),
             "products": max(products_s.sum(), 0) / load,
+            "inflow": max(arrived - usual, 0) * profile.work_s / load,
         }
         cause = max(lost_s, key=lost_s.__getitem__)
+        if started >= usual or not lost_s[cause]:  # the machine kept its pace, whatever time it lost
+            cause = "inflow"
         run_lost_s = np.bincount(place, products_s[touched], len(runs)) / load
         return Explanation(replace(surge, cause=cause), lost_s, span[touched], runs, run_lost_s)
 

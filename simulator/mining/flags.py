@@ -16,7 +16,7 @@ from simulator.mining.findings import Finding
 from simulator.mining.risk import extra_seconds, pressure
 from simulator.model import Model
 
-FLAG_FROM = 0.1  # a missed jam costs far more than a second look at a batch
+FLAG_FROM = 0.15  # a missed jam costs far more than a second look at a batch
 _NAMED = 5  # classic findings listed for a batch
 
 
