@@ -43,9 +43,12 @@ def learn_bins(
 
 def resolve(table: pd.DataFrame, bins: int | Bins | None) -> Bins:
     """Return the bins that a `bins` argument stands for: none, so many of equal width, or those given."""
-    if bins is None or isinstance(bins, Mapping):
-        return bins or {}
-    return learn_bins(table, bins)
+    if not isinstance(bins, Mapping):
+        return {} if bins is None else learn_bins(table, bins)
+    for name in bins:
+        if name in table and not pd.api.types.is_any_real_numeric_dtype(table[name]) and table[name].count():
+            raise ValueError(f"column {name!r} holds {table[name].dtype}, but its bins need numbers")
+    return bins
 
 
 def outside(table: pd.DataFrame, bins: Bins) -> pd.DataFrame:
@@ -124,7 +127,7 @@ def _best_split(tally: Floats) -> tuple[float, int]:
     gain = float(_bits(whole) - costs[at])
     sides = (whole, left[at], whole - left[at])
     before, *after = (np.count_nonzero(side) * _bits(side) / side.sum() for side in sides)
-    price = np.log2(whole.sum() - 1) + np.log2(3.0 ** min(np.count_nonzero(whole), 600) - 2)
+    price = np.log2(whole.sum() - 1) + np.log2(3.0 ** min(int(np.count_nonzero(whole)), 600) - 2)
     return (gain if gain > price - before + sum(after) else 0.0), at + 1
 
 

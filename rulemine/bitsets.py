@@ -19,7 +19,7 @@ def pack(mask: NDArray[np.bool_]) -> Bits:
     """
     rows = mask.shape[-1]
     octets = np.zeros((*mask.shape[:-1], words_for(rows) * 8), np.uint8)
-    octets[..., : (rows + 7) // 8] = np.packbits(np.ascontiguousarray(mask), axis=-1, bitorder="little")
+    octets[..., : (rows + 7) // 8] = _octets(mask)
     return octets.view(np.uint64)
 
 
@@ -31,6 +31,17 @@ def unpack(bits: Bits, rows: int) -> NDArray[np.bool_]:
 
 def words_for(rows: int) -> int:
     return (rows + 63) // 64
+
+
+def _octets(mask: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    if mask.ndim != 2 or mask.strides[1] <= mask.strides[0]:
+        return np.packbits(np.ascontiguousarray(mask), axis=-1, bitorder="little")
+    # A table stored row by row: packing first leaves an eighth as much to transpose.
+    octets = np.zeros(((mask.shape[1] + 7) // 8, len(mask)), np.uint8)
+    for bit in range(8):
+        every_eighth = mask.T[bit::8]
+        octets[: len(every_eighth)] |= every_eighth.view(np.uint8) * np.uint8(1 << bit)
+    return octets.T
 
 
 def _popcount(_context: Any, _word: Any) -> Any:

@@ -68,7 +68,7 @@ def contrast_itemsets(
     frequent = shortest(lambda length: search(bits, least, length, limit=limit), max_length)
     usual = count(rows_of(baseline, items), frequent)
     kept = meets_pcs(frequent.counts, len(cases), usual, len(baseline), min_pcs)
-    passed, usual = frequent.where(kept), usual[kept]
+    passed, usual = frequent.take(kept), usual[kept]
     changes = pcs(passed.counts, len(cases), usual, len(baseline))
     found = [
         ContrastItemset(tuple(items[at] for at in places), n, n / len(cases), base / len(baseline), change)

@@ -21,8 +21,9 @@ Ints = NDArray[np.int64]
 Items = NDArray[np.int32]
 
 FREQUENT, CLOSED, MAXIMAL = range(3)
-ITEM, COUNT, BLANK = range(3)  # columns of `candidates`; in `found`, ITEM is where the itemset ends
-FIRST, NEXT, END, CHOSEN, PERFECT = range(5)  # columns of `levels`; PERFECT is the height of that stack
+ITEM, COUNT, BLANK = range(3)  # columns of `candidates`
+# Columns of `levels`: its candidates, the item chosen, the height of `perfect`, and its parent's result.
+FIRST, NEXT, END, CHOSEN, PERFECT, PARENT = range(6)
 DEPTH, FOUND, VISITED = range(3)  # cells of `cursor`
 
 
@@ -97,13 +98,15 @@ def walk(
     perfect: Ints,
     cursor: Ints,
     candidates: Ints,
-    found: Ints,
+    ends: Ints,
+    counts: Ints,
+    blanks: Ints,
     items: Items,
 ) -> tuple[int, int, int]:
-    """Search on from `cursor`. Return the lengths that the last three arrays need for it to go further.
+    """Search on from `cursor`. Return how long `candidates`, `ends` and `items` must be for it to go further.
 
-    The search is over when the cursor's depth is -1. This is one long loop because each call that takes
-    all these arrays would cost more than the node's own work.
+    Results are numbered from 1. The search is over when the cursor's depth is -1. This is one long loop
+    because each call that takes all these arrays would cost more than the node's own work.
     """
     depth, last, visited = cursor[DEPTH], cursor[FOUND], cursor[VISITED]
     if not visited:
@@ -124,12 +127,13 @@ def walk(
             break
         levels[depth, CHOSEN] = candidates[node, ITEM]
         count, blank = candidates[node, COUNT], candidates[node, BLANK]
-        _narrow(rows, depth, depth + 1, bits, candidates[node, ITEM])
 
         # Which candidates can still join? Those passed over matter only to closed and maximal itemsets.
         first = levels[depth, FIRST]
         if goal.kind == FREQUENT:
             first = node + 1 if depth + 1 < goal.max_length else end
+        if first < end:
+            _narrow(rows, depth, depth + 1, bits, candidates[node, ITEM])
         passed = top = end
         closed = True
         for other in range(first, end):
@@ -172,30 +176,35 @@ def walk(
         # Record the node. Any subset of its perfect items gives a frequent itemset; a closed one has all.
         optional = stacked if goal.kind == FREQUENT else 0
         length = depth + 1 + stacked - optional
+        base = last + 1
         if wanted and length <= goal.max_length:
-            start = stop = found[last, ITEM]
+            start = stop = ends[last]
             sets = int(_subsets(optional, goal.max_length - length) + 0.5)
-            needs = (0, last + 1 + sets, start + sets * min(length + optional, goal.max_length))
-            if needs[1] > len(found) or needs[2] > len(items):
+            needs = (0, base + sets, start + sets * min(length + optional, goal.max_length))
+            if needs[1] > len(ends) or needs[2] > len(items):
                 break
-            for index in range(length):
-                item = levels[index, CHOSEN] if index <= depth else perfect[index - depth - 1]
-                stop = _insert(items, start, stop, start, item)
-            last = base = last + 1
-            found[last, ITEM], found[last, COUNT], found[last, BLANK] = stop, count, blank
+            if goal.kind == FREQUENT and depth:
+                parent, item = levels[depth, PARENT], levels[depth, CHOSEN]
+                stop = _insert(items, ends[parent - 1], ends[parent], start, item)
+            else:
+                for index in range(length):
+                    item = levels[index, CHOSEN] if index <= depth else perfect[index - depth - 1]
+                    stop = _insert(items, start, stop, start, item)
+            last = base
+            ends[last], counts[last], blanks[last] = stop, count, blank
             for index in range(optional):
                 for earlier in range(base, last + 1):
-                    start, finish = found[earlier - 1, ITEM], found[earlier, ITEM]
+                    start, finish = ends[earlier - 1], ends[earlier]
                     if finish - start < goal.max_length:
                         stop = _insert(items, start, finish, stop, perfect[index])
                         last += 1
-                        found[last, ITEM], found[last, COUNT], found[last, BLANK] = stop, count, blank
+                        ends[last], counts[last], blanks[last] = stop, count, blank
 
         levels[depth, NEXT] += 1
         if closed and passed < top and length < goal.max_length:
             depth += 1
             levels[depth, FIRST], levels[depth, NEXT], levels[depth, END] = end, passed, top
-            levels[depth, PERFECT] = stacked
+            levels[depth, PERFECT], levels[depth, PARENT] = stacked, base
     cursor[DEPTH], cursor[FOUND], cursor[VISITED] = depth, last, visited
     return needs
 

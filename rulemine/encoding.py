@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, groupby
 
 import numpy as np
 import pandas as pd
@@ -16,13 +16,15 @@ from rulemine.measures import min_count
 from rulemine.search import Itemsets, union
 
 Mask = NDArray[np.bool_]
+Weights = NDArray[np.int64] | None
+SLAB_CELLS = 8_000_000
 
 
 def encode(
     table: pd.DataFrame,
     bins: Bins,
     min_support: float,
-    weights: NDArray[np.int64] | None = None,
+    weights: Weights = None,
     msc: bool = False,
 ) -> tuple[list[Condition], Bits]:
     """Return the items that reach `min_support`, in column order, and the rows that hold each.
@@ -30,15 +32,18 @@ def encode(
     A boolean column is one item, a binned one has an item for each range, and any other one for each
     value. A missing cell holds no item; with `msc` it does not count against the column's items either.
     """
-    items, rows = [], []
     total = len(table) if weights is None else int(weights.sum())
-    for name, column in table.items():
-        known = _weigh(column.notna().to_numpy(), weights) if msc else total
-        least = min_count(min_support, known)
-        for item, held in _items(str(name), column, bins, least, weights):
-            if _weigh(held, weights) >= least:
-                items.append(item)
-                rows.append(pack(held))
+    items, rows = [], []
+    for is_flags, part in _parts(table):
+        if is_flags:
+            found = _flags(part, min_count(min_support, total), weights)
+        else:
+            column = part.iloc[:, 0]
+            known = _weigh(column.notna().to_numpy(), weights) if msc else total
+            found = _items(column, bins, min_count(min_support, known), weights)
+        for item, bits in found:
+            items.append(item)
+            rows.append(bits)
     return items, np.array(rows, np.uint64).reshape(len(items), words_for(len(table)))
 
 
@@ -114,22 +119,37 @@ def _basket(transaction: Iterable[Hashable]) -> dict[Hashable, None]:
     return dict.fromkeys(transaction)
 
 
-def _items(
-    name: str, column: pd.Series, bins: Bins, least: int, weights: NDArray[np.int64] | None
-) -> Iterator[tuple[Condition, Mask]]:
+def _parts(table: pd.DataFrame) -> Iterator[tuple[bool, pd.DataFrame]]:
+    """Cut the table into single columns and slabs of boolean ones, of which one-hot tables have thousands."""
+    start = 0
+    for is_flags, run in groupby(dtype == np.dtype(bool) for dtype in table.dtypes.tolist()):
+        end = start + len(list(run))
+        step = SLAB_CELLS // (len(table) + 1) + 1 if is_flags else 1
+        yield from ((is_flags, table.iloc[:, at : min(at + step, end)]) for at in range(start, end, step))
+        start = end
+
+
+def _flags(slab: pd.DataFrame, least: int, weights: Weights) -> Iterator[tuple[Condition, Bits]]:
+    held = slab.to_numpy(bool).T
+    bits = pack(held)
+    counts = np.bitwise_count(bits).sum(axis=1) if weights is None else held @ weights
+    common = counts >= least
+    return zip((Condition(name, (True,)) for name in slab.columns[common]), bits[common], strict=True)
+
+
+def _items(column: pd.Series, bins: Bins, least: int, weights: Weights) -> Iterator[tuple[Condition, Bits]]:
+    name = str(column.name)
     if name in bins:
-        alone = column.to_frame(name)
-        yield from ((item, item.matches(alone)) for item in bins[name])
-    elif column.dtype == bool:
-        yield Condition(name, (True,)), column.to_numpy()
-    else:
-        codes, values = _coded(column)
-        is_flag = pd.api.types.infer_dtype(values) == "boolean"
-        counts = np.bincount(codes.astype(np.intp) + 1, weights, len(values) + 1)[1:]
-        common = np.flatnonzero(counts >= least)
-        for code, value in zip(common.tolist(), values[common].tolist(), strict=True):
-            if value or not is_flag:
-                yield Condition(name, (value,)), codes == code
+        for item in bins[name]:
+            if _weigh(held := item.matches(column.to_frame()), weights) >= least:
+                yield item, pack(held)
+        return
+    codes, values = _coded(column)
+    is_flag = pd.api.types.infer_dtype(values) == "boolean"
+    common = np.flatnonzero(np.bincount(codes.astype(np.intp) + 1, weights, len(values) + 1)[1:] >= least)
+    for code, value in zip(common.tolist(), values[common].tolist(), strict=True):
+        if not is_flag or value:
+            yield Condition(name, (True if is_flag else value,)), pack(codes == code)
 
 
 def _coded(column: pd.Series) -> tuple[NDArray[np.integer], pd.Index]:
@@ -137,7 +157,8 @@ def _coded(column: pd.Series) -> tuple[NDArray[np.integer], pd.Index]:
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.cat.codes.to_numpy(), column.cat.categories
     try:
-        return column.factorize(sort=True)
+        codes, values = column.factorize(sort=True)
+        return codes, pd.Index(values)
     except (TypeError, NotImplementedError):
         raise ValueError(
             f"column {column.name!r} has cells that are not single values; "
@@ -145,7 +166,7 @@ def _coded(column: pd.Series) -> tuple[NDArray[np.integer], pd.Index]:
         ) from None
 
 
-def _weigh(rows: Mask, weights: NDArray[np.int64] | None) -> int:
+def _weigh(rows: Mask, weights: Weights) -> int:
     return int(np.count_nonzero(rows) if weights is None else weights @ rows)
 
 

@@ -11,9 +11,12 @@ from rulemine.bins import Bins, resolve
 from rulemine.bitsets import pack
 from rulemine.checks import check_share, check_whole, named
 from rulemine.conditions import Condition
+from rulemine.eclat import Ints
 from rulemine.encoding import encode, label
 from rulemine.measures import min_count
 from rulemine.search import KINDS, LIMIT, Itemsets, Kind, Missing, search
+
+ALL = slice(None)
 
 
 class LimitError(ValueError):
@@ -24,9 +27,10 @@ class LimitError(ValueError):
 
     def __str__(self) -> str:
         what, limit = self.args
+        remedy = "raise the minimum confidence" if what == "rules" else "list only closed itemsets"
         return (
-            f"the search passed its limit of {limit:,} {what}; raise the minimum support, "
-            "set a maximum length, ask for closed itemsets, or raise the limit"
+            f"the search passed its limit of {limit:,} {what}; "
+            f"raise the minimum support, set a maximum length, {remedy}, or raise the limit"
         )
 
 
@@ -38,6 +42,19 @@ class Mined:
     itemsets: Itemsets
     total: int
     scale: float
+
+    def labels(self) -> pd.api.extensions.ExtensionArray:
+        """Return Arrow lists over the search's own arrays: Python lists would cost more than the search."""
+        names = pa.array([label(item) for item in self.items], pa.string())
+        items = pa.DictionaryArray.from_arrays(self.itemsets.items, names, safe=False)
+        return pd.arrays.ArrowExtensionArray(pa.LargeListArray.from_arrays(self.itemsets.offsets, items))
+
+    def counts(self, which: Ints | slice = ALL) -> Ints | NDArray[np.float64]:
+        return self.itemsets.counts[which] if self.scale == 1 else self.itemsets.counts[which] / self.scale
+
+    def supports(self, which: Ints | slice = ALL) -> NDArray[np.float64]:
+        blanks = self.itemsets.blanks[which]
+        return self.itemsets.counts[which] / (self.total - blanks if blanks.any() else self.total)
 
 
 def frequent_itemsets(
@@ -64,17 +81,7 @@ def frequent_itemsets(
     0  ['material=oak' 'glazed']      2  0.666667
     """
     mined = mine(table, min_support, max_length, kind=kind, bins=bins, weights=weights, msc=msc, limit=limit)
-    found = mined.itemsets
-    labels = pa.array([label(item) for item in mined.items], pa.string())
-    # Arrow lists share the search's arrays; a Python object for each itemset would cost more than the search.
-    lists = pa.LargeListArray.from_arrays(
-        found.offsets, pa.DictionaryArray.from_arrays(found.items, labels, safe=False)
-    )
-    columns = {
-        "itemset": pd.arrays.ArrowExtensionArray(lists),
-        "count": found.counts if mined.scale == 1 else found.counts / mined.scale,
-        "support": found.counts / (mined.total - found.blanks if msc else mined.total),
-    }
+    columns = {"itemset": mined.labels(), "count": mined.counts(), "support": mined.supports()}
     return pd.DataFrame(columns, copy=False)
 
 
@@ -101,7 +108,7 @@ def mine(
     items, bits = encode(table, resolve(table, bins), min_support, units, msc)
     missing, least = None, min_count(min_support, total)
     if msc:
-        columns = [table.columns.get_loc(item.attribute) for item in items]
+        columns = table.columns.get_indexer(pd.Index([item.attribute for item in items]))
         missing, least = Missing(pack(table.isna().to_numpy(bool).T)[columns], total, min_support), 1
     found = search(bits, least, max_length, kind=kind, weights=units, missing=missing, limit=limit)
     if not found.complete:

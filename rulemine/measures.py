@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+Counts = NDArray[np.int64]
 SLACK = (
     1e-12  # more than floating-point error, less than one row in any table: 0.07 * 100 is 7.000000000000001
 )
@@ -51,3 +52,22 @@ def meets_pcs(
     """
     seen = np.multiply(count, baseline_total, dtype=float)
     return reaches(seen, np.multiply(baseline_count, total, dtype=float), 1 + min_pcs)
+
+
+def rule_measures(
+    count: Counts, antecedent: Counts, consequent: Counts, rarest: Counts, commonest: Counts, total: int
+) -> dict[str, NDArray[np.float64]]:
+    """Return the measures of rules from the counts of both sides together, of each, and of two of the items.
+
+    Confidence is the share of the antecedent's rows that meet the consequent. Lift and PCS compare it with
+    the share of all rows. All-confidence is the lowest confidence of any rule over the same items
+    (Omiecinski 2003). Cross-support is the rarest item's support over the commonest's (Xiong et al. 2003);
+    when it is low, a high confidence may only reflect an item that nearly every row has.
+    """
+    return {
+        "confidence": count / antecedent,
+        "lift": count / antecedent * total / consequent,
+        "pcs": pcs(count, antecedent, consequent, total),
+        "all_confidence": count / commonest,
+        "cross_support": rarest / commonest,
+    }

@@ -18,6 +18,7 @@ KINDS = {"frequent": eclat.FREQUENT, "closed": eclat.CLOSED, "maximal": eclat.MA
 LIMIT = 5_000_000
 VISITS_PER_RESULT = 100  # few nodes are maximal, so a limit on results alone would not bound the time
 BLOCK_WORDS = 1024
+LINE_WORDS = 8  # a cache line and the widest vector; a load that straddles two lines costs double
 
 
 @dataclass(frozen=True)
@@ -37,19 +38,32 @@ class Itemsets:
     @classmethod
     def of(cls, itemsets: Sequence[Sequence[int]]) -> "Itemsets":
         """Return these itemsets, not yet counted."""
-        offsets = np.cumsum([0, *map(len, itemsets)], dtype=np.int64)
+        offsets = _offsets(np.fromiter(map(len, itemsets), np.int64))
         zeros = np.zeros(len(itemsets), np.int64)
         return cls(offsets, np.fromiter(chain.from_iterable(itemsets), np.int32), zeros, zeros)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Itemsets"]) -> "Itemsets":
+        columns = zip(*((part.lengths, part.items, part.counts, part.blanks) for part in parts), strict=True)
+        lengths, items, counts, blanks = map(np.concatenate, columns)
+        return cls(_offsets(lengths), items, counts, blanks, all(part.complete for part in parts))
 
     @property
     def lengths(self) -> Ints:
         return np.diff(self.offsets)
 
-    def where(self, kept: NDArray[np.bool_]) -> "Itemsets":
-        lengths = self.lengths
-        offsets = np.concatenate([[0], np.cumsum(lengths[kept])])
-        items = self.items[np.repeat(kept, lengths)]
-        return Itemsets(offsets, items, self.counts[kept], self.blanks[kept], self.complete)
+    def take(self, which: Ints | NDArray[np.bool_]) -> "Itemsets":
+        """Return the itemsets at these places, or those where this mask is true."""
+        lengths = self.lengths[which]
+        offsets = _offsets(lengths)
+        items = self.items[
+            np.repeat(self.offsets[:-1][which] - offsets[:-1], lengths) + np.arange(offsets[-1])
+        ]
+        return Itemsets(offsets, items, self.counts[which], self.blanks[which], self.complete)
+
+    def reduce(self, operation: np.ufunc, values: Ints) -> Ints:
+        """Combine for each itemset the `values` of its items."""
+        return operation.reduceat(values[self.items], self.offsets[:-1])
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -93,21 +107,22 @@ def search(
     longest = len(bits) if max_length is None else int(max_length)
     visits = VISITS_PER_RESULT * max(int(limit), 100_000)
     goal = eclat.Goal(max(int(min_count), 1), share, total, KINDS[kind], longest, visits)
-    rows = np.empty((len(bits) + 2, bits.shape[1]), np.uint64)
+    rows = _aligned(len(bits) + 2, bits.shape[1])
     rows[0] = np.iinfo(np.uint64).max
-    levels, perfect = np.zeros((len(bits) + 1, 5), np.int64), np.empty(len(bits), np.int64)
+    levels, perfect = np.zeros((len(bits) + 1, 6), np.int64), np.empty(len(bits), np.int64)
     cursor = np.zeros(3, np.int64)
     candidates, items = np.empty((4 * len(bits), 3), np.int64), np.empty(16_384, np.int32)
-    found = np.empty((min(4096, limit + 1), 3), np.int64)
-    found[0] = 0
+    ends, counts, blanks = np.zeros((3, min(1024, limit + 1)), np.int64)
     while True:
-        needs = eclat.walk(bits, spans, goal, rows, levels, perfect, cursor, candidates, found, items)
+        needs = eclat.walk(
+            bits, spans, goal, rows, levels, perfect, cursor, candidates, ends, counts, blanks, items
+        )
         depth, last, visited = cursor.tolist()
         if depth < 0 or visited >= visits or needs[1] > limit + 1:
-            offsets, counts, blanks = (column.copy() for column in found[: last + 1].T)
-            return Itemsets(offsets, items[: offsets[-1]], counts[1:], blanks[1:], depth < 0)
+            found = slice(1, last + 1)
+            return Itemsets(ends[: last + 1], items[: ends[last]], counts[found], blanks[found], depth < 0)
         candidates = _grown(candidates, needs[0])
-        found = _grown(found, needs[1])[: limit + 1]
+        ends, counts, blanks = (_grown(column, needs[1])[: limit + 1] for column in (ends, counts, blanks))
         items = _grown(items, needs[2])
 
 
@@ -146,10 +161,23 @@ def _lay_out(bits: Bits, weights: Ints | None, missing: Missing | None) -> tuple
         digits = range(max(int(weights.max(initial=0)).bit_length(), 1))
         planes = [(pack(weights >> digit & 1 == 1), 1 << digit) for digit in digits]
         parts = [(part & rows, a * worth, b * worth) for part, a, b in parts for rows, worth in planes]
-    words = bits.shape[1]
+    words = -(-bits.shape[1] // LINE_WORDS) * LINE_WORDS
     spans = np.array([(at * words, (at + 1) * words, a, b) for at, (_, a, b) in enumerate(parts)], np.int64)
-    joined = parts[0][0] if len(parts) == 1 else np.hstack([part for part, _, _ in parts])
-    return np.ascontiguousarray(joined), spans
+    joined = _aligned(len(bits), words * len(parts))
+    for at, (part, _, _) in enumerate(parts):
+        joined[:, at * words : at * words + bits.shape[1]] = part
+    return joined, spans
+
+
+def _aligned(rows: int, words: int) -> Bits:
+    """Return empty bitsets that begin on a cache line."""
+    memory = np.zeros(rows * words + LINE_WORDS, np.uint64)
+    skip = -memory.ctypes.data // 8 % LINE_WORDS
+    return memory[skip : skip + rows * words].reshape(rows, words)
+
+
+def _offsets(lengths: Ints) -> Ints:
+    return np.concatenate([[0], np.cumsum(lengths)])
 
 
 def _grown(array: NDArray[Any], needed: int) -> NDArray[Any]:

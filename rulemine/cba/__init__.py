@@ -1,0 +1,1 @@
+"""Classification based on associations (CBA; Liu, Hsu and Ma 1998)."""

@@ -1,0 +1,1 @@
+"""Association rules: finding them, reviewing them, and filling blanks from them."""
