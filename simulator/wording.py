@@ -48,10 +48,9 @@ def sentence(finding: Finding, timezone: str) -> str:
     if finding.p_value is None:
         return f"{subject} make up {finding.support:.0%} of the products before a surge, and {finding.baseline_support:.0%} of all."
     verb = "take" if finding.active else "took"
-    if finding.loses == "setup":
-        effect = f"{verb} {duration(finding.extra_setup_s)} longer to set up"
-    else:
-        effect = f"{verb} {figure(finding.slowdown)} times as long as others"
+    work = [f"{figure(finding.slowdown)} times as long as others"] if finding.loses == "work" else []
+    setup = [f"{duration(finding.extra_setup_s)} longer to set up"] if finding.extra_setup_s else []
+    effect = f"{verb} {' and '.join([*work, *setup])}"
     if finding.since is not None:
         effect += f" {'since' if finding.active else 'from'} {day(finding.since, timezone)}"
     if finding.until is not None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from simulator.flow.calendar import Calendar
+from simulator.flow.estimates import estimate_ends, estimate_starts
 from simulator.flow.journeys import Journeys, grouped, trace
 from simulator.log import Floats, Ints, Log, Mask
 
@@ -39,35 +40,14 @@ class Visits:
 
 
 def rebuild_visits(log: Log, calendar: Calendar) -> dict[str, Visits]:
-    """Return the visits of each machine that has any, by its name.
-
-    A missing start is the later of the arrival and the machine's previous end. A missing end is the
-    earlier of the product's and the machine's next start. Both take the machine to have one server.
-    """
+    """Return the visits of each machine that has any, by its name."""
     journeys = trace(log, calendar)
     order, bounds = grouped(journeys.machine, len(log.machines))
     members = {name: order[bounds[i] : bounds[i + 1]] for i, name in enumerate(log.machines)}
     members = {name: members[name] for name in sorted(members) if len(members[name])}
-    ends = {name: _estimate_ends(journeys, here) for name, here in members.items()}
+    ends = {name: estimate_ends(journeys, here) for name, here in members.items()}
     journeys.fill_arrivals()
     return {name: _at_machine(name, journeys, here, calendar, ends[name]) for name, here in members.items()}
-
-
-def _estimate_ends(journeys: Journeys, here: Ints) -> int:
-    """Fill in the ends of visits that must be over, and return how many there were."""
-    missing = here[np.isnan(journeys.end[here])]
-    records_ends = len(missing) < len(here) / 2
-    missing = missing[~np.isnan(journeys.start[missing])]
-    if not len(missing):
-        return 0
-    begun = journeys.start[missing]
-    moved_on = journeys.next_time(missing)
-    starts = np.r_[np.sort(journeys.start[here]), np.nan]
-    end = np.fmin(moved_on, starts[np.searchsorted(starts, begun, "right")])
-    if records_ends:
-        end[np.isnan(moved_on)] = np.nan
-    journeys.end[missing] = end
-    return int(np.isfinite(end).sum())
 
 
 def _at_machine(name: str, journeys: Journeys, here: Ints, calendar: Calendar, estimated_ends: int) -> Visits:
@@ -77,9 +57,7 @@ def _at_machine(name: str, journeys: Journeys, here: Ints, calendar: Calendar, e
     waits = waits[np.isnan(journeys.next_time(waits))]  # one that went elsewhere was withdrawn
     guessed = np.isnan(start) & ~unstarted
     if guessed.any():
-        ends = np.r_[np.nan, np.sort(end)]
-        freed = ends[np.searchsorted(ends[1:], end[guessed])]
-        start[guessed] = np.fmin(np.fmax(journeys.arrival[here[guessed]], freed), end[guessed])
+        start[guessed] = estimate_starts(journeys.arrival[here], end)[guessed]
     order = np.argsort(start, kind="stable")[: len(here) - int(unstarted.sum())]
     here, start, end, guessed = here[order], start[order], end[order], guessed[order]
     arrival = journeys.arrival[here]

@@ -55,7 +55,7 @@ class _Ledger:
         )
         self.changeover_s = np.zeros(len(runs))
         for slowdown in (slowdown for slowdown in slowdowns if slowdown.machine == machine.name):
-            affected = slowdown.affected(runs)
+            affected = slowdown.may_cover(runs.attributes, runs.previous) & slowdown.holds_for(runs)
             self.changeover_s[affected] += 2 * slowdown.extra_setup_s
             known_s = np.minimum(runs.work_s, 2 * slowdown.slowdown * profile.work_s)
             self.own_s[affected] = np.maximum(self.own_s, known_s)[affected]

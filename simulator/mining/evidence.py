@@ -4,19 +4,17 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from rulemine.measures import meets_pcs, pcs
 from simulator.flow.history import Machine
 from simulator.flow.runs import Runs
 from simulator.mining.causes import Explanation
 from simulator.mining.contrast import contrast_visits
-from simulator.mining.findings import Finding, Kind, Slowdown
+from simulator.mining.findings import Finding, Kind, Slowdown, overlap
 
 MIN_PCS = 0.1
 EXAMPLES = 3
 _BEHIND = 1 / 3  # of the time that a surge lost to products
-_SAME = 0.5  # overlap in runs (Jaccard) from which two descriptions are one finding
+_SAME = 0.5  # overlap in runs from which two descriptions are one finding
 
 
 def as_finding(slowdown: Slowdown, machine: Machine, explanations: Sequence[Explanation]) -> Finding | None:
@@ -63,10 +61,10 @@ def keep_ids(findings: Sequence[Finding], earlier: Sequence[Finding], runs: Runs
         new = finding.covers(runs.attributes, runs.previous)
         for old in (old for old in earlier if (old.machine, old.loses) == (finding.machine, finding.loses)):
             covered = old.covers(runs.attributes, runs.previous)
-            pairs.append((np.sum(new & covered) / np.sum(new | covered), place, old.id))
+            pairs.append((overlap(new, covered), place, old.id))
     ids: dict[int, str] = {}
-    for overlap, place, known in sorted(pairs, reverse=True):
-        if overlap >= _SAME and place not in ids and known not in ids.values():
+    for shared, place, known in sorted(pairs, reverse=True):
+        if shared >= _SAME and place not in ids and known not in ids.values():
             ids[place] = known
     for place, finding in enumerate(findings):
         ids.setdefault(place, finding.id + "b" * (finding.id in ids.values()))

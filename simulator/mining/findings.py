@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from rulemine.conditions import Condition, matches
@@ -23,6 +24,10 @@ class Kind:
         met = matches(attributes, self.conditions)
         return met & matches(attributes, self.after)[previous] & (previous >= 0) if self.after else met
 
+    def may_cover(self, attributes: pd.DataFrame, previous: Ints) -> Mask:
+        """As `covers`, but a blank cell rules nothing out."""
+        return _may_match(attributes, self.conditions) & _may_match(attributes, self.after or ())[previous]
+
     def __str__(self) -> str:
         own = f"batches where {_joined(self.conditions)}" if self.conditions else "batches"
         return f"{own}, after one where {_joined(self.after)}," if self.after else own
@@ -32,7 +37,7 @@ class Kind:
 class Slowdown(Kind):
     """A kind of batch that takes longer than chance explains. It need not have caused a surge."""
 
-    loses: Literal["work", "setup"] = "work"
+    loses: Literal["work", "setup"] = "work"  # where it was found; one of work may have extra set-up too
     slowdown: float = 1.0  # each piece takes this many times as long
     extra_setup_s: float = 0.0  # and the batch this much longer to begin
     since: float | None = None  # None if it held from the start of the log
@@ -65,6 +70,21 @@ class Finding(Slowdown):
     pcs: float
     surges: int = 0
     examples: tuple[float, ...] = ()  # starts of its largest surges
+
+
+def overlap(some: Mask, others: Mask) -> float:
+    """Return the share of rows in both, of those in either (Jaccard)."""
+    return float((some & others).sum() / max((some | others).sum(), 1))
+
+
+def _may_match(attributes: pd.DataFrame, conditions: tuple[Condition, ...]) -> Mask:
+    met = np.ones(len(attributes), bool)
+    for one in conditions:
+        met &= (
+            one.attribute in attributes
+            and one.matches(attributes) | attributes[one.attribute].isna().to_numpy()
+        )
+    return met
 
 
 def _joined(conditions: tuple[Condition, ...]) -> str:

@@ -127,11 +127,10 @@ def _judge(plan: Products, attributes: pd.DataFrame, batches: Batches, model: Mo
             chance = visits * _chance(attributes, finding.conditions, model)
             if finding.after:
                 before = np.where(previous >= 0, _chance(attributes, finding.after, model)[previous], 0)
-                chance *= _carried(before, opens) if finding.loses == "work" else before
-            chance *= opens if finding.loses == "setup" else 1
+                chance *= _carried(before, opens)
             likeliest = np.zeros(len(batches))
             np.maximum.at(likeliest, batches.of_product, chance)
-            extra_s += _sums(batches, extra_seconds(finding, profile, quantity * chance, chance))
+            extra_s += _sums(batches, extra_seconds(finding, profile, quantity * chance, opens * chance))
             no_match *= 1 - likeliest
             matched[finding.id] = likeliest > 0
             for name in (condition.attribute for condition in finding.conditions):

@@ -13,10 +13,11 @@ from simulator.flow.history import Machine
 from simulator.flow.profiles import usual
 from simulator.flow.runs import Runs
 from simulator.log import Floats, Mask
-from simulator.mining.findings import Kind, Slowdown
+from simulator.mining.findings import Kind, Slowdown, overlap
 
 ALPHA = 0.01  # the chance of any false finding in the whole plant, in one mining run
 _BRISK = 0.3  # the quantile that stands for a normal batch, even if most batches are slow
+_SAME_BATCHES = 0.7
 _PERIOD, _OWN, _BEFORE = "period", "own ", "before "
 
 
@@ -34,7 +35,9 @@ def find_slowdowns(machine: Machine, searched: int) -> list[Slowdown]:
         for loses, ratios in _outcomes(runs)
         for subgroup in find_subgroups(table, ratios, ALPHA / searches, context=[_PERIOD])
     ]
-    return [_measured(one, runs, (other for other in found if other is not one)) for one in found]
+    return _joined(
+        [_measured(one, runs, (other for other in found if other is not one)) for one in found], runs
+    )
 
 
 def _outcomes(runs: Runs) -> Iterator[tuple[Literal["work", "setup"], Floats]]:
@@ -97,6 +100,24 @@ def _measured(slowdown: Slowdown, runs: Runs, others: Iterable[Slowdown]) -> Slo
         return replace(slowdown, extra_setup_s=extra_s, lost_s=extra_s * int((covered & held).sum()))
     lost_s = (own_s - normal_s) * float(runs.quantity[covered & held].sum())
     return replace(slowdown, slowdown=own_s / max(normal_s, 1e-3), lost_s=lost_s)
+
+
+def _joined(slowdowns: list[Slowdown], runs: Runs) -> list[Slowdown]:
+    """Batches that are slow both to set up and to make are one finding. Those of work come first."""
+    joined: list[Slowdown] = []
+    for one in slowdowns:
+        for place, other in enumerate(joined):
+            if (
+                one.loses != other.loses
+                and overlap(one.affected(runs), other.affected(runs)) >= _SAME_BATCHES
+            ):
+                joined[place] = replace(
+                    other, extra_setup_s=one.extra_setup_s, lost_s=other.lost_s + one.lost_s
+                )
+                break
+        else:
+            joined.append(one)
+    return joined
 
 
 def _first_enough(preferred: Mask, otherwise: Mask) -> Mask:

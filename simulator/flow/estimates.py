@@ -1,0 +1,60 @@
+"""Starts and ends that a log does not record, estimated from their neighbours."""
+
+import numpy as np
+
+from simulator.flow.journeys import Journeys
+from simulator.log import Floats, Ints
+
+_SAMPLE = 5_000
+_LOOK_BACK = 32
+
+
+def estimate_ends(journeys: Journeys, here: Ints) -> int:
+    """Fill in the ends of visits that must be over, and return how many there were.
+
+    An end is the earlier of the product's and the machine's next start, so idle time passes for work.
+    """
+    missing = here[np.isnan(journeys.end[here])]
+    records_ends = len(missing) < len(here) / 2
+    missing = missing[~np.isnan(journeys.start[missing])]
+    if not len(missing):
+        return 0
+    begun = journeys.start[missing]
+    moved_on = journeys.next_time(missing)
+    starts = np.r_[np.sort(journeys.start[here]), np.nan]
+    end = np.fmin(moved_on, starts[np.searchsorted(starts, begun, "right")])
+    if records_ends:
+        end[np.isnan(moved_on)] = np.nan
+    journeys.end[missing] = end
+    return int(np.isfinite(end).sum())
+
+
+def estimate_starts(arrival: Floats, end: Floats) -> Floats:
+    """Start each of a machine's visits once it has arrived and a server is free. Set-ups pass for work.
+
+    >>> estimate_starts(np.array([0.0, 2.0]), np.array([10.0, 20.0])).tolist()
+    [0.0, 10.0]
+    """
+    ends = np.sort(end, kind="stable")
+    by_arrival = np.argsort(np.where(np.isnan(end), np.nan, arrival), kind="stable")
+    servers = _servers(arrival[by_arrival], end[by_arrival])
+    ahead = np.searchsorted(ends, end)
+    if servers > 1:
+        ahead[by_arrival] = np.arange(len(end))
+    freed = np.where(ahead >= servers, ends[np.maximum(ahead - servers, 0)], np.nan)
+    return np.asarray(np.fmin(np.fmax(arrival, freed), end))
+
+
+def _servers(arrival: Floats, end: Floats) -> int:
+    """With n servers that take jobs as they come, a job often overtakes n - 1 others and never more.
+
+    A machine that picks its jobs freely shows no such edge, and is taken to have one server.
+    """
+    arrival, end = arrival[-_SAMPLE:], end[-_SAMPLE:]
+    if np.isnan(arrival).mean() > 0.5:
+        return 1
+    overtaken = np.zeros(len(end), int)
+    for lag in range(1, min(_LOOK_BACK, len(end))):
+        overtaken[lag:] += (arrival[:-lag] < arrival[lag:]) & (end[:-lag] > end[lag:])
+    most = int(overtaken.max())
+    return most + 1 if np.count_nonzero(overtaken == most) >= 5 and 2 * most < _LOOK_BACK else 1
