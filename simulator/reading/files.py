@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import pyarrow as pa
-
 from simulator.errors import InputError
 from simulator.reading.assembly.columns import Columns
 from simulator.reading.assembly.log import Assembled, assemble_columns
@@ -14,6 +12,7 @@ from simulator.reading.formats.source import SUFFIXES
 from simulator.reading.options import DateOrder, ReadOptions
 from simulator.reading.roles import find_header, missing_column
 from simulator.reading.rows import Parsed, compact_events, compact_products
+from simulator.reading.strays import without_strays
 from simulator.reading.streaming import Stream
 from simulator.reading.table import MOST_LISTED, Rejected, counted, listed
 
@@ -46,15 +45,20 @@ def read_log(
     logs = [path for path in logs if path not in lists] or logs
     advance = _meter([*logs, *lists], progress)
     log_stream = Stream(compact_events, options, advance)
-    events = _usable(log_stream.read(logs), logs)
-    list_stream = Stream(compact_products, log_stream.options.for_products(), advance)
+    events = without_strays(_usable(log_stream.read(logs), logs))
+    same_ids = {"columns": options.columns | {"product": events[0].roles["product"]}}
+    list_stream = Stream(compact_products, options.for_products().model_copy(update=same_ids), advance)
     products = _usable(list_stream.read(lists), lists) if lists else []
     _check_names(options, [*events, *products], [*log_stream.headers, *list_stream.headers], logs[0])
     told = _Told(events, products)
     columns = Columns([part.rows for part in events]), Columns([part.rows for part in products])
     del events, products  # from here on the columns are freed one by one
-    assembled = assemble_columns(*columns, options)
-    pa.default_memory_pool().release_unused()
+    assembled = columns[0].tidied(assemble_columns(*columns, options))
+    if lists and not assembled.described:
+        raise InputError(
+            f"No product of the log, such as {assembled.log.products.ids[0]!r}, is in {listed(lists)}. "
+            "Both must write ids alike; --column product=HEADER names the column."
+        )
     return told.reading(assembled, log_stream.notes, options)
 
 
@@ -73,9 +77,14 @@ class _Told:
         self.notes = list(dict.fromkeys(note for part in parts for note in part.notes))
 
     def reading(self, assembled: Assembled, guesses: list[str], options: ReadOptions) -> Reading:
-        notes = [*guesses, *self.notes, *assembled.notes, *self._notes(assembled, options)]
         return Reading(
-            **(vars(assembled) | {"notes": notes}),
+            log=assembled.log,
+            duplicates=assembled.duplicates,
+            described=assembled.described,
+            left_out={
+                name: why for name, why in assembled.left_out.items() if name not in self.roles.values()
+            },
+            notes=[*guesses, *self.notes, *assembled.notes, *self._notes(assembled, options)],
             rows_read=self.rows_read,
             rejected=self.rejected,
             rejected_count=self.rejected_count,
@@ -88,7 +97,7 @@ class _Told:
     def _notes(self, assembled: Assembled, options: ReadOptions) -> Iterator[str]:
         if self.ambiguous:
             yield (
-                f"The hour that occurs twice when clocks go back holds times of {counted(self.ambiguous, 'row')}. "
+                f"Clocks went back, so the time of {counted(self.ambiguous, 'row')} occurred twice. "
                 "The first is taken, unless work would then end before it starts."
             )
         if unused := [group for group in options.groups if group not in assembled.log.machines]:
@@ -96,8 +105,9 @@ class _Told:
         log = assembled.log
         if len(log) > 200 * len(log.products) and "product" not in options.columns:
             yield (
-                f"{self.roles['product']!r} has only {counted(len(log.products), 'value')} in {len(log):,} rows. "
-                "If it names kinds of product, give the column of pieces or orders with --column product=HEADER."
+                f"{self.roles['product']!r} has only {counted(len(log.products), 'value')} in {len(log):,} "
+                "rows. If these are kinds of product, name the column of pieces or orders: "
+                "--column product=HEADER."
             )
 
 

@@ -50,7 +50,7 @@ def load_plan(
 def read_plan(
     source: Source | Table, options: ReadOptions | None = None, learnt: Learnt | None = None
 ) -> Products:
-    """Read only the products of a plan. As nothing else is returned, a row that cannot be used is an error."""
+    """Read only the products of a plan. Here a row that cannot be used is an error."""
     plan = load_plan(source, options, learnt)
     if plan.rejected:
         raise InputError(str(plan.rejected[0]))

@@ -12,6 +12,9 @@ def role_notes(roles: Mapping[str, str], headers: Sequence[str], named: Mapping[
     for role in ("product", "machine", "start", "end"):
         if role in roles and role not in named:
             yield from _rivals(role, roles, headers)
+    for role in ("start", "end"):
+        if role in roles and role not in named and candidates("time", [roles[role]]):
+            yield f"{roles[role]!r} is read as the {role} of work."
     if "time" in roles and "lifecycle" not in roles:
         yield (
             f"{roles['time']!r} is read as the time when work ended. "
@@ -26,7 +29,10 @@ def better_guesses(table: Table, named: Mapping[str, str]) -> dict[str, str]:
     if "product" not in named and len(products) > 1 and header_key(products[0]) not in CASES:
         # Beside an order number, "Product" is often the kind of product and not the piece.
         kinds = {header: len(Coded.of(table.data[header]).values) for header in products}
-        orders = [one for one in products if header_key(one) in ORDERS and kinds[one] > kinds[products[0]]]
+        most = len(table) - 1 if machines else len(table)  # in a log, a column of row numbers is no product
+        orders = [
+            one for one in products if header_key(one) in ORDERS and kinds[products[0]] < kinds[one] <= most
+        ]
         if orders:
             guesses["product"] = max(orders, key=kinds.__getitem__)
     activities = [header for header in machines[1:] if header_key(header) in ACTIVITIES]

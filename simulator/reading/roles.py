@@ -49,7 +49,15 @@ _MACHINES = _numbered("machine, work centre, work center, workstation, station, 
 
 # The headers of each role, the likeliest first. ISDD and its like are SAP's field names.
 HEADERS: dict[str, tuple[str, ...]] = {
-    "product": (*CASES, *_numbered("product, piece, workpiece"), *ORDERS, "aufnr"),
+    "product": (
+        *CASES,
+        *_numbered("product, piece, workpiece"),
+        *ORDERS,
+        "aufnr",
+        "partid",
+        "unitid",
+        "itemid",
+    ),
     "machine": (*_MACHINES, "arbpl", *_numbered("resource"), "orgresource", *ACTIVITIES),
     "start": (*_timed(_STARTS), "timein", "isdz"),
     "end": (*_timed(_ENDS), "timeout", "iedz"),

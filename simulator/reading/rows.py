@@ -11,7 +11,7 @@ from simulator.log import Floats, Ints, Mask
 from simulator.reading.cells.dates import DAY_S
 from simulator.reading.cells.numbers import read_numbers
 from simulator.reading.cells.text import Coded, as_text, matches, trim
-from simulator.reading.cells.times import Stamps, read_stamps
+from simulator.reading.cells.times import Stamps, mix_local_and_offsets, read_stamps
 from simulator.reading.lifecycle import read_lifecycle, split_times
 from simulator.reading.options import DateOrder, ReadOptions
 from simulator.reading.remarks import role_notes
@@ -32,6 +32,7 @@ class Parsed:
     Other columns keep their header and are text. Events always have `start` and `end`.
     """
 
+    file: str
     rows: pa.Table
     lines: Ints
     rejected: tuple[Rejected, ...]  # the first thousand
@@ -133,7 +134,11 @@ class _Parser:
                 self.reject(column.unreadable, role, "{} is not a time like 2025-04-30 08:00")
             elif column.unreadable.any():
                 self.notes.append(f"Some cells of {self.roles[role]!r} are not times and count as blank.")
-        self.ambiguous = np.count_nonzero(np.any([later[role] > times[role] for role in times], axis=0))
+        if self.options.timezone is None and mix_local_and_offsets(stamps.values()):
+            self.notes.append(
+                "Some times have an offset and others none; these count as UTC. Give --timezone."
+            )
+        self.ambiguous = int(np.any([later[role] > times[role] for role in times], axis=0).sum())
         for before, role in (("arrival", "start"), ("start", "end")):
             if self.ambiguous and before in times and role in times:
                 times[role] = np.where(times[role] < times[before], later[role], times[role])
@@ -171,8 +176,10 @@ class _Parser:
         if self.dropped.any():
             rows, lines = rows.filter(~self.dropped), lines[~self.dropped]
         rejected = tuple(sorted(self.rejected, key=lambda row: row.line)[:MOST_LISTED])
-        understood = (self.roles, self.time_format, self.date_order, int(self.ambiguous), tuple(self.notes))
-        return Parsed(rows, lines, rejected, self.rejected_count, *understood)
+        understood = (self.roles, self.time_format, self.date_order, self.ambiguous, tuple(self.notes))
+        return Parsed(
+            self.table.name, rows, lines.astype(np.int32), rejected, self.rejected_count, *understood
+        )
 
     def _skip_empty_rows(self, suspects: Ints) -> None:
         if len(suspects):

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pyarrow as pa
@@ -73,5 +73,4 @@ class Stream:
         options = (
             self.options.model_copy(update={"date_order": known.pop()}) if len(known) == 1 else self.options
         )
-        parsed = [self.parse(part, options) if isinstance(part, Table) else part for part in file]
-        return [replace(part, lines=part.lines[:0].copy()) for part in parsed]
+        return [self.parse(part, options) if isinstance(part, Table) else part for part in file]

@@ -16,10 +16,11 @@ from simulator.reading.options import ReadOptions
 from simulator.reading.roles import CASES, ORDERS, find_header, header_key
 from simulator.reading.table import Table, listed
 
-# The attributes of a history: `float`, or the values known of a text, as in {"width": float, "core": ["solid"]}.
+# The attributes of a history, each `float` or the texts that it had: {"width": float, "core": ["solid"]}.
 Learnt = Mapping[str, type[float] | Sequence[str]]
 
 _CODE = re.compile(r"\b(id|no|nr|code|key|number|sku)$")
+_REMARK = re.compile(r"\b(remark|comment|note)s?$")
 _TIME = re.compile(r"\b(date|timestamp|datetime)\b")
 _PLANNED = re.compile(r"\b(plan|planned|standard|std|target|expected|estimated|norm|nominal|allowed)\b")
 _OUTCOME = re.compile(
@@ -46,15 +47,19 @@ class Attributes:
             if name := find_header(header, list(self.learnt)):
                 self._add_as(name, column, self.learnt[name])
             return
+        told = len(self.notes)
         numbers = None if _CODE.search(words(header)) else self._numbers(header, column)
         if find_header(header, self.options.exclude):
-            self.left_out[header] = "excluded in the options"
-        elif find_header(header, self.options.include) or not (
-            reason := _by_header(header) or objection or _by_values(column, numbers)
-        ):
-            self._add(header, column, numbers)
+            reason: str | None = "excluded in the options"
+        elif find_header(header, self.options.include):
+            reason = None
         else:
+            reason = _by_header(header) or objection or _by_values(column, numbers)
+        if reason:
             self.left_out[header] = reason
+            del self.notes[told:]  # how an unused column was read is of no interest
+        else:
+            self._add(header, column, numbers)
 
     def add(self, header: str, column: Coded) -> None:
         """Take a column whatever it holds."""
@@ -65,18 +70,21 @@ class Attributes:
         return pd.DataFrame(self.columns, index=pd.RangeIndex(rows), copy=False)
 
     def _numbers(self, header: str, column: Coded) -> Numbers | None:
-        """A column holds numbers if no more than a stray cell is anything else, and none is a code like 007."""
+        """A column holds numbers if only stray cells are anything else, and none is a code like 007."""
         numbers = read_numbers(column.values, self.options.decimal)
         if np.isnan(numbers.values).all():
             return None
         if numbers.unreadable.any():
             counts, odd = column.counts(), column.values.filter(numbers.unreadable)
-            if counts[numbers.unreadable].sum() > 0.02 * counts.sum() or matches(odd, r"^\d\w*$").any():
+            share = counts[numbers.unreadable].sum() / counts.sum()
+            if share > 0.02 or matches(odd, r"^\d\w*$").any():
+                if share < 0.25:
+                    self.notes.append(f"{header!r} is read as text, because {odd[0].as_py()!r} is no number.")
                 return None
         if numbers.unclear.any():
             example = column.values.filter(numbers.unclear)[0].as_py()
             self.notes.append(
-                f"{header!r} is read as text, because the comma in {example!r} may mark decimals or thousands. "
+                f"{header!r} is read as text: the comma in {example!r} may mark decimals or thousands. "
                 "Set decimal to ',' or '.' to have it read as numbers."
             )
             return None
@@ -129,6 +137,8 @@ def words(header: str) -> str:
 def _by_header(header: str) -> str | None:
     if header_key(header) in (*CASES, *ORDERS, "id"):
         return "an id"
+    if _REMARK.search(words(header)):
+        return "free text"
     if _TIME.search(words(header)):
         return "a time"
     if _OUTCOME.search(words(header)) and not _PLANNED.search(words(header)):

@@ -1,6 +1,7 @@
 """Parsed rows from any number of pieces, taken out a column at a time."""
 
 from collections.abc import Sequence
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,9 @@ from simulator.reading.cells.text import Coded, Column
 from simulator.reading.roles import ROLES, header_key
 from simulator.reading.rows import OTHER
 
-Rows = pa.Table | Sequence[pa.Table] | None
+Rows: TypeAlias = pa.Table | Sequence[pa.Table] | None
+Taken = TypeVar("Taken")
+_LARGE = 200_000
 
 
 class Columns:
@@ -41,11 +44,17 @@ class Columns:
         return [parts[piece] if piece in parts else pa.nulls(size) for piece, size in enumerate(self._sizes)]
 
     def text(self, name: str) -> Coded:
-        return Coded.of(*self.parts(name))
+        return self.tidied(Coded.of(*self.parts(name)))
 
     def numbers(self, name: str) -> Floats:
-        chunks = [np.asarray(part.cast(pa.float64())) for part in self.parts(name)]
-        return np.concatenate(chunks) if chunks else np.empty(0)
+        chunks = (np.asarray(part.cast(pa.float64())) for part in self.parts(name))
+        return self.tidied(np.concatenate([np.empty(0), *chunks]))
+
+    def tidied(self, taken: Taken) -> Taken:
+        """Hand the memory of the pieces back to the system; Arrow would keep it for itself."""
+        if len(self) > _LARGE:
+            pa.default_memory_pool().release_unused()
+        return taken
 
     def others(self) -> dict[str, Coded]:
         """Take the columns that have no role, under their headers."""

@@ -23,6 +23,7 @@ from simulator.reading.table import counted, listed
 class Assembled:
     log: Log
     duplicates: int
+    described: int  # products that have a row in the products file
     left_out: dict[str, str]  # header -> why it is no attribute
     notes: list[str]
 
@@ -47,13 +48,13 @@ def assemble_columns(
 ) -> Assembled:
     attributes = Attributes(options, learnt)
     notes = attributes.notes
-    ids, product_row = _identify(events, products, notes)
     machine, following = _machines(events, options, notes)
     numbers = {
         name: events.numbers(name) for name in NUMBER_COLUMNS if name in ("start", "end") or events.has(name)
     }
     roles = {name: events.text(name) for name in ("lifecycle", "row_id", "batch") if events.has(name)}
     others = events.others()
+    ids, product_row = _identify(events, products, notes)
     texts = [ids, machine, *roles.values(), *others.values(), *([following] if following else [])]
     repeated = duplicates([*(column.codes for column in texts), *numbers.values()])
     keep = _current(~repeated, roles, notes)
@@ -63,16 +64,16 @@ def assemble_columns(
         roles, others = ({name: one.take(keep) for name, one in part.items()} for part in (roles, others))
     ids, product_row = _with_events(ids, product_row, len(products), notes)
     log = _bare_log(ids, machine, following, numbers, options)
-    facts = LogFacts(log, others | ({"batch": roles["batch"]} if "batch" in roles else {}), numbers)
+    facts = LogFacts(log, others, numbers, roles.get("batch"))
     log = replace(log, products=described(ids, products, product_row, attributes, facts))
     aborted = means(roles["lifecycle"], "abort") if "lifecycle" in roles else None
     log = _completed(join_parts(log, aborted), options, notes)
-    return Assembled(log, int(repeated.sum()), attributes.left_out, notes)
+    return Assembled(log, int(repeated.sum()), int((product_row >= 0).sum()), attributes.left_out, notes)
 
 
 def _identify(events: Columns, products: Columns, notes: list[str]) -> tuple[Coded, Ints]:
     """Return the product of each event, and for each product its row in the products file, or -1."""
-    ids = Coded.of(*products.parts("product"), *events.parts("product"))
+    ids = events.tidied(Coded.of(*products.parts("product"), *events.parts("product")))
     codes = ids.codes.astype(np.int32, copy=False)
     rows = last_rows(codes[: len(products)], len(ids.values))
     if again := len(products) - np.count_nonzero(rows >= 0):

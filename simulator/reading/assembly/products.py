@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from simulator.log import Floats, Ints, Log, Mask, Products
 from simulator.reading.assembly.attributes import Attributes, Learnt, words
 from simulator.reading.assembly.columns import Columns, Rows
-from simulator.reading.cells.text import Coded, as_index, look_up
+from simulator.reading.cells.numbers import read_numbers
+from simulator.reading.cells.text import Coded, as_index, look_up, spelling_key
 from simulator.reading.options import ReadOptions
 from simulator.reading.roles import HEADERS, find_header, header_key
 from simulator.reading.table import counted
@@ -42,16 +44,24 @@ def last_rows(codes: Ints, count: int) -> Ints:
 class LogFacts:
     """Reads the columns of a log as facts about its products."""
 
-    def __init__(self, log: Log, texts: Mapping[str, Coded], numbers: Mapping[str, Floats]) -> None:
-        self.log, self.texts, self.numbers = log, texts, numbers
+    def __init__(
+        self, log: Log, texts: Mapping[str, Coded], numbers: Mapping[str, Floats], batch: Coded | None
+    ) -> None:
+        self.log, self.numbers, self.batch = log, numbers, batch
+        self.texts = {header: _one_per_number(column.trimmed()) for header, column in texts.items()}
 
     def first_rows(self, filled: Mask) -> Ints:
         """For each product, its first row with a value, or -1."""
         rows = np.flatnonzero(filled)[::-1]
         return look_up(rows, last_rows(self.log.product[rows], len(self.log.products)))
 
-    def text(self, header: str) -> Coded:
-        column = self.texts[header].trimmed()
+    def offer_to(self, attributes: Attributes) -> None:
+        for header, column in self.texts.items():
+            if not find_header(header, list(attributes.columns)):
+                of_products = self.of_products(column)
+                attributes.offer(header, of_products, self.objection(header, of_products))
+
+    def of_products(self, column: Coded) -> Coded:
         return Coded(look_up(column.codes, self.first_rows(column.codes >= 0)), column.values)
 
     def number(self, role: str) -> Floats:
@@ -59,11 +69,12 @@ class LogFacts:
 
     def objection(self, header: str, of_product: Coded) -> str | None:
         """Say why this column is not something known of a product before it is made."""
-        column, product = self.texts[header].trimmed(), self.log.product
+        column, product = self.texts[header], self.log.product
+        spelling = np.append(Coded.of(spelling_key(column.values)).codes, -1)
         if header_key(header) in _WORK_HEADERS or _OF_THE_WORK.search(words(header)):
             return "about the work, not the product"
         filled = column.codes >= 0
-        differs = filled & (column.codes != of_product.codes[product])
+        differs = filled & (spelling[column.codes] != spelling[of_product.codes][product])
         if differs.any():
             return f"varies within {counted(len(np.unique(product[differs])), 'product')}"
         if not filled.all():
@@ -78,6 +89,16 @@ class LogFacts:
         latest_first = np.argsort(np.nan_to_num(np.fmin(log.start, log.end), nan=np.inf), kind="stable")[::-1]
         first = latest_first[last_rows(log.product[latest_first], len(log.products))]
         return np.asarray(log.machine == log.machine[first][log.product])
+
+
+def _one_per_number(column: Coded) -> Coded:
+    """In a column of numbers, 800 and 800.0 do not differ, and n/a is blank."""
+    numbers = read_numbers(column.values)
+    blank = np.isnan(numbers.values)
+    if numbers.unreadable.any() or numbers.unclear.any() or blank.all():
+        return column
+    _, first, same = np.unique(numbers.values, return_index=True, return_inverse=True)
+    return column.renamed(column.values.take(pa.array(first[same], mask=blank)))
 
 
 def described(
@@ -97,12 +118,9 @@ def described(
     batch = of_products(columns.text("batch")) if columns.has("batch") else None
     for header, column in columns.others().items():
         attributes.offer(header, of_products(column))
-    for header in facts.texts if facts else ():
-        if facts and header == "batch":
-            batch = batch or facts.text(header)
-        elif facts and not find_header(header, list(attributes.columns)):
-            column = facts.text(header)
-            attributes.offer(header, column, facts.objection(header, column))
+    if facts:
+        batch = batch or (facts.batch and facts.of_products(facts.batch))
+        facts.offer_to(attributes)
     return Products(
         as_index(ids.values),
         attributes.frame(len(rows)),

@@ -61,7 +61,7 @@ class Written:
 
     @property
     def open_to_doubt(self) -> Mask:
-        return ~self.year_first & (self.month_named == 0) & ~np.isnan(self.first + self.second)
+        return np.asarray(~self.year_first & (self.month_named == 0) & ~np.isnan(self.first + self.second))
 
     def seconds(self, order: DateOrder | None) -> Floats:
         """Return the time on the wall, in seconds since 1970; NaN for a day that does not exist."""

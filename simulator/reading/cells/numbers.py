@@ -7,9 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from simulator.log import Floats, Mask
-from simulator.reading.cells.text import matches
+from simulator.reading.cells.text import matches, says_nothing
 
-NO_VALUE = r"^(|-+|–|—|\?|n/?a|n\.a\.|nan|nat|null|none|\\N|[+-]?inf(inity)?|#[a-z/0]+[!?]?)$"  # noqa: RUF001
 _UNIT = r"^(?P<number>.*\d) ?(?P<unit>mm|cm|kg|pcs|ml|min|%|°C)$|^(?P<spaced>.*\d) (?P<short>m|g|t|l|s|h|in)$"
 
 
@@ -26,18 +25,23 @@ def read_numbers(texts: pa.Array, decimal: str | None = None) -> Numbers:
     >>> read_numbers(pa.array(["1.234,5", "80", "007", "n/a"])).values.tolist()
     [1234.5, 80.0, nan, nan]
     """
-    nothing = np.zeros(len(texts), bool)
+    nothing, blank = np.zeros(len(texts), bool), says_nothing(texts)
+    if not _has_digit_first(texts):
+        return Numbers(np.full(len(texts), np.nan), ~blank, nothing)
     if matches(texts, r"^-?(0|[1-9]\d{0,14})$").all():
         return Numbers(np.asarray(texts.cast(pa.float64())), nothing, nothing)
-    blank = matches(texts, NO_VALUE)
-    if not matches(texts, r"^\PL*\pN").any():
-        return Numbers(np.full(len(texts), np.nan), ~blank, nothing)
     texts = _without_unit(pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "\u2212", "-"))
     if decimal:
         values, unclear = _with_mark(texts, decimal), nothing
     else:
         values, unclear = _likelier(_with_mark(texts, "."), _with_mark(texts, ","))
     return Numbers(values, np.isnan(values) & ~blank, unclear)
+
+
+def _has_digit_first(texts: pa.Array) -> bool:
+    """A quick test that spares most columns of names the patterns below."""
+    first = pc.utf8_slice_codeunits(pc.utf8_ltrim(texts, "+-\u2212(.,"), 0, 1)
+    return bool(pc.any(pc.utf8_is_decimal(first)).as_py())
 
 
 def _likelier(point: Floats, comma: Floats) -> tuple[Floats, Mask]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,11 @@ import pyarrow.compute as pc
 
 from simulator.log import Ints, Mask
 
-Column = pa.Array | pa.ChunkedArray
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 NO_TEXT = pa.scalar(None, pa.string())
+_MARKS = "- -- \u2013 \u2014 ? na n/a n.a. nan nat null none \\n inf -inf infinity -infinity"
+_SPREADSHEET_ERRORS = "#n/a #div/0! #value! #ref! #name? #num! #null!"
+_NOTHING = pa.array([None, "", *_MARKS.split(), *_SPREADSHEET_ERRORS.split()])
 
 
 @dataclass(frozen=True)
@@ -124,6 +127,11 @@ def matches(values: Column, pattern: str) -> Mask:
     return np.asarray(found.fill_null(False), dtype=bool)
 
 
+def says_nothing(texts: pa.Array) -> Mask:
+    """Mark the ways in which programs write that there is no number or time. As names, they are values."""
+    return np.asarray(pc.is_in(pc.utf8_lower(texts), _NOTHING))
+
+
 def spelling_key(values: pa.Array) -> pa.Array:
     """What is left of a name when letter case, spacing and Unicode form are ignored.
 
@@ -131,15 +139,15 @@ def spelling_key(values: pa.Array) -> pa.Array:
     """
     if not pc.all(pc.string_is_ascii(values)).as_py():
         values = pc.utf8_normalize(values, "NFKD")
-    for space in ("\t", "\n", "  "):
-        if pc.any(pc.match_substring(values, space)).as_py():
-            values = pc.replace_substring_regex(values, r"\s+", " ")
+    values = pc.binary_join(pc.ascii_split_whitespace(values), " ")
     return pc.if_else(pc.greater(pc.binary_length(values), 1), pc.utf8_lower(values), values)
 
 
 def one_spelling(column: Coded, known: Sequence[str] = ()) -> tuple[Coded, list[str]]:
     """Merge `Oak` and `oak ` under the known spelling, or else the commonest. Also say what was merged."""
     column = column.trimmed()
+    if known and set(known).issuperset(column.values.to_pylist()):
+        return column, []
     names = pa.concat_arrays([pa.array(known, pa.string()), column.values])
     keys = spelling_key(names).dictionary_encode()
     if len(keys.dictionary) == len(names):

@@ -1,7 +1,7 @@
 """The time columns of a table, as seconds since 1970 in UTC."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,8 +12,7 @@ import pyarrow.compute as pc
 from simulator.errors import InputError
 from simulator.log import Floats, Mask
 from simulator.reading.cells.dates import DAY_S, UnclearDates, Written, date_order, times_of_day
-from simulator.reading.cells.numbers import NO_VALUE
-from simulator.reading.cells.text import Column, as_text, matches, whole
+from simulator.reading.cells.text import Column, as_text, matches, says_nothing, whole
 from simulator.reading.options import DateOrder, ReadOptions
 from simulator.reading.table import Table
 
@@ -82,6 +81,16 @@ def read_stamps(
     return found, order
 
 
+def mix_local_and_offsets(columns: Iterable[Stamps]) -> bool:
+    kinds: set[bool] = set()
+    for column in columns:
+        if column.offset_s is not None:
+            kinds |= set(np.unique(np.isnan(column.offset_s[~np.isnan(column.wall_s)])))
+        elif column.filled.any():
+            kinds.add(True)
+    return len(kinds) > 1
+
+
 def _tidy(column: Column) -> pa.Array:
     texts = pc.utf8_lower(pc.utf8_trim_whitespace(whole(as_text(column))))
     return texts if pc.all(pc.string_is_ascii(texts)).as_py() else pc.utf8_normalize(texts, "NFKC")
@@ -98,13 +107,9 @@ def _typed_or_iso(column: Column, options: ReadOptions) -> Stamps | None:
                 continue
     if not pa.types.is_timestamp(column.type):
         return None
-    ticks = whole(column).cast(pa.int64()).to_numpy(zero_copy_only=False)
-    wall = ticks / {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[column.type.unit]
+    ticks = whole(column).cast(pa.int64()).cast(pa.float64(), safe=False)
+    wall = np.asarray(pc.divide(ticks, {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}[column.type.unit]))
     return Stamps(wall, np.zeros(len(wall)) if column.type.tz else None, ~np.isnan(wall), "year first")
-
-
-def _filled(texts: pa.Array) -> Mask:
-    return ~matches(texts.fill_null(""), NO_VALUE)
 
 
 def _spelt_out(texts: pa.Array, written: Written, order: DateOrder | None) -> Stamps:
@@ -118,7 +123,7 @@ def _spelt_out(texts: pa.Array, written: Written, order: DateOrder | None) -> St
             form = "Unix time" if np.isnan(serial).all() else "spreadsheet day numbers"
         wall = np.where(numeric, np.fmin(serial, unix), wall)
         offset = np.where(np.isnan(unix), offset, 0)
-    return Stamps(wall, None if np.isnan(offset).all() else offset, _filled(texts), form)
+    return Stamps(wall, None if np.isnan(offset).all() else offset, ~says_nothing(texts), form)
 
 
 def _counted(number: Floats) -> tuple[Floats, Floats]:
@@ -138,7 +143,7 @@ def _by_pattern(column: Column, pattern: str, tidy: pa.Array) -> Stamps:
         raise InputError(f"time_format {pattern!r} is not a pattern like %d.%m.%Y %H:%M: {error}") from None
     wall = (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
     wall = np.where(matches(tidy, r"\d"), wall, np.nan)  # pandas reads "now" whatever the pattern
-    return Stamps(wall, np.zeros(len(wall)) if "%z" in pattern else None, _filled(tidy), pattern)
+    return Stamps(wall, np.zeros(len(wall)) if "%z" in pattern else None, ~says_nothing(tidy), pattern)
 
 
 def _refuse_doubt(table: Table, headers: Mapping[str, str], written: Mapping[str, Written]) -> None:
@@ -149,7 +154,8 @@ def _refuse_doubt(table: Table, headers: Mapping[str, str], written: Mapping[str
             text = table.data[headers[role]][int(rows[0])].as_py()
             raise UnclearDates(
                 f"{table.name}, line {table.lines[rows[0]]}, column {headers[role]}: cannot tell day from "
-                f"month in dates like {text!r}. Give --date-order dmy, mdy or ymd (date_order in the settings)."
+                f"month in dates like {text!r}. "
+                "Give --date-order dmy, mdy or ymd (date_order in the settings)."
             )
 
 

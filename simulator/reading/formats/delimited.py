@@ -12,7 +12,6 @@ from itertools import islice
 from typing import BinaryIO
 
 import chardet
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -111,10 +110,16 @@ def _layout(head: str, name: str, options: ReadOptions, has_header: bool) -> tup
 def _delimiter(lines: list[str]) -> str:
     if told := re.match(r'"?sep=([,;\t|])', lines[0]):
         return told[1]
-    sample = "".join(line[:2000].rstrip("\r\n") + "\n" for line in lines[:20] if not line.startswith("# "))
+    sample = "".join(
+        re.sub(r"[\0\r\n]", "", line[:2000]) + "\n" for line in lines[:20] if not line.startswith("# ")
+    )
     present = [mark for mark in ",;\t|" if mark in sample]
-    dialect = clevercsv.Detector().detect(sample, delimiters=present) if len(present) > 1 else None
-    return str(dialect and dialect.delimiter or max(present, key=sample.count, default=","))  # noqa: RUF021
+    if len(present) > 1:
+        from clevercsv import Detector  # slow to import
+
+        if (dialect := Detector().detect(sample, delimiters=present)) and dialect.delimiter:
+            return str(dialect.delimiter)
+    return max(present, key=sample.count, default=",")
 
 
 def _fitted(headers: list[str], rows: list[list[str]]) -> list[str]:

@@ -7,7 +7,7 @@ from zipfile import BadZipFile, ZipFile, is_zipfile
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, MergedCellsNotSupported
 
 from simulator.errors import InputError
 from simulator.reading.formats.header import HEAD_ROWS, header_row
@@ -16,6 +16,7 @@ from simulator.reading.roles import find_header, known_headers
 from simulator.reading.table import Piece, Table, distinct_headers, listed
 
 MOST_UNPACKED_BYTES = 2**30
+MOST_CELLS = 50_000_000
 
 
 def workbook(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Piece]:
@@ -49,7 +50,7 @@ def _choose(book: CalamineWorkbook, name: str, options: ReadOptions) -> tuple[Ca
                 f"{name} has no sheet {options.sheet!r}; its sheets are {listed(book.sheet_names)}"
             )
     titles = [title] if options.sheet and title else book.sheet_names
-    sheets = [sheet for sheet in map(book.get_sheet_by_name, titles) if sheet.start is not None]
+    sheets = [sheet for sheet in (_sheet(book, one) for one in titles) if sheet.start is not None]
     if not sheets:
         raise InputError(f"{name} is empty")
 
@@ -62,8 +63,23 @@ def _choose(book: CalamineWorkbook, name: str, options: ReadOptions) -> tuple[Ca
     return best, (note,) if others else ()
 
 
+def _sheet(book: CalamineWorkbook, title: str) -> CalamineSheet:
+    try:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+    if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MOST_CELLS:
+        raise InputError(f"The sheet {title!r} spans more than {MOST_CELLS:,} cells; save it as CSV")
+    return sheet
+
+
 def _rows(sheet: CalamineSheet, most: int | None = None) -> list[list[str]]:
-    return [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False, nrows=most)]
+    """A cell that is merged down a column holds for each of its rows."""
+    rows = [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False, nrows=most)]
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[column : column + 1] = rows[top][column : column + 1]
+    return rows
 
 
 def _text(cell: object) -> str:
