@@ -92,6 +92,7 @@ def _subsets(size: int, longest: int) -> float:
 def walk(
     bits: Bits,
     spans: Ints,
+    partners: NDArray[np.bool_],
     goal: Goal,
     rows: Bits,
     levels: Ints,
@@ -137,9 +138,9 @@ def walk(
         passed = top = end
         closed = True
         for other in range(first, end):
-            if other == node:
-                continue
             item = candidates[other, ITEM]
+            if other == node or (not depth and len(partners) and not partners[levels[0, CHOSEN], item]):
+                continue
             joint, joint_blank = _tally(rows, depth + 1, bits, item, spans, goal)
             if joint == count and joint_blank == blank:
                 if other < node:

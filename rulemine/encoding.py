@@ -17,6 +17,7 @@ from rulemine.search import Itemsets, union
 
 Mask = NDArray[np.bool_]
 Weights = NDArray[np.int64] | None
+FLAGS = (np.dtype(bool), pd.SparseDtype(bool, False))
 SLAB_CELLS = 8_000_000
 
 
@@ -122,7 +123,7 @@ def _basket(transaction: Iterable[Hashable]) -> dict[Hashable, None]:
 def _parts(table: pd.DataFrame) -> Iterator[tuple[bool, pd.DataFrame]]:
     """Cut the table into single columns and slabs of boolean ones, of which one-hot tables have thousands."""
     start = 0
-    for is_flags, run in groupby(dtype == np.dtype(bool) for dtype in table.dtypes.tolist()):
+    for is_flags, run in groupby(dtype in FLAGS for dtype in table.dtypes.tolist()):
         end = start + len(list(run))
         step = SLAB_CELLS // (len(table) + 1) + 1 if is_flags else 1
         yield from ((is_flags, table.iloc[:, at : min(at + step, end)]) for at in range(start, end, step))

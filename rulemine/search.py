@@ -12,6 +12,7 @@ from rulemine import eclat
 from rulemine.bitsets import Bits, pack
 from rulemine.eclat import Ints, Items
 from rulemine.measures import SLACK
+from rulemine.sparse import partners
 
 Kind = Literal["frequent", "closed", "maximal"]
 KINDS = {"frequent": eclat.FREQUENT, "closed": eclat.CLOSED, "maximal": eclat.MAXIMAL}
@@ -102,11 +103,13 @@ def search(
     >>> dict(zip(found, found.counts.tolist()))
     {(0,): 2, (0, 1): 2, (1,): 3}
     """
+    min_count = max(int(min_count), 1)
+    pairs = partners(bits, min_count, weights)
     bits, spans = _lay_out(bits, weights, missing)
     share, total = (missing.min_support * (1 - SLACK), int(missing.total)) if missing else (0.0, 0)
     longest = len(bits) if max_length is None else int(max_length)
     visits = VISITS_PER_RESULT * max(int(limit), 100_000)
-    goal = eclat.Goal(max(int(min_count), 1), share, total, KINDS[kind], longest, visits)
+    goal = eclat.Goal(min_count, share, total, KINDS[kind], longest, visits)
     rows = _aligned(len(bits) + 2, bits.shape[1])
     rows[0] = np.iinfo(np.uint64).max
     levels, perfect = np.zeros((len(bits) + 1, 6), np.int64), np.empty(len(bits), np.int64)
@@ -115,7 +118,7 @@ def search(
     ends, counts, blanks = np.zeros((3, min(1024, limit + 1)), np.int64)
     while True:
         needs = eclat.walk(
-            bits, spans, goal, rows, levels, perfect, cursor, candidates, ends, counts, blanks, items
+            bits, spans, pairs, goal, rows, levels, perfect, cursor, candidates, ends, counts, blanks, items
         )
         depth, last, visited = cursor.tolist()
         if depth < 0 or visited >= visits or needs[1] > limit + 1:

@@ -4,6 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
+from rulemine import sparse
 from rulemine.bitsets import pack, unpack
 from rulemine.search import Itemsets, Missing, count, search, shortest, union
 
@@ -93,3 +94,16 @@ def test_counts_and_union_in_other_rows_equal_numpy():
     rows = np.array([held[list(itemset)].all(axis=0) for itemset in itemsets])
     assert count(pack(held), Itemsets.of(itemsets)).tolist() == rows.sum(axis=1).tolist()
     assert (unpack(union(pack(held), Itemsets.of(itemsets)), 70_001) == rows.any(axis=0)).all()
+
+
+@pytest.mark.parametrize("kind", ["frequent", "closed", "maximal"])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_skipping_rare_pairs_in_a_sparse_table_loses_nothing(kind, weighted, monkeypatch):
+    rng = np.random.default_rng(3)
+    bits = pack(rng.random((700, 4000)) < 0.3 / np.arange(1, 701)[:, None] + 0.001)
+    weights = rng.integers(0, 4, 4000) if weighted else None
+    assert sparse.partners(bits, 3, weights).any()
+    quick = search(bits, 3, kind=kind, weights=weights)
+    monkeypatch.setattr(sparse, "MOST_ITEMS", 0)
+    plain = search(bits, 3, kind=kind, weights=weights)
+    assert dict(zip(quick, quick.counts, strict=True)) == dict(zip(plain, plain.counts, strict=True))
