@@ -1,12 +1,11 @@
 """The whole pipeline on one history: queues, surges, their causes, findings, and the model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from difflib import get_close_matches
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from simulator.errors import InputError
 from simulator.flow.calendar import MINUTE
 from simulator.flow.history import History, Machine
 from simulator.flow.limits import choose_limit
@@ -26,6 +25,8 @@ from simulator.mining.slowdowns import find_slowdowns
 from simulator.model import Model
 from simulator.notes import notes_on
 from simulator.options import Options
+from simulator.plant.learning.timing import learn_timing
+from simulator.plant.learning.trust import measure_trust
 from simulator.replay import Job, replay
 
 CHUNK_VISITS = 50_000
@@ -41,6 +42,11 @@ class Analysis:
     @property
     def surges(self) -> list[Surge]:
         return [explanation.surge for explanation in self.explanations]
+
+    @cached_property
+    def checked_model(self) -> Model:
+        """The model to keep: with its forecasts' error on recent days, which takes a second to measure."""
+        return replace(self.model, trust=measure_trust(self.history, self.model.plant))
 
     @property
     def notes(self) -> list[str]:
@@ -63,7 +69,6 @@ def analyze(
 ) -> Analysis:
     """Learn a model from the log. Findings keep the ids, and verdicts, that they had in `previous`."""
     history = log if isinstance(log, History) else History(log, options.shifts)
-    _check_names(history, options)
     progress("Replaying the queues")
     profiles = {name: _profile(machine, options) for name, machine in history.machines.items()}
     surges = detect_surges(history, [one for name, one in profiles.items() if options.watches(name)])
@@ -86,6 +91,7 @@ def analyze(
     found = {finding.id for finding in findings}
     batches = int(history.made[history.batches.first].sum())
     watched = [(history.machines[name], profiles[name]) for name in surges]
+    routes, harmless = learn_routes(history), tuple(one for part in mined for one in part.harmless)
     model = Model(
         method=options.method,
         first=history.first,
@@ -94,12 +100,13 @@ def analyze(
         or Shifts.learn(history.calendar, history.first, history.last, options.timezone),
         attributes=learn_domains(history),
         machines=profiles,
-        routes=learn_routes(history),
+        routes=routes,
         findings=tuple(findings),
-        harmless=tuple(one for part in mined for one in part.harmless),
+        harmless=harmless,
         retired=tuple(one for one in earlier if one.id not in found)[:MOST_RETIRED],
         verdicts=previous.verdicts if previous else {},
         risk=learn_risk(watched, findings if options.method == "default" else (), explanations, batches),
+        timing=learn_timing(history, routes, (*findings, *harmless) if options.method == "default" else ()),
     )
     return Analysis(history, explanations, model)
 
@@ -125,15 +132,6 @@ def detect_surges(
     for detector in detectors:
         surges[detector.machine] += [detector.open] if detector.open else []
     return {name: own for name, own in surges.items() if own}
-
-
-def _check_names(history: History, options: Options) -> None:
-    if options.machines and not any(name in history.machines for name in options.machines):
-        wanted = options.machines[0]
-        nearest = get_close_matches(wanted, list(history.machines), n=5, cutoff=0)
-        raise InputError(
-            f"the log has no machine {wanted!r}; the nearest names are {', '.join(map(repr, nearest))}"
-        )
 
 
 def _profile(machine: Machine, options: Options) -> Profile:

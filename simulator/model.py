@@ -15,6 +15,8 @@ from simulator.mining.domains import Domain
 from simulator.mining.findings import Finding, Slowdown
 from simulator.mining.risk import RiskCurve
 from simulator.options import Method
+from simulator.plant.learning.trust import Trust
+from simulator.plant.parts import Plant, Timing
 
 FORMAT = 1
 
@@ -42,6 +44,8 @@ class Model:
     retired: tuple[Finding, ...] = ()  # found in earlier runs only; kept so that their ids come back
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by id
     risk: RiskCurve
+    timing: Timing
+    trust: Trust | None = None  # None until recent days have been replayed through the plant
 
     @property
     def timezone(self) -> str:
@@ -61,6 +65,13 @@ class Model:
     def flagging(self) -> tuple[Finding, ...]:
         """The findings that still hold and that nobody has dismissed."""
         return tuple(one for one in self.findings if one.active and not self.dismissed(one.id))
+
+    @property
+    def plant(self) -> Plant:
+        """The plant to simulate, with the slowdowns that still hold."""
+        harmless = (one for one in self.harmless if one.active)
+        slowdowns = (*self.flagging, *harmless) if self.method == "default" else ()
+        return Plant(self.shifts, self.routes, self.timing, slowdowns)
 
     def to_json(self) -> bytes:
         return _adapter(type(self)).dump_json(self, indent=1)

@@ -49,7 +49,7 @@ def analyze(
         result = analysis.analyze(reading.log, settings.options(), previous, step)
     notes = [*reading.notes, *result.notes]
     if model:
-        outputs.write_file(model, result.model.to_json())
+        outputs.write_file(model, result.checked_model.to_json())
     if outputs.write_json(
         json, json and reading_document(reading) | analysis_document(result) | {"notes": notes}
     ):

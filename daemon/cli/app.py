@@ -9,11 +9,15 @@ import typer
 from daemon.cli.analyze import analyze
 from daemon.cli.backtest import backtest
 from daemon.cli.flag import flag
+from daemon.cli.forecast import forecast
+from daemon.cli.resequence import resequence
 from simulator.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(analyze)
 app.command()(flag)
+app.command()(forecast)
+app.command()(resequence)
 app.command()(backtest)
 
 

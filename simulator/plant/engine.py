@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import simpy
 
+from simulator.flow.journeys import grouped
+from simulator.flow.queues import Queue
 from simulator.log import Floats, Ints
 from simulator.plant.luck import Luck
 from simulator.plant.orders import Changeover, Orders
@@ -32,6 +34,15 @@ class Trace:
         np.fmax.at(finish, self.product, self.end)
         return finish
 
+    def queues(self, orders: Orders) -> list[Queue]:
+        """Return the queue at each of the plant's machines."""
+        waited = np.flatnonzero(self.wait_s > 0)
+        order, bounds = grouped(self.machine[waited], len(orders.plant.machines))
+        return [
+            Queue.of_spans(self.arrival[here], self.start[here], orders.quantity[self.product[here]])
+            for here in np.split(waited[order], bounds[1:-1])
+        ]
+
 
 def simulate(orders: Orders, luck: Luck, order: Ints | None = None) -> Trace:
     """Run until the plant is empty. `order` holds the planned products in another order of release."""
@@ -50,6 +61,7 @@ def simulate(orders: Orders, luck: Luck, order: Ints | None = None) -> Trace:
         arrival[released[released >= 0]] = start[released[released >= 0]]
     wait_s = start - arrival
     arrival, start, end = orders.clock(np.array([arrival, start, end]))
+    arrival[first_visit[orders.underway.product[orders.standing_at >= 0]]] = orders.begin
     return Trace(luck.product, luck.machine, arrival, start, end, wait_s, luck.slowed_s + floor.lost_s)
 
 
@@ -59,6 +71,7 @@ class _Floor:
     def __init__(self, orders: Orders, luck: Luck) -> None:
         self.env = simpy.Environment()
         self.product, self.batch = luck.product.tolist(), orders.batches.of_product[luck.product].tolist()
+        self.lot = orders.lots[luck.product].tolist()
         self.work_s, self.setup_s = luck.work_s.tolist(), luck.setup_s.tolist()
         self.pause_s, self.transport_s = luck.pause_s.tolist(), luck.transport_s.tolist()
         self.goes_on = (np.diff(luck.product, append=-1) == 0).tolist()
@@ -100,7 +113,7 @@ class _Machine:
         self._floor, self._load, self._free = floor, station.load, station.servers
         self._changeovers = changeovers
         self._queue: deque[int] = deque()
-        self._batch = self._product = -1  # the last that it took up
+        self._batch = self._lot = self._product = -1  # the last that it took up
         self._slowdown = 1.0  # of that batch, because of the one before it
         self._resumed: tuple[float, list[int]] = (np.nan, [])
 
@@ -116,7 +129,7 @@ class _Machine:
     def carry_on(self, visit: int, start: float) -> None:
         """Finish a visit that began before the run did."""
         floor = self._floor
-        self._batch, self._product = floor.batch[visit], floor.product[visit]
+        self._batch, self._lot, self._product = floor.batch[visit], floor.lot[visit], floor.product[visit]
         if self._load > 1 and self._resumed[0] == start:
             self._resumed[1].append(visit)
         else:
@@ -129,14 +142,15 @@ class _Machine:
             return
         first = queue.popleft()
         load, pause_s = [first], floor.pause_s[first]
-        if floor.batch[first] != self._batch:
-            pause_s += floor.setup_s[first] + self._change_over(first)
+        if floor.lot[first] != self._lot:
+            pause_s += floor.setup_s[first] * (floor.batch[first] != self._batch) + self._change_over(first)
         floor.lost_s[first] += floor.work_s[first] * (self._slowdown - 1)
         start = floor.start[first] = floor.env.now + pause_s
         while queue and len(load) < self._load:
             load.append(queue.popleft())
             floor.start[load[-1]] = start
-        self._batch, self._product = floor.batch[load[-1]], floor.product[load[-1]]
+        last = load[-1]
+        self._batch, self._lot, self._product = floor.batch[last], floor.lot[last], floor.product[last]
         self._occupy(load, pause_s + floor.work_s[first] * self._slowdown)
 
     def _change_over(self, visit: int) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ import pandas as pd
 from rulemine.conditions import Condition, matches
 from simulator.errors import InputError
 from simulator.flow.batches import Batches, group_batches
-from simulator.flow.calendar import WEEK, Calendar
+from simulator.flow.calendar import DAY, WEEK, Calendar
 from simulator.flow.queues import Queue
 from simulator.log import Floats, Ints, Mask, Products
 from simulator.mining.findings import Slowdown
@@ -67,8 +68,23 @@ class Orders:
 
     @cached_property
     def planned(self) -> Ints:
-        """The products that are still to be released, in planned order."""
-        return np.setdiff1d(np.arange(len(self.products)), self.underway.product)
+        """The products that are still to be released, in the order of their times, or else the plan's."""
+        planned = np.setdiff1d(np.arange(len(self.products)), self.underway.product)
+        if self.products.release is None:
+            return planned
+        release = pd.Series(self.products.release[planned]).ffill().fillna(-np.inf)
+        return planned[np.argsort(release.to_numpy(), kind="stable")]
+
+    @cached_property
+    def due(self) -> Floats:
+        """In clock time, or NaN. Where a plan names only days, a product is due by the end of its day."""
+        if self.products.due is None:
+            return np.full(len(self.products), np.nan)
+        zone = self.plant.shifts.timezone
+        due = (
+            pd.to_datetime(self.products.due, unit="s", utc=True).tz_convert(zone).tz_localize(None).dropna()
+        )
+        return self.products.due + DAY * bool((due == due.normalize()).all())
 
     @cached_property
     def forks(self) -> list[tuple[Ints, Floats]]:
@@ -95,6 +111,14 @@ class Orders:
             [self._changeover(one) for one in self._slowdowns(name) if one.after or one.extra_setup_s]
             for name in self.plant.machines
         ]
+
+    @cached_property
+    def lots(self) -> Ints:
+        """Each product's batch, in parts where a changeover tells its products apart."""
+        lots = self.batches.of_product
+        for changeover in chain(*self.changeovers):
+            lots = pd.factorize(4 * lots.astype(np.int64) + 2 * changeover.to + changeover.after[:-1])[0]
+        return lots
 
     def working(self, times: Floats) -> Floats:
         """Return clock times as working seconds from `begin`. A time in the past stays negative."""

@@ -25,6 +25,7 @@ class Plan:
     rows: pa.Table  # each product's row as the file has it, to write the plan in another order
     rejected: tuple[Rejected, ...]
     notes: list[str]
+    roles: dict[str, str]  # the header of each
 
 
 def load_plan(
@@ -44,7 +45,7 @@ def load_plan(
     attributes = Attributes(options, learnt)
     products = products_of(Columns(parsed.rows.filter(first)), attributes)
     rows = table.data.take(np.searchsorted(table.lines, parsed.lines[first]))
-    return Plan(products, rows, parsed.rejected, [*parsed.notes, *attributes.notes])
+    return Plan(products, rows, parsed.rejected, [*parsed.notes, *attributes.notes], parsed.roles)
 
 
 def read_plan(

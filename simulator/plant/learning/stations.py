@@ -1,0 +1,173 @@
+"""Learning one machine: its work, its set-ups, and what else holds products up there."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+
+from simulator.flow.calendar import MINUTE
+from simulator.flow.history import Machine
+from simulator.flow.profiles import usual
+from simulator.log import Floats, Ints, Mask
+from simulator.mining.findings import Slowdown
+from simulator.plant.learning.outliers import far_above, mishap_of
+from simulator.plant.parts import Mishap, Overlap, Spread, Station, combined, spread_of
+
+_ENOUGH = 10  # observations, to learn one thing apart from another
+_SMALLEST_RUN = 3  # visits, to tell a slow batch from a slow piece
+_LOADS_FROM = 1.5  # visits at once, on average
+
+
+@dataclass(frozen=True)
+class Fit:
+    station: Station
+    product: Ints  # of each visit that met a breakdown or belonged to an odd batch
+    mishap_s: Floats  # what that cost
+
+
+@dataclass(frozen=True)
+class _Work:
+    per_piece_s: Spread
+    variation: Spread
+    odd_batches: Mishap
+    stop_s: Floats  # by visit: a breakdown that was logged as work
+    odd_s: Floats  # by visit
+
+
+@dataclass(frozen=True)
+class _Pauses:
+    setup_s: Spread
+    handling_s: Spread
+    transport_s: Spread
+    stop_s: Floats  # by visit
+
+
+def fit_station(machine: Machine, slowdowns: Sequence[Slowdown], recent: int) -> Fit:
+    """Measure the last `recent` visits, with the effect of the slowdowns taken out."""
+    visits, runs = machine.visits, machine.runs
+    if not len(visits):
+        return Fit(Station(work_s=(0.0,)), visits.product, np.empty(0))
+    served, switches, load = _loads(machine, recent)
+    run, quantity = runs.of_visit[served], np.fmax(visits.quantity[served], 1e-9)
+    overlap, factor, set_up_longer = _slowed(
+        machine, [one for one in slowdowns if one.machine == machine.name]
+    )
+    work_s, pause_s, queued_s = _times(machine, served, switches)
+    work = _work(work_s / quantity / factor[run], quantity, run)
+    pause_s[switches & set_up_longer[run] | visits.first[served]] = np.nan
+    pauses = _pauses(pause_s, queued_s, switches, usual(work_s))
+    stop_s = work.stop_s + pauses.stop_s
+    station = Station(
+        work_s=work.per_piece_s,
+        variation=work.variation,
+        servers=machine.workload.servers,
+        load=load,
+        setup_s=pauses.setup_s,
+        handling_s=pauses.handling_s,
+        transport_s=pauses.transport_s,
+        overlap=overlap,
+        breakdowns=mishap_of(stop_s[stop_s > 0], len(served)),
+        odd_batches=work.odd_batches,
+    )
+    struck = stop_s + work.odd_s > 0
+    return Fit(station, visits.product[served[struck]], (stop_s + work.odd_s)[struck])
+
+
+def _loads(machine: Machine, recent: int) -> tuple[Ints, Mask, int]:
+    """Return the first visit of each recent load, whether the batch changes there, and a full load."""
+    visits, runs, served = machine.visits, machine.runs, machine.workload.served[-recent:]
+    leads = np.r_[True, (np.diff(visits.start[served]) != 0) | (np.diff(visits.end[served]) != 0)]
+    switches = np.diff(runs.batch[runs.of_visit[served]], prepend=-1) != 0
+    full = np.quantile(np.bincount(np.cumsum(leads))[1:], 0.9) if machine.workload.load >= _LOADS_FROM else 1
+    return served[leads], switches[leads], round(full)
+
+
+def _times(machine: Machine, served: Ints, switches: Mask) -> tuple[Floats, Floats, Floats]:
+    """Return each visit's work, the pause ahead of it, and how long it had queued before that."""
+    visits, runs, run = machine.visits, machine.runs, machine.runs.of_visit[served]
+    work_s, pause_s = visits.work_s[served], machine.workload.pause_s[served]
+    queued_s = machine.calendar.between(visits.arrival[served], visits.start[served]) - pause_s
+    if visits.estimated_starts:  # an estimated start hides the set-up in the first piece's time
+        hides = switches & (runs.visits[run] > 1)
+        pause_s += hides * np.nan_to_num(work_s - runs.work_s[run] * visits.quantity[served])
+        work_s[hides] = np.nan
+    return work_s, pause_s, np.round(queued_s, 2)
+
+
+def _slowed(machine: Machine, slowdowns: Sequence[Slowdown]) -> tuple[Overlap, Floats, Mask]:
+    """Return how slowdowns combine here, each run's factor, and the runs with a longer set-up."""
+    runs = machine.runs
+    factors, set_up_longer = np.ones((len(slowdowns), len(runs))), np.zeros(len(runs), bool)
+    for row, slowdown in zip(factors, slowdowns, strict=True):
+        affected = slowdown.affected(runs)
+        row[affected] = slowdown.slowdown
+        set_up_longer |= affected & (slowdown.extra_setup_s != 0)
+    matched = (factors != 1).sum(axis=0)
+    several, normal_s = matched > 1, usual(runs.work_s[matched == 0])
+
+    def misfit(overlap: Overlap) -> float:
+        expected_s = normal_s * combined(factors[:, several], overlap)
+        return usual(np.abs(np.log((runs.work_s[several] + 1e-3) / (expected_s + 1e-3))))
+
+    overlap = min(get_args(Overlap), key=misfit)
+    return overlap, np.fmax(combined(factors, overlap), 1e-3), set_up_longer
+
+
+def _work(piece_s: Floats, quantity: Floats, run: Ints) -> _Work:
+    """Split the time of a piece into a level for its batch and a factor of its own."""
+    timed = piece_s >= 0
+    in_runs = timed & (np.bincount(run, timed)[run] >= _SMALLEST_RUN)
+    used, run = (in_runs, run) if in_runs.sum() > timed.sum() / 2 else (timed, np.zeros_like(run))
+    piece_s = np.where(timed, piece_s, 0)
+    # A breakdown would lift its batch's mean, and a geometric mean much less.
+    rough_s = np.expm1(_means(np.log1p(piece_s), run, used))
+    stopped = far_above(np.where(used, piece_s / np.fmax(rough_s, 1e-9), np.nan), least=3)
+    used = used & ~stopped
+    level_s = np.where(used, _means(piece_s, run, used), np.nan)
+    normal_s = usual(level_s)
+    odd = far_above(level_s, least=2 * normal_s) & (normal_s > 0)
+    odd_factors = level_s[odd][np.unique(run[odd], return_index=True)[1]] / max(normal_s, 1e-9)
+    return _Work(
+        per_piece_s=spread_of(level_s[used & ~odd]),
+        variation=spread_of(piece_s[level_s > 0] / level_s[level_s > 0]),
+        odd_batches=mishap_of(odd_factors, int(np.count_nonzero(np.bincount(run, used)))),
+        stop_s=np.where(stopped, (piece_s - rough_s) * quantity, 0),
+        odd_s=np.where(odd, (level_s - normal_s) * quantity, 0),
+    )
+
+
+def _means(values: Floats, groups: Ints, used: Mask) -> Floats:
+    """Return, for each value, the mean of those in its group that are used."""
+    return (np.bincount(groups, values * used) / np.maximum(np.bincount(groups, used), 1))[groups]
+
+
+def _pauses(pause_s: Floats, queued_s: Floats, switches: Mask, work_s: float) -> _Pauses:
+    """A pause that also comes when the product has long been there holds the server. Any other is transport.
+
+    `queued_s` is how long each product had been there when a server fell free.
+    """
+    if (~switches).sum() < _ENOUGH:  # every job is its own batch, so set-up and handling are one
+        switches = np.zeros_like(switches)
+    stopped = np.zeros(len(pause_s), bool)
+    for group in (switches, ~switches):
+        stopped[group] = far_above(pause_s[group], least=max(5 * work_s, 5 * MINUTE))
+    calm = ~stopped & ~np.isnan(pause_s)
+    plain = calm & ~switches
+    when_idle_s = pause_s[plain & (queued_s <= 0)]
+    long_there = plain & (queued_s > (np.quantile(when_idle_s, 0.9) if len(when_idle_s) else 0))
+    handling_s = spread_of(pause_s[long_there]) if long_there.sum() >= _ENOUGH else (0.0,)
+    handled_s = float(np.mean(handling_s))
+    transport_s = _less(when_idle_s, handled_s)
+    on_the_way_s = np.maximum(np.mean(transport_s) - queued_s, 0)
+    setup_s = _less((pause_s - on_the_way_s)[calm & switches], handled_s)
+    return _Pauses(setup_s, handling_s, transport_s, np.where(stopped, pause_s, 0))
+
+
+def _less(values: Floats, amount: float) -> Spread:
+    """Return the spread of what is left once the mean is lowered by `amount`."""
+    mean = float(values.mean()) if len(values) else 0.0
+    if mean <= amount:
+        return (0.0,)
+    kept = np.maximum(values, 0)
+    return spread_of(kept * (mean - amount) / kept.mean())

@@ -1,0 +1,136 @@
+"""How far to trust a plant model: recent days replayed through it, beside what really happened."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from simulator.flow.calendar import DAY
+from simulator.flow.history import History
+from simulator.flow.profiles import usual
+from simulator.log import Floats, Ints
+from simulator.plant.engine import Trace, simulate
+from simulator.plant.learning.stations import fit_station
+from simulator.plant.learning.timing import release_times
+from simulator.plant.luck import Luck, draw_luck
+from simulator.plant.orders import Orders, Underway
+from simulator.plant.parts import Plant
+
+GOOD, FAIR = 0.25, 0.5  # the most error that earns each word
+_LONGEST_S = 28 * DAY
+_VISITS = 100_000  # in the replayed span
+_REPLICATIONS = 3
+_FEWEST_PRODUCTS = 10
+
+
+@dataclass(frozen=True)
+class Trust:
+    """Errors are medians over days or products, and do not count the failure to foresee a breakdown.
+
+    The replayed days are among those that the model was learnt from, which flatters a short log.
+    """
+
+    days: int
+    products: int
+    peak_error: float  # of the daily peak queues, as a share of them
+    lead_time_error: float  # of a product's time in the plant, as a share of it
+    queue_errors: dict[str, float]  # by machine: how far off the daily peak usually is
+
+    @property
+    def fit(self) -> Literal["good", "fair", "poor"]:
+        error = max(self.peak_error, self.lead_time_error)
+        return "good" if error <= GOOD else "fair" if error <= FAIR else "poor"
+
+
+def measure_trust(history: History, plant: Plant) -> Trust | None:
+    """Start from the queues as they stood, with releases, breakdowns and odd batches as they were.
+
+    Return None if too few products were released to judge by.
+    """
+    begin = _begin(history)
+    release = release_times(history, plant.routes)
+    standing = _standing(history, begin)
+    released = np.setdiff1d(np.flatnonzero((release >= begin) & (release < np.inf)), standing.product)
+    if len(released) < _FEWEST_PRODUCTS:
+        return None
+    chosen = np.r_[standing.product, released[np.argsort(release[released], kind="stable")]]
+    products = replace(
+        history.products.take(chosen),
+        batch=pd.Categorical(history.batches.of_product[chosen]),
+        quantity=_quantities(history)[chosen],
+        release=np.minimum(release[chosen], history.last),
+    )
+    orders = Orders(plant, products, begin, replace(standing, product=np.arange(len(standing.product))))
+    mishap_s = _mishaps(history, plant, chosen)
+    traces = [simulate(orders, _struck(draw_luck(orders, seed), mishap_s)) for seed in range(_REPLICATIONS)]
+    edges = np.r_[np.arange(begin, history.last, DAY), history.last + 1]
+    worked = history.calendar.between(edges[:-1], edges[1:])
+    counts = worked >= worked.max() / 4
+    real = np.array([machine.queue.peaks(edges)[counts] for machine in history.machines.values()])
+    said = np.median(
+        [[queue.peaks(edges)[counts] for queue in trace.queues(orders)] for trace in traces], axis=0
+    )
+    errors, level = np.median(np.abs(said - real), axis=1), np.median(real, axis=1)
+    return Trust(
+        days=int(counts.sum()),
+        products=len(released),
+        peak_error=round(float(errors.sum() / max(level.sum(), 2 * plant.timing.quantity)), 3),
+        lead_time_error=round(_lead_time_error(history, orders, chosen, traces), 3),
+        queue_errors=dict(zip(history.machines, errors.tolist(), strict=True)),
+    )
+
+
+def _begin(history: History) -> float:
+    stride = 1 + sum(len(machine.visits) for machine in history.machines.values()) // _VISITS
+    starts = np.sort(
+        np.concatenate([machine.visits.start[::stride] for machine in history.machines.values()])
+    )
+    return float(
+        np.max(starts[-(_VISITS // stride) :][:1], initial=max(history.first, history.last - _LONGEST_S))
+    )
+
+
+def _standing(history: History, now: float) -> Underway:
+    """A product that is at two machines at once is taken to be at one of them."""
+    parts = []
+    for name, machine in history.machines.items():
+        visits = machine.visits
+        here = np.flatnonzero((visits.arrival < now) & ~(visits.end <= now))
+        start = np.where(visits.start[here] < now, visits.start[here], np.nan)
+        parts.append((visits.product[here], np.full(len(here), name), visits.arrival[here], start))
+    product, where, arrival, start = map(np.concatenate, zip(*parts, strict=True))
+    once = np.unique(product, return_index=True)[1]
+    return Underway(product[once], where[once].tolist(), arrival[once], start[once])
+
+
+def _mishaps(history: History, plant: Plant, chosen: Ints) -> "pd.Series[float]":
+    """Return the time lost to breakdowns and odd batches, by machine and replayed product."""
+    fits = [fit_station(machine, plant.slowdowns, _VISITS) for machine in history.machines.values()]
+    lost = [pd.Series(fit.mishap_s, pd.Index(chosen).get_indexer(pd.Index(fit.product))) for fit in fits]
+    return pd.concat(lost, keys=range(len(fits))).groupby(level=[0, 1]).sum()
+
+
+def _struck(luck: Luck, mishap_s: "pd.Series[float]") -> Luck:
+    visits = pd.MultiIndex.from_arrays([luck.machine, luck.product])
+    lost_s = mishap_s.reindex(visits, fill_value=0).to_numpy() * ~visits.duplicated()
+    return replace(luck, pause_s=luck.pause_s + lost_s)
+
+
+def _quantities(history: History) -> Floats:
+    quantity = np.full(len(history.products), np.nan)
+    for machine in history.machines.values():
+        quantity[machine.visits.product[-_VISITS:]] = machine.visits.quantity[-_VISITS:]
+    return quantity
+
+
+def _lead_time_error(history: History, orders: Orders, chosen: Ints, traces: list[Trace]) -> float:
+    """Compare working time up to the last end. For a product still in work, the log's end cuts both short."""
+    real = np.full(len(history.products), np.nan)
+    for machine in history.machines.values():
+        np.fmax.at(real, machine.visits.product[-_VISITS:], machine.visits.end[-_VISITS:])
+    said = np.minimum(np.median([trace.finish(len(chosen)) for trace in traces], axis=0), history.last)
+    release = orders.clock(orders.planned_release)
+    real_s = history.calendar.between(release, real[chosen][orders.planned])
+    said_s = history.calendar.between(release, said[orders.planned])
+    return usual(np.abs(said_s - real_s) / np.maximum(real_s, 1))

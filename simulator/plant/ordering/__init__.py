@@ -1,0 +1,1 @@
+"""A better order for a plan: a quick search proposes one, and the plant model judges it."""

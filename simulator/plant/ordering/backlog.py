@@ -1,0 +1,166 @@
+"""The search's guide: a ledger of the work that each machine is handed against the time that passes.
+
+It has no events, no chance and no flow between machines, so it rates an order in microseconds.
+It only proposes: every figure that a user sees comes from the plant model.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rulemine.compiled import kernel
+from simulator.log import Floats, Ints
+from simulator.model import Model
+from simulator.plant.luck import draw_gaps, releases
+from simulator.plant.orders import Orders
+from simulator.plant.parts import Station
+
+_SAFE = 0.5  # of the backlog that makes a surge: room for chance and for bursts from upstream
+_SURGE_WEIGHT = 30.0
+_MOST_MACHINES = 12
+
+
+class Ledger(NamedTuple):
+    """A product is its place in the plan as given. A row is one of the machines most likely to jam."""
+
+    slot_s: Floats  # when each place in the order is begun, and when the last is over
+    batch: Ints
+    work_s: Floats  # running totals, for a server, from 0 before the first product
+    visits: Floats  # running totals
+    kind: Ints  # as far as changeovers care; kind 0 is a machine that has made nothing
+    change_s: Floats  # by machine, the kind before and the kind after; with the set-up
+    standing_s: Floats  # by machine: the backlog at the start
+    rate: Floats  # by machine: visits a second
+    surge_s: Floats  # by machine: the backlog that makes a surge
+
+
+class Bounds(NamedTuple):
+    """What an order must respect, by product, and what a break in the given order costs."""
+
+    ahead: Ints  # the most places that it may move
+    back: Ints
+    deadline_s: Floats  # for its release and its waits together
+    late_weight: Floats
+    break_cost: float
+
+
+def draw_up(orders: Orders, model: Model) -> Ledger:
+    planned, plant = orders.planned, orders.plant
+    chances = plant.routes.visit_chances(orders.products.attributes.iloc[planned]).to_numpy().T
+    usual_s = np.array([[_piece_s(station)] for station in plant.stations]) * orders.quantity[planned]
+    slot_s = _slots(orders, usual_s)
+    work_s = chances * usual_s * np.array([factors[planned] for factors in orders.factors])
+    rows = np.argsort(-work_s.sum(axis=1) - [_worst_s(orders, k) for k in range(len(work_s))])[
+        :_MOST_MACHINES
+    ]
+    rows = rows[chances[rows].any(axis=1)]
+    changes = [_changes(orders, int(row)) for row in rows]
+    change_s = np.zeros((len(rows), *[max((len(table) for _, table in changes), default=0)] * 2))
+    for padded, (_, table) in zip(change_s, changes, strict=True):
+        padded[: len(table), : len(table)] = table
+    standing = orders.standing_at[:, None] == rows
+    thresholds = np.array([model.machines[plant.machines[row]].limit.threshold for row in rows])
+    span_s = max(slot_s[-1] - slot_s[0], 1)
+    return Ledger(
+        slot_s=slot_s,
+        batch=orders.batches.of_product[planned].astype(np.int64),
+        work_s=_running(work_s[rows]),
+        visits=_running(chances[rows]),
+        kind=np.array([kind for kind, _ in changes], np.int64).reshape(len(rows), len(planned)),
+        change_s=change_s,
+        standing_s=orders.quantity[orders.underway.product]
+        @ standing
+        * [_piece_s(plant.stations[k]) for k in rows],
+        rate=chances[rows].sum(axis=1) / span_s,
+        surge_s=thresholds * span_s / np.maximum(chances[rows] @ orders.quantity[planned], 1e-9),
+    )
+
+
+@kernel
+def costs(ledger: Ledger, bounds: Bounds, pieces: Ints, mover: int, places: Ints) -> Floats:
+    """Return what the order costs, in seconds of waiting, with piece `mover` at each of `places`.
+
+    `pieces` has a row for each stretch of the given plan: its first product, and the one after its last.
+    Of the places that cost more than an earlier one, only a lower bound is returned.
+    """
+    slot_s, batch, work_s, visits, kind, change_s, standing_s, rate, surge_s = ledger
+    ahead, back, deadline_s, late_weight, break_cost = bounds
+    found, best = np.zeros(len(places)), np.inf
+    backlog, latest = np.zeros(len(rate)), np.zeros(len(rate), np.int64)
+    for trial in range(len(places)):
+        place, cost, position, before = places[trial], 0.0, 0, 0
+        for k in range(len(rate)):
+            backlog[k], latest[k] = standing_s[k], -1
+        for turn in range(len(pieces)):
+            other = turn - (turn > place)
+            piece = mover if turn == place else other + (other >= mover)
+            first, stop = pieces[piece, 0], pieces[piece, 1]
+            if not -ahead[first] <= position - first <= back[first]:
+                cost = np.inf
+            if cost > best:
+                break
+            passed_s, waits_s = slot_s[position + stop - first] - slot_s[position], 0.0
+            for k in range(len(rate)):
+                count, begun_s = visits[k, stop] - visits[k, first], backlog[k]
+                if count > 0 and (latest[k] < 0 or batch[latest[k]] != batch[first]):
+                    after = kind[k, latest[k]] if latest[k] >= 0 else 0
+                    begun_s += change_s[k, after, kind[k, first]] * min(count, 1.0)
+                if count >= 0.5:
+                    latest[k] = stop - 1
+                ended_s = begun_s + work_s[k, stop] - work_s[k, first] - passed_s
+                backlog[k] = max(ended_s, 0.0)
+                mean_s = (begun_s + ended_s) / 2 if ended_s >= 0 else begun_s**2 / (2 * (begun_s - ended_s))
+                over_s = max(max(begun_s, ended_s) - _SAFE * surge_s[k], 0.0)
+                cost += count * (mean_s + _SURGE_WEIGHT * over_s**2 / surge_s[k])
+                waits_s += backlog[k] * (count > 0)
+            position += stop - first
+            late_s = max(slot_s[position] + waits_s - deadline_s[first], 0.0)
+            cost += late_s * late_weight[first] * (stop - first) + break_cost * (first != before)
+            before = stop
+        for k in range(len(rate)):  # a jam left for the end would hold up the next plan
+            cost += rate[k] * backlog[k] ** 2
+        found[trial], best = cost, min(best, cost)
+    return found
+
+
+def _piece_s(station: Station) -> float:
+    piece_s = np.mean(station.work_s) * np.mean(station.variation) + np.mean(station.handling_s)
+    return float(piece_s / (station.servers * station.load))
+
+
+def _worst_s(orders: Orders, machine: int) -> float:
+    return sum(one.extra_s * len(np.unique(orders.lots[one.to])) for one in orders.changeovers[machine])
+
+
+def _slots(orders: Orders, usual_s: Floats) -> Floats:
+    """Products that are released together still enter only as fast as the first machine takes them."""
+    pace, planned = orders.plant.timing.pace, orders.planned
+    rng, batch = np.random.default_rng(0), orders.batches.of_product[planned]
+    slot_s = np.sort(
+        releases(orders, np.mean([draw_gaps(pace, batch, rng, False) for _ in range(20)], axis=0))
+    )
+    taken, shares = orders.forks[-1]
+    entry_s = (shares[taken[planned], :-1].T * usual_s).mean(axis=1).max()
+    steady_s = entry_s * np.arange(len(planned))
+    slot_s = np.maximum.accumulate(slot_s - steady_s) + steady_s
+    return np.append(slot_s, slot_s[-1] + (slot_s[-1] - slot_s[0]) / max(len(planned) - 1, 1))
+
+
+def _changes(orders: Orders, machine: int) -> tuple[Ints, Floats]:
+    """Return each product's kind at the machine, and the time to turn from each kind to each."""
+    station, planned = orders.plant.stations[machine], orders.planned
+    kind = np.zeros(len(planned), np.int64)
+    for one in orders.changeovers[machine]:
+        kind = pd.factorize(4 * kind + 2 * one.to[planned] + one.after[planned])[0]
+    example = np.r_[-1, planned[np.unique(kind, return_index=True)[1]]]
+    batch_s = _piece_s(station) * orders.quantity.sum() / len(orders.batches)
+    change_s = np.full((len(example), len(example)), np.mean(station.setup_s) / station.servers)
+    for one in orders.changeovers[machine]:
+        extra_s = one.extra_s / station.servers + (one.slowdown - 1) * batch_s
+        change_s += np.outer(one.after[example], one.to[example]) * extra_s
+    return kind + 1, np.maximum(change_s, 0)
+
+
+def _running(values: Floats) -> Floats:
+    return np.ascontiguousarray(np.pad(values.cumsum(axis=1), ((0, 0), (1, 0))))

@@ -1,0 +1,172 @@
+"""Proposing an order, and keeping it only if the plant model shows a clear gain and no broken promise."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simulator.errors import InputError
+from simulator.log import Floats, Ints, Mask, Products
+from simulator.model import Model
+from simulator.plant.forecast import Range
+from simulator.plant.learning.trust import Trust
+from simulator.plant.luck import Luck, draw_luck
+from simulator.plant.ordering.backlog import Bounds, Ledger, draw_up
+from simulator.plant.ordering.changes import Change, changes_between
+from simulator.plant.ordering.search import Search, runs_of
+from simulator.plant.orders import Orders
+from simulator.plant.scenario import Scenario, caveats, play
+from simulator.reading.table import listed
+
+_VISITS = 200_000  # simulated for each order that is judged
+_EFFORTS = (1.0, 0.3, 0.3)  # of the search: once, and again while its order makes a batch late
+_BREAK_COST = 0.001  # of the given order's waiting, so that a move must be worth a planner's while
+_LATE_WEIGHT, _PROMISE_WEIGHT = 100.0, 100_000.0  # seconds of waiting that a second's lateness is worth
+_LEAST_GAIN = 0.1
+_LATE_CHANCE = 0.1  # a batch's chance of being late may rise by no more
+
+
+@dataclass(frozen=True)
+class Freedom:
+    """What a new order may do."""
+
+    split: bool = True
+    pinned: tuple[str, ...] = ()  # batches that keep their place
+    furthest_s: float | None = None  # the most working time by which a product may move
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One figure under the given order and the new one, with the same luck in both."""
+
+    before: float  # means over the replications
+    after: float
+    gain: Range
+
+    @classmethod
+    def of(cls, before: Floats, after: Floats) -> Self:
+        return cls(float(before.mean()), float(after.mean()), Range.of(before - after))
+
+
+@dataclass(frozen=True)
+class Proposal:
+    given: Ints  # the products still to be released, as positions in the plan
+    order: Ints  # the same in the new order; each takes the time of release of the one that it replaces
+    changes: tuple[Change, ...]  # none if the plan is best left alone
+    surges: Measure
+    wait_s: Measure  # working seconds, over all products
+    late_batches: Measure
+    finish: Measure
+    replications: int
+    trust: Trust | None
+    notes: tuple[str, ...]
+
+
+class _Scores(NamedTuple):
+    """A row a replication."""
+
+    surges: Floats
+    wait_s: Floats
+    finish: Floats
+    late_s: Floats  # and a column a batch
+
+
+def resequence(
+    plan: Products, model: Model, freedom: Freedom | None = None, scenario: Scenario | None = None
+) -> Proposal:
+    """Products change places and the times of release stay. The same arguments give the same result."""
+    scenario = scenario or Scenario()
+    orders = scenario.orders(plan, model)
+    names, lucks = orders.batches.names(plan), list(scenario.lucks(orders, _VISITS))
+    given = _scores(orders, lucks, model, orders.planned)
+    better = _better(orders, lucks, model, given, freedom or Freedom()) if len(orders.planned) else None
+    places, new = better or (np.arange(len(orders.planned)), given)
+    return Proposal(
+        given=orders.planned if better else np.sort(orders.planned),
+        order=orders.planned[places] if better else np.sort(orders.planned),
+        changes=changes_between(places, orders.batches.of_product[orders.planned], names) if better else (),
+        surges=Measure.of(given.surges, new.surges),
+        wait_s=Measure.of(given.wait_s, new.wait_s),
+        late_batches=Measure.of(*(np.sum(one.late_s > 0, axis=1, dtype=float) for one in (given, new))),
+        finish=Measure.of(given.finish, new.finish),
+        replications=len(lucks),
+        trust=model.trust,
+        notes=caveats(plan, model),
+    )
+
+
+def _better(
+    orders: Orders, lucks: list[Luck], model: Model, given: _Scores, freedom: Freedom
+) -> tuple[Ints, _Scores] | None:
+    """The search never sees the replications, so their gain is not flattered by a choice among many."""
+    ledger = draw_up(orders, model)
+    was_late = (given.late_s > 0).mean(axis=0)
+    bounds = _bounds(orders, ledger, freedom, was_late, _BREAK_COST * float(given.wait_s.mean()))
+    for effort in _EFFORTS:
+        places = Search(ledger, bounds, freedom.split, effort).best_order()
+        new = _scores(orders, lucks, model, orders.planned[places])
+        broken = (new.late_s > 0).mean(axis=0) > was_late + _LATE_CHANCE
+        if not broken.any():
+            return (places, new) if _clearly_better(given, new) else None
+        bounds = _tightened(bounds, ledger, places, broken[ledger.batch])
+    return None
+
+
+def _scores(orders: Orders, lucks: list[Luck], model: Model, order: Ints) -> _Scores:
+    rows = []
+    for outcome in (play(orders, luck, model, order) for luck in lucks):
+        finish = np.fmax.reduce(outcome.finish, initial=orders.begin)
+        rows.append((sum(map(len, outcome.surges)), outcome.trace.wait_s.sum(), finish, outcome.late_s))
+    return _Scores(*(np.array(column, float) for column in zip(*rows, strict=True)))
+
+
+def _clearly_better(given: _Scores, new: _Scores) -> bool:
+    """Lateness counts first, then surges, then waiting. The first that clearly differs decides."""
+    late_s = (given.late_s.sum(axis=1), new.late_s.sum(axis=1))
+    for before, after in (late_s, (given.surges, new.surges), (given.wait_s, new.wait_s)):
+        gain = before - after
+        noise = max(gain.std(), 3 * gain.std() / len(gain) ** 0.5)
+        if abs(gain.mean()) > max(noise, _LEAST_GAIN * before.mean()):
+            return bool(gain.mean() > 0)
+    return False
+
+
+def _bounds(orders: Orders, ledger: Ledger, freedom: Freedom, was_late: Floats, break_cost: float) -> Bounds:
+    names, slot_s = orders.batches.names(orders.products), ledger.slot_s[:-1]
+    if unknown := [name for name in freedom.pinned if name not in names]:
+        raise InputError(f"the plan has no batch {unknown[0]!r} to pin; it has {listed(names)}")
+    places, furthest_s = np.arange(len(slot_s)), np.inf if freedom.furthest_s is None else freedom.furthest_s
+    free = ~np.isin(names, freedom.pinned)[ledger.batch]
+    ahead = free * (places - np.searchsorted(slot_s, slot_s - furthest_s))
+    back = free * (np.searchsorted(slot_s, slot_s + furthest_s, "right") - 1 - places)
+    back[free & (places + back == len(places) - 1)] = ahead[free & (ahead == places)] = len(places)
+    return Bounds(
+        ahead=_least_of_run(ahead, ledger),
+        back=_least_of_run(back, ledger),
+        deadline_s=_least_of_run(_deadlines(orders), ledger),
+        late_weight=np.where(was_late[ledger.batch] > 0.5, _LATE_WEIGHT, _PROMISE_WEIGHT),
+        break_cost=break_cost,
+    )
+
+
+def _deadlines(orders: Orders) -> Floats:
+    """Return each due time less the product's own work, with as much again to spare."""
+    luck = draw_luck(orders, 0)
+    own_s = np.bincount(luck.product, luck.work_s + luck.transport_s, len(orders.products))
+    return np.nan_to_num(orders.working(orders.due) - 2 * own_s, nan=np.inf)[orders.planned]
+
+
+def _tightened(bounds: Bounds, ledger: Ledger, places: Ints, broken: Mask) -> Bounds:
+    """Keep the batches that were made late from moving back, and have them made sooner than they were."""
+    was_s = np.empty(len(places))
+    was_s[places] = ledger.slot_s[1:]
+    sooner_s = np.minimum(bounds.deadline_s, -_least_of_run(-was_s, ledger))
+    return bounds._replace(
+        back=np.where(broken, 0, bounds.back), deadline_s=np.where(broken, sooner_s, bounds.deadline_s)
+    )
+
+
+def _least_of_run(values: NDArray[Any], ledger: Ledger) -> NDArray[Any]:
+    first, stop = runs_of(ledger.batch).T
+    return np.repeat(np.minimum.reduceat(values, first), stop - first)
