@@ -9,6 +9,8 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Bits = NDArray[np.uint64]
+Ints = NDArray[np.int64]
+Items = NDArray[np.int32]
 
 
 def pack(mask: NDArray[np.bool_]) -> Bits:

@@ -8,10 +8,9 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
 from rulemine.bins import Bins, resolve
-from rulemine.bitsets import pack
+from rulemine.bitsets import Ints, pack
 from rulemine.checks import check_share, check_whole, named
 from rulemine.conditions import Condition
-from rulemine.eclat import Ints
 from rulemine.encoding import encode, label
 from rulemine.measures import min_count
 from rulemine.search import KINDS, LIMIT, Itemsets, Kind, Missing, search

@@ -5,7 +5,8 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Counts = NDArray[np.int64]
+from rulemine.bitsets import Ints
+
 SLACK = (
     1e-12  # more than floating-point error, less than one row in any table: 0.07 * 100 is 7.000000000000001
 )
@@ -55,7 +56,7 @@ def meets_pcs(
 
 
 def rule_measures(
-    count: Counts, antecedent: Counts, consequent: Counts, rarest: Counts, commonest: Counts, total: int
+    count: Ints, antecedent: Ints, consequent: Ints, rarest: Ints, commonest: Ints, total: int
 ) -> dict[str, NDArray[np.float64]]:
     """Return the measures of rules from the counts of both sides together, of each, and of two of the items.
 

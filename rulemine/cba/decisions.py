@@ -7,11 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rulemine.bins import outside
-from rulemine.bitsets import Bits, pack, popcount
+from rulemine.bitsets import Bits, Ints, Items, pack, popcount
 from rulemine.checks import named
 from rulemine.compiled import kernel
 from rulemine.conditions import Condition
-from rulemine.eclat import Ints, Items
 from rulemine.encoding import numbered, rows_of
 from rulemine.rules.rule import Rule
 from rulemine.search import Itemsets

@@ -8,10 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rulemine.bins import Bins, learn_bins
-from rulemine.bitsets import Bits, pack
+from rulemine.bitsets import Bits, Ints, pack
 from rulemine.cba.decisions import DecisionList, claim
 from rulemine.conditions import Condition
-from rulemine.eclat import Ints
 from rulemine.encoding import encode
 from rulemine.measures import min_count, reaches, rule_measures
 from rulemine.rules.rule import Rule

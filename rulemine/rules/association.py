@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from rulemine.bins import Bins, resolve
+from rulemine.bitsets import Ints
 from rulemine.checks import check_share, check_whole, named
-from rulemine.eclat import Ints
 from rulemine.itemsets import LimitError, Mined, mine
 from rulemine.measures import reaches, rule_measures
 from rulemine.rules.rule import Rule

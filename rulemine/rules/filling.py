@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rulemine.bitsets import Bits, pack, unpack
+from rulemine.bitsets import Bits, Ints, pack, unpack
 from rulemine.checks import named
-from rulemine.eclat import Ints
 from rulemine.encoding import numbered, rows_of
 from rulemine.rules.rule import Rule
 

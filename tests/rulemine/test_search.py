@@ -4,9 +4,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from rulemine import sparse
 from rulemine.bitsets import pack, unpack
-from rulemine.search import Itemsets, Missing, count, search, shortest, union
+from rulemine.search import Itemsets, Missing, count, search, shortest, sparse, union
 
 
 def brute_force(held, blank, weights, share, kind, max_length):

@@ -7,9 +7,8 @@ pairs row by row is far cheaper, and tells it which ones to skip.
 import numpy as np
 from numpy.typing import NDArray
 
-from rulemine.bitsets import Bits, popcount
+from rulemine.bitsets import Bits, Ints, Items, popcount
 from rulemine.compiled import kernel
-from rulemine.eclat import Ints
 
 WORDS_PER_STEP = 16  # how many words the search compares in the time that one pair in one row is counted
 LEAST_WORK = 10**7  # in words; below this there is nothing to save
@@ -34,7 +33,7 @@ def partners(bits: Bits, min_count: int, weights: Ints | None) -> NDArray[np.boo
 
 
 @kernel
-def _list_cells(bits: Bits, item_of: NDArray[np.int32], row_of: NDArray[np.int32]) -> None:
+def _list_cells(bits: Bits, item_of: Items, row_of: Items) -> None:
     cell = 0
     for item in range(len(bits)):
         for word in range(bits.shape[1]):
@@ -48,8 +47,8 @@ def _list_cells(bits: Bits, item_of: NDArray[np.int32], row_of: NDArray[np.int32
 
 @kernel
 def _pair_up(
-    item_of: NDArray[np.int32],
-    row_of: NDArray[np.int32],
+    item_of: Items,
+    row_of: Items,
     starts: Ints,
     weights: Ints,
     min_count: int,

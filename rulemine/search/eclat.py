@@ -1,4 +1,4 @@
-"""The compiled depth-first search behind `rulemine.search` (Eclat, Zaki 2000).
+"""The compiled depth-first search (Eclat, Zaki 2000).
 
 A node is an itemset, the rows that hold it, and the candidates that could join it, rarest first. A
 candidate that loses no row is *perfect*: it joins without being searched. A node is closed unless an
@@ -14,11 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rulemine.bitsets import Bits, popcount
+from rulemine.bitsets import Bits, Ints, Items, popcount
 from rulemine.compiled import kernel
-
-Ints = NDArray[np.int64]
-Items = NDArray[np.int32]
 
 FREQUENT, CLOSED, MAXIMAL = range(3)
 ITEM, COUNT, BLANK = range(3)  # columns of `candidates`
@@ -208,23 +205,3 @@ def walk(
             levels[depth, PERFECT], levels[depth, PARENT] = stacked, base
     cursor[DEPTH], cursor[FOUND], cursor[VISITED] = depth, last, visited
     return needs
-
-
-@kernel
-def scan(bits: Bits, offsets: Ints, items: Items, block: Bits, counts: Ints, union: Bits) -> None:
-    """Add each itemset's rows to its count and to `union`, a block of words at a time to stay in cache."""
-    for first in range(0, bits.shape[1], len(block)):
-        start, words = np.uint64(first), np.uint64(min(len(block), bits.shape[1] - first))
-        for itemset in range(len(counts)):
-            item = items[offsets[itemset]]
-            for word in range(words):
-                block[word] = bits[item, start + word]
-            for index in range(offsets[itemset] + 1, offsets[itemset + 1]):
-                item = items[index]
-                for word in range(words):
-                    block[word] &= bits[item, start + word]
-            count = 0
-            for word in range(words):
-                count += popcount(block[word])
-                union[start + word] |= block[word]
-            counts[itemset] += count

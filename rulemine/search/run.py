@@ -1,81 +1,23 @@
-"""Itemsets in bitsets: the one search, and counting its results elsewhere."""
+"""Setting up the search, and giving it room for its results as it goes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import chain, pairwise
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rulemine import eclat
-from rulemine.bitsets import Bits, pack
-from rulemine.eclat import Ints, Items
+from rulemine.bitsets import Bits, Ints, pack
 from rulemine.measures import SLACK
-from rulemine.sparse import partners
+from rulemine.search import eclat
+from rulemine.search.results import Itemsets
+from rulemine.search.sparse import partners
 
 Kind = Literal["frequent", "closed", "maximal"]
 KINDS = {"frequent": eclat.FREQUENT, "closed": eclat.CLOSED, "maximal": eclat.MAXIMAL}
 LIMIT = 5_000_000
 VISITS_PER_RESULT = 100  # few nodes are maximal, so a limit on results alone would not bound the time
-BLOCK_WORDS = 1024
 LINE_WORDS = 8  # a cache line and the widest vector; a load that straddles two lines costs double
-
-
-@dataclass(frozen=True)
-class Itemsets:
-    """Itemset i is `items[offsets[i]:offsets[i + 1]]`: row numbers of the bitsets, ascending, at least one.
-
-    `blanks` counts the rows in which all its attributes are missing, if the search was told of them.
-    `complete` is false if the search met its limit.
-    """
-
-    offsets: Ints
-    items: Items
-    counts: Ints
-    blanks: Ints
-    complete: bool = True
-
-    @classmethod
-    def of(cls, itemsets: Sequence[Sequence[int]]) -> "Itemsets":
-        """Return these itemsets, not yet counted."""
-        offsets = _offsets(np.fromiter(map(len, itemsets), np.int64))
-        zeros = np.zeros(len(itemsets), np.int64)
-        return cls(offsets, np.fromiter(chain.from_iterable(itemsets), np.int32), zeros, zeros)
-
-    @classmethod
-    def joined(cls, parts: Sequence["Itemsets"]) -> "Itemsets":
-        columns = zip(*((part.lengths, part.items, part.counts, part.blanks) for part in parts), strict=True)
-        lengths, items, counts, blanks = map(np.concatenate, columns)
-        return cls(_offsets(lengths), items, counts, blanks, all(part.complete for part in parts))
-
-    @property
-    def lengths(self) -> Ints:
-        return np.diff(self.offsets)
-
-    def take(self, which: Ints | NDArray[np.bool_]) -> "Itemsets":
-        """Return the itemsets at these places, or those where this mask is true."""
-        lengths = self.lengths[which]
-        offsets = _offsets(lengths)
-        items = self.items[
-            np.repeat(self.offsets[:-1][which] - offsets[:-1], lengths) + np.arange(offsets[-1])
-        ]
-        return Itemsets(offsets, items, self.counts[which], self.blanks[which], self.complete)
-
-    def reduce(self, operation: np.ufunc, values: Ints) -> Ints:
-        """Combine for each itemset the `values` of its items."""
-        return operation.reduceat(values[self.items], self.offsets[:-1])
-
-    def __len__(self) -> int:
-        return len(self.counts)
-
-    def __getitem__(self, index: int) -> tuple[int, ...]:
-        index = range(len(self))[index]
-        return tuple(self.items[self.offsets[index] : self.offsets[index + 1]].tolist())
-
-    def __iter__(self) -> Iterator[tuple[int, ...]]:
-        items = self.items.tolist()
-        return (tuple(items[start:end]) for start, end in pairwise(self.offsets.tolist()))
 
 
 @dataclass(frozen=True)
@@ -140,23 +82,6 @@ def shortest(find: Callable[[int | None], Itemsets], max_length: int | None) -> 
     return replace(found, complete=False)
 
 
-def count(bits: Bits, itemsets: Itemsets) -> Ints:
-    """Count the itemsets in other bitsets over the same items."""
-    return _scan(bits, itemsets)[0]
-
-
-def union(bits: Bits, itemsets: Itemsets) -> Bits:
-    """Return the rows that hold at least one of the itemsets."""
-    return _scan(bits, itemsets)[1]
-
-
-def _scan(bits: Bits, itemsets: Itemsets) -> tuple[Ints, Bits]:
-    counts, rows = np.zeros(len(itemsets), np.int64), np.zeros(bits.shape[1], np.uint64)
-    block = np.empty(BLOCK_WORDS, np.uint64)
-    eclat.scan(np.ascontiguousarray(bits), itemsets.offsets, itemsets.items, block, counts, rows)
-    return counts, rows
-
-
 def _lay_out(bits: Bits, weights: Ints | None, missing: Missing | None) -> tuple[Bits, Ints]:
     """Put side by side a copy of the bitsets for each binary digit of the weights, and the same for MSC."""
     parts = [(bits, 1, 0)] if missing is None else [(bits, 1, 0), (missing.bits, 0, 1)]
@@ -177,10 +102,6 @@ def _aligned(rows: int, words: int) -> Bits:
     memory = np.zeros(rows * words + LINE_WORDS, np.uint64)
     skip = -memory.ctypes.data // 8 % LINE_WORDS
     return memory[skip : skip + rows * words].reshape(rows, words)
-
-
-def _offsets(lengths: Ints) -> Ints:
-    return np.concatenate([[0], np.cumsum(lengths)])
 
 
 def _grown(array: NDArray[Any], needed: int) -> NDArray[Any]:

@@ -1,0 +1,6 @@
+"""The one search for itemsets, on bitsets."""
+
+from rulemine.search.results import Itemsets, count, union
+from rulemine.search.run import KINDS, LIMIT, Kind, Missing, search, shortest
+
+__all__ = ["KINDS", "LIMIT", "Itemsets", "Kind", "Missing", "count", "search", "shortest", "union"]
