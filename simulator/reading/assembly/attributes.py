@@ -122,7 +122,7 @@ def typed_frame(table: Table, options: ReadOptions | None = None) -> pd.DataFram
             typed.add(header, Coded.of(column))
     columns = typed.columns | flags
     frame = pd.DataFrame({header: columns[header] for header in table.data.column_names})
-    return frame.dropna(how="all", ignore_index=True)
+    return frame.dropna(how="all")  # the index stays the place in `table`
 
 
 def words(header: str) -> str:
