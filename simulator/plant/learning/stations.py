@@ -156,7 +156,7 @@ def _pauses(pause_s: Floats, queued_s: Floats, switches: Mask, work_s: float) ->
     plain = calm & ~switches
     when_idle_s = pause_s[plain & (queued_s <= 0)]
     long_there = plain & (queued_s > (np.quantile(when_idle_s, 0.9) if len(when_idle_s) else 0))
-    handling_s = spread_of(pause_s[long_there]) if long_there.sum() >= _ENOUGH else (0.0,)
+    handling_s = _less(pause_s[long_there], 0) if long_there.sum() >= _ENOUGH else (0.0,)
     handled_s = float(np.mean(handling_s))
     transport_s = _less(when_idle_s, handled_s)
     on_the_way_s = np.maximum(np.mean(transport_s) - queued_s, 0)
@@ -165,7 +165,7 @@ def _pauses(pause_s: Floats, queued_s: Floats, switches: Mask, work_s: float) ->
 
 
 def _less(values: Floats, amount: float) -> Spread:
-    """Return the spread of what is left once the mean is lowered by `amount`."""
+    """Return the spread of what is left once the mean is lowered by `amount`, with nothing below 0."""
     mean = float(values.mean()) if len(values) else 0.0
     if mean <= amount:
         return (0.0,)

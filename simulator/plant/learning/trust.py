@@ -9,6 +9,7 @@ import pandas as pd
 from simulator.flow.calendar import DAY
 from simulator.flow.history import History
 from simulator.flow.profiles import usual
+from simulator.flow.queues import Queue
 from simulator.log import Floats, Ints
 from simulator.plant.engine import Trace, simulate
 from simulator.plant.learning.stations import fit_station
@@ -18,10 +19,11 @@ from simulator.plant.orders import Orders, Underway
 from simulator.plant.parts import Plant
 
 GOOD, FAIR = 0.25, 0.5  # the most error that earns each word
-_LONGEST_S = 28 * DAY
+_USUAL_SPAN_S = 28 * DAY
 _VISITS = 100_000  # in the replayed span
 _REPLICATIONS = 3
-_FEWEST_PRODUCTS = 10
+_FEWEST_PRODUCTS, _ENOUGH_PRODUCTS = 10, 100
+_LEAST_LEVEL = 5  # in a plant that hardly queues, being off by one is no large error
 
 
 @dataclass(frozen=True)
@@ -48,47 +50,55 @@ def measure_trust(history: History, plant: Plant) -> Trust | None:
 
     Return None if too few products were released to judge by.
     """
-    begin = _begin(history)
     release = release_times(history, plant.routes)
+    if np.isfinite(release).sum() < _FEWEST_PRODUCTS:
+        return None
+    begin, end = _span(history, np.sort(release[np.isfinite(release)]))
+    orders, chosen = _replayed(history, plant, release, begin)
+    mishap_s = _mishaps(history, plant, chosen)
+    traces = [simulate(orders, _struck(draw_luck(orders, seed), mishap_s)) for seed in range(_REPLICATIONS)]
+    real, said = _daily_peaks(history, [trace.queues(orders) for trace in traces], begin, end)
+    errors, level = np.median(np.abs(said - real), axis=1), np.median(real, axis=1)
+    return Trust(
+        days=real.shape[1],
+        products=len(orders.planned),
+        peak_error=round(float(errors.sum() / max(level.sum(), _LEAST_LEVEL * plant.timing.quantity, 1)), 3),
+        lead_time_error=round(_lead_time_error(history, orders, chosen, traces), 3),
+        queue_errors=dict(zip(history.machines, errors.tolist(), strict=True)),
+    )
+
+
+def _span(history: History, releases: Floats) -> tuple[float, float]:
+    """Take four weeks of releases; more in a slow plant, and less in one that would take long to replay."""
+    visits = sum(len(machine.visits) for machine in history.machines.values())
+    enough, most = releases[-_ENOUGH_PRODUCTS:][0], releases[-(1 + _VISITS * len(releases) // visits) :][0]
+    return float(max(min(releases[-1] - _USUAL_SPAN_S, enough), most)), float(releases[-1])
+
+
+def _replayed(history: History, plant: Plant, release: Floats, begin: float) -> tuple[Orders, Ints]:
+    """Return the work from `begin` on, and the positions of its products in the history."""
     standing = _standing(history, begin)
     released = np.setdiff1d(np.flatnonzero((release >= begin) & (release < np.inf)), standing.product)
-    if len(released) < _FEWEST_PRODUCTS:
-        return None
-    chosen = np.r_[standing.product, released[np.argsort(release[released], kind="stable")]]
+    chosen = np.r_[standing.product, released]
     products = replace(
         history.products.take(chosen),
         batch=pd.Categorical(history.batches.of_product[chosen]),
         quantity=_quantities(history)[chosen],
         release=np.minimum(release[chosen], history.last),
     )
-    orders = Orders(plant, products, begin, replace(standing, product=np.arange(len(standing.product))))
-    mishap_s = _mishaps(history, plant, chosen)
-    traces = [simulate(orders, _struck(draw_luck(orders, seed), mishap_s)) for seed in range(_REPLICATIONS)]
-    edges = np.r_[np.arange(begin, history.last, DAY), history.last + 1]
-    worked = history.calendar.between(edges[:-1], edges[1:])
+    return Orders(plant, products, begin, replace(standing, product=np.arange(len(standing.product)))), chosen
+
+
+def _daily_peaks(
+    history: History, replays: list[list[Queue]], begin: float, end: float
+) -> tuple[Floats, Floats]:
+    """Return the real and the simulated peaks, with a row a machine and a column a working day."""
+    edges = begin + DAY * np.arange((end - begin) // DAY + 2)
+    worked = history.calendar.between(edges[:-1], np.minimum(edges[1:], end))
     counts = worked >= worked.max() / 4
-    real = np.array([machine.queue.peaks(edges)[counts] for machine in history.machines.values()])
-    said = np.median(
-        [[queue.peaks(edges)[counts] for queue in trace.queues(orders)] for trace in traces], axis=0
-    )
-    errors, level = np.median(np.abs(said - real), axis=1), np.median(real, axis=1)
-    return Trust(
-        days=int(counts.sum()),
-        products=len(released),
-        peak_error=round(float(errors.sum() / max(level.sum(), 2 * plant.timing.quantity)), 3),
-        lead_time_error=round(_lead_time_error(history, orders, chosen, traces), 3),
-        queue_errors=dict(zip(history.machines, errors.tolist(), strict=True)),
-    )
-
-
-def _begin(history: History) -> float:
-    stride = 1 + sum(len(machine.visits) for machine in history.machines.values()) // _VISITS
-    starts = np.sort(
-        np.concatenate([machine.visits.start[::stride] for machine in history.machines.values()])
-    )
-    return float(
-        np.max(starts[-(_VISITS // stride) :][:1], initial=max(history.first, history.last - _LONGEST_S))
-    )
+    real = [machine.queue for machine in history.machines.values()]
+    peaks = np.array([[queue.peaks(edges)[counts] for queue in queues] for queues in (real, *replays)])
+    return peaks[0], np.median(peaks[1:], axis=0)
 
 
 def _standing(history: History, now: float) -> Underway:
