@@ -1,0 +1,119 @@
+"""The command's options, and the order of its steps."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from daemon.cli import arguments as shared
+from simulator.errors import InputError
+
+MOST_RULES = 1_000_000  # each becomes an object, so this is lower than the limit on itemsets
+
+
+def _mining(metavar: str | None, help: str) -> Any:
+    return Option(metavar=metavar, help=help, rich_help_panel="Mining")
+
+
+def _review(metavar: str, help: str) -> Any:
+    return Option(metavar=metavar, help=help, rich_help_panel="Review")
+
+
+def rules(
+    table: Annotated[Path, Argument(metavar="TABLE", help="Any file that analyze reads, ARFF, or a .dat.")],
+    itemsets: Annotated[
+        Literal["frequent", "closed", "maximal"] | None, _mining(None, "List itemsets instead of rules.")
+    ] = None,
+    min_support: Annotated[float, _mining("S", "The least share of rows.")] = 0.1,
+    min_confidence: Annotated[float, _mining("C", "How often a rule must be right.")] = 0.8,
+    max_length: Annotated[int | None, _mining("N", "The most items in an itemset or rule.")] = None,
+    msc: Annotated[
+        bool, Option("--msc", help="Leave blanks out of support.", rich_help_panel="Mining")
+    ] = False,
+    bins: Annotated[int | None, _mining("N", "Cut numbers into at most N ranges.")] = None,
+    binning: Annotated[Literal["width", "depth"], _mining(None, "What is equal in each range.")] = "width",
+    target: Annotated[str | None, _mining("HEADER", "Cut the ranges where this column changes.")] = None,
+    weights: Annotated[str | None, _mining("HEADER", "How many rows each row stands for.")] = None,
+    exclude: Annotated[list[str] | None, _mining("HEADER", "Do not use this column.")] = None,
+    limit: Annotated[int | None, _mining("N", "Stop past this many itemsets or rules.")] = None,
+    accept: Annotated[list[str] | None, _review("ID", "This rule is true, and may fill blanks.")] = None,
+    dismiss: Annotated[list[str] | None, _review("ID", "Do not show this rule again.")] = None,
+    note: Annotated[str, _review("TEXT", "Why; kept with the verdict.")] = "",
+    undo: Annotated[list[str] | None, _review("ID", "Forget the verdict on this rule.")] = None,
+    verdicts: Annotated[
+        Path | None, _review("FILE", "Where they are kept; unset, TABLE.verdicts.json.")
+    ] = None,
+    fill: Annotated[Path | None, _review("OUT.csv", "Write the table, completed by accepted rules.")] = None,
+    prune: Annotated[
+        bool, Option(help="Leave out rules that need no verdict.", rich_help_panel="Review")
+    ] = True,
+    top: Annotated[int, Option(metavar="N", min=1, help="How many to print; --json has all.")] = 20,
+    config: shared.Config = None,
+    json: shared.JsonOut = None,
+) -> None:
+    """Find itemsets or rules in any table, review the rules, and fill blanks from them."""
+    import rulemine
+    from daemon.cli import inputs, outputs, terminal
+    from daemon.cli.rules import results, tables
+    from daemon.cli.rules.verdicts import Ledger
+    from rulemine.search import LIMIT
+
+    verdicts = verdicts or table.with_name(f"{table.name}.verdicts.json")
+    changes = {"accept": accept or [], "dismiss": dismiss or [], "undo": undo or []}
+    _check(itemsets, changes, note, fill, bool(not bins and (target or binning != "width")))
+    outputs.check_outputs([fill, json], [table, config, verdicts])
+    with terminal.progress() as step, _as_options():
+        step("Reading")
+        source = tables.open_table(table, inputs.settings_from(config).read_options(), exclude or [], weights)
+        ledger = Ledger.open(verdicts)
+        ranges = {} if bins is None else ledger.ranges(source, bins, binning, target)
+        tables.warn_of_gaps(source, ranges)
+        options: dict[str, Any] = {
+            "max_length": max_length,
+            "bins": ranges,
+            "weights": source.weights,
+            "msc": msc,
+        }
+        options["limit"] = (LIMIT if itemsets else MOST_RULES) if limit is None else limit
+        step("Mining")
+        if itemsets:
+            frame = rulemine.frequent_itemsets(source.frame, min_support, kind=itemsets, **options)
+        else:
+            found = list(rulemine.association_rules(source.frame, min_support, min_confidence, **options))
+            step("Pruning")
+            if any(changes.values()):
+                ledger = ledger.judged(verdicts, found, note, **changes)
+            kept = rulemine.prune(found, ledger.verdicts) if prune else found
+    if itemsets:
+        results.give_itemsets(frame, itemsets, top, json)
+    else:
+        filled = tables.fill_into(fill, source, ledger.accepted) if fill else None
+        results.give_rules(results.Review(len(found), kept, ledger.verdicts, filled), top, json)
+
+
+def _check(
+    itemsets: str | None, changes: dict[str, list[str]], note: str, fill: Path | None, lacks_bins: bool
+) -> None:
+    if itemsets and (fill or any(changes.values())):
+        raise InputError("--fill, --accept, --dismiss and --undo work on rules; leave out --itemsets")
+    if note and not (changes["accept"] or changes["dismiss"]):
+        raise InputError("--note goes with a verdict; add --accept ID or --dismiss ID")
+    if both := set(changes["accept"]) & set(changes["dismiss"]):
+        raise InputError(f"rule {min(both)} is both accepted and dismissed; choose one")
+    if fill and fill.suffix.lower() != ".csv":
+        raise InputError(f"--fill writes CSV, so it needs a name like filled.csv, not {fill}")
+    if lacks_bins:
+        raise InputError("--binning and --target say how to cut numbers; add --bins N, such as --bins 5")
+
+
+@contextmanager
+def _as_options() -> Iterator[None]:
+    """The library checks its arguments; say what it found in the words of the command line."""
+    try:
+        yield
+    except ValueError as error:
+        names = r"^(min_support|min_confidence|max_length|bins|limit)\b"
+        raise InputError(re.sub(names, lambda name: "--" + name[0].replace("_", "-"), str(error))) from None
