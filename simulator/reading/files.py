@@ -5,16 +5,20 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow as pa
+
 from simulator.errors import InputError
 from simulator.reading.assembly.columns import Columns
 from simulator.reading.assembly.log import Assembled, assemble_columns
+from simulator.reading.cells.text import differ_only_in_case, whole
 from simulator.reading.formats.source import SUFFIXES
 from simulator.reading.options import DateOrder, ReadOptions
 from simulator.reading.roles import find_header, missing_column
 from simulator.reading.rows import Parsed, compact_events, compact_products
 from simulator.reading.strays import without_strays
 from simulator.reading.streaming import Stream
-from simulator.reading.table import MOST_LISTED, Rejected, counted, listed
+from simulator.reading.table import MOST_LISTED, Rejected, listed
+from simulator.wording import counted
 
 Progress = Callable[[int, int], None]  # bytes read, and bytes in all
 
@@ -23,6 +27,8 @@ Progress = Callable[[int, int], None]  # bytes read, and bytes in all
 class Reading(Assembled):
     """A log, and all that was understood while reading it."""
 
+    files: list[Path]
+    product_files: list[Path]
     rows_read: int  # of the log, rejected ones and duplicates included
     rejected: list[Rejected]  # the first thousand
     rejected_count: int  # of the log and the products file
@@ -46,11 +52,10 @@ def read_log(
     advance = _meter([*logs, *lists], progress)
     log_stream = Stream(compact_events, options, advance)
     events = without_strays(_usable(log_stream.read(logs), logs))
-    same_ids = {"columns": options.columns | {"product": events[0].roles["product"]}}
-    list_stream = Stream(compact_products, options.for_products().model_copy(update=same_ids), advance)
+    list_stream = Stream(compact_products, _like_the_log(options, events[0]), advance)
     products = _usable(list_stream.read(lists), lists) if lists else []
     _check_names(options, [*events, *products], [*log_stream.headers, *list_stream.headers], logs[0])
-    told = _Told(events, products)
+    told = _Told(events, products, logs, lists)
     columns = Columns([part.rows for part in events]), Columns([part.rows for part in products])
     del events, products  # from here on the columns are freed one by one
     assembled = columns[0].tidied(assemble_columns(*columns, options))
@@ -65,7 +70,10 @@ def read_log(
 class _Told:
     """What parsing said, without the rows."""
 
-    def __init__(self, events: Sequence[Parsed], products: Sequence[Parsed]) -> None:
+    def __init__(
+        self, events: Sequence[Parsed], products: Sequence[Parsed], logs: list[Path], lists: list[Path]
+    ) -> None:
+        self.logs, self.lists = logs, lists
         parts = [*events, *products]
         self.rows_read = sum(part.rows_read for part in events)
         self.rejected = [row for part in parts for row in part.rejected][:MOST_LISTED]
@@ -85,6 +93,8 @@ class _Told:
                 name: why for name, why in assembled.left_out.items() if name not in self.roles.values()
             },
             notes=[*guesses, *self.notes, *assembled.notes, *self._notes(assembled, options)],
+            files=self.logs,
+            product_files=self.lists,
             rows_read=self.rows_read,
             rejected=self.rejected,
             rejected_count=self.rejected_count,
@@ -103,12 +113,21 @@ class _Told:
         if unused := [group for group in options.groups if group not in assembled.log.machines]:
             yield f"The log has no machine of these groups: {listed(unused)}."
         log = assembled.log
+        if twins := differ_only_in_case(whole(pa.array(log.products.ids)).cast(pa.string())):
+            yield f"Product ids that differ only in letter case are different products: {listed(twins, 4)}."
         if len(log) > 200 * len(log.products) and "product" not in options.columns:
             yield (
                 f"{self.roles['product']!r} has only {counted(len(log.products), 'value')} in {len(log):,} "
                 "rows. If these are kinds of product, name the column of pieces or orders: "
                 "--column product=HEADER."
             )
+
+
+def _like_the_log(options: ReadOptions, events: Parsed) -> ReadOptions:
+    """A products file is likely to call its ids what the log does, and to write dates as it does."""
+    columns = options.columns | {"product": events.roles["product"]}
+    order = options.date_order or events.date_order
+    return options.for_products().model_copy(update={"columns": columns, "date_order": order})
 
 
 def _expanded(pattern: Path | str) -> list[Path]:

@@ -139,7 +139,7 @@ def missing_column(role: str, headers: Sequence[str], named: Mapping[str, str], 
     problem = f"no column {named[role]!r} for the {role}" if role in named else f"no {role} column"
     return InputError(
         f"{file} has {problem}. Its columns are: {listed(headers, 30)}. "
-        f"Name the right one with --column {role}=HEADER (columns.{role} in the settings)."
+        f"Name the right one with --column {role}=HEADER (reading.columns.{role} in the settings)."
     )
 
 

@@ -157,7 +157,9 @@ class _Parser:
             if "quantity" in self.options.columns:
                 self.reject(np.append(wrong, False)[cells.codes], "quantity", "{} is not a quantity like 12")
                 unclear = np.append(numbers.unclear, False)[cells.codes]
-                self.reject(unclear, "quantity", "{} can be read in two ways; set decimal to '.' or ','")
+                self.reject(
+                    unclear, "quantity", "{} can be read in two ways; set reading.decimal to '.' or ','"
+                )
             values = np.where(wrong | numbers.unclear, np.nan, numbers.values)
             amounts["quantity"] = np.append(values, np.nan)[cells.codes]
         return amounts

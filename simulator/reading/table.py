@@ -92,7 +92,3 @@ def listed(names: Iterable[object], most: int = 12) -> str:
     """
     texts = [str(name)[:60] for name in names]
     return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
-
-
-def counted(count: int | np.integer, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

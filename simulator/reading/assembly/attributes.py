@@ -85,7 +85,7 @@ class Attributes:
             example = column.values.filter(numbers.unclear)[0].as_py()
             self.notes.append(
                 f"{header!r} is read as text: the comma in {example!r} may mark decimals or thousands. "
-                "Set decimal to ',' or '.' to have it read as numbers."
+                "Set reading.decimal to ',' or '.' to have it read as numbers."
             )
             return None
         return numbers

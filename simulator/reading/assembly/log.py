@@ -16,7 +16,8 @@ from simulator.reading.cells.text import Coded, as_index, one_spelling
 from simulator.reading.lifecycle import means
 from simulator.reading.options import ReadOptions
 from simulator.reading.rows import NUMBER_COLUMNS
-from simulator.reading.table import counted, listed
+from simulator.reading.table import listed
+from simulator.wording import counted
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def _identify(events: Columns, products: Columns, notes: list[str]) -> tuple[Cod
     rows = last_rows(codes[: len(products)], len(ids.values))
     if again := len(products) - np.count_nonzero(rows >= 0):
         notes.append(
-            f"The products file repeats an id in {counted(again, 'row')}; the last row of each holds."
+            f"The products file repeats an id in {counted(int(again), 'row')}; the last row of each holds."
         )
     return Coded(codes[len(products) :], ids.values), rows
 
@@ -115,13 +116,15 @@ def _current(keep: Mask, roles: dict[str, Coded], notes: list[str]) -> Mask:
         corrected = superseded(roles["row_id"].codes, kind, keep)
         keep = keep & ~corrected
         if corrected.any():
-            notes.append(f"Later rows with the same row id replace {counted(corrected.sum(), 'row')}.")
+            notes.append(f"Later rows with the same row id replace {counted(int(corrected.sum()), 'row')}.")
     if lifecycle is None:
         return keep
     has_starts = means(lifecycle, "start").any()
     idle = means(lifecycle, "ignore", "other") if has_starts else means(lifecycle, "ignore")
     if idle.any():
-        notes.append(f"Not used: {counted(idle.sum(), 'row')} whose lifecycle is no arrival, start or end.")
+        notes.append(
+            f"Not used: {counted(int(idle.sum()), 'row')} whose lifecycle is no arrival, start or end."
+        )
     if not has_starts and means(lifecycle, "other").any():
         notes.append("The lifecycle column has no word for a start, so its rows are read as ends of work.")
     return keep & ~idle
@@ -157,13 +160,13 @@ def _completed(log: Log, options: ReadOptions, notes: list[str]) -> Log:
         if log.quantity is not None:
             quantity = np.where(np.isnan(log.quantity), quantity, log.quantity)
         if blank := np.count_nonzero(np.isnan(quantity)):
-            notes.append(f"The quantity is blank in {counted(blank, 'row')}; each counts as 1.")
+            notes.append(f"The quantity is blank in {counted(int(blank), 'row')}; each counts as 1.")
         log = replace(log, quantity=np.nan_to_num(quantity, nan=1.0))
     if log.arrival is not None:
         begun = np.fmin(log.start, log.end)
         if (late := log.arrival > begun).any():
             notes.append(
-                f"The arrival is after the work began in {counted(late.sum(), 'row')}; no wait is counted."
+                f"Arrival follows the start in {counted(int(late.sum()), 'row')}; no wait is counted."
             )
             log = replace(log, arrival=np.where(late, begun, log.arrival))
     return log

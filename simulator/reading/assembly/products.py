@@ -14,7 +14,7 @@ from simulator.reading.cells.numbers import read_numbers
 from simulator.reading.cells.text import Coded, as_index, look_up, spelling_key
 from simulator.reading.options import ReadOptions
 from simulator.reading.roles import HEADERS, find_header, header_key
-from simulator.reading.table import counted
+from simulator.wording import counted
 
 _OF_THE_WORK = re.compile(r"^(org|lifecycle|concept)\b|\b(worker|operator|employee|user|agent|shift)\b")
 _WORK_HEADERS = {*HEADERS["machine"], *HEADERS["lifecycle"], *HEADERS["step"]}

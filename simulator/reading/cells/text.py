@@ -162,6 +162,14 @@ def one_spelling(column: Coded, known: Sequence[str] = ()) -> tuple[Coded, list[
     return column.renamed(chosen), [f"{old!r} as {new!r}" for old, new in pairs]
 
 
+def differ_only_in_case(values: pa.Array) -> list[str]:
+    upper = pc.ascii_upper(values)
+    if upper.equals(values):
+        return []
+    key = _indices(upper.dictionary_encode())
+    return [str(value) for value in values.filter(np.bincount(key)[key] > 1).to_pylist()]
+
+
 def _indices(coded: pa.DictionaryArray) -> Ints:
     indices = coded.indices
     return np.asarray(indices.fill_null(-1) if indices.null_count else indices)

@@ -155,7 +155,7 @@ def _refuse_doubt(table: Table, headers: Mapping[str, str], written: Mapping[str
             raise UnclearDates(
                 f"{table.name}, line {table.lines[rows[0]]}, column {headers[role]}: cannot tell day from "
                 f"month in dates like {text!r}. "
-                "Give --date-order dmy, mdy or ymd (date_order in the settings)."
+                "Give --date-order dmy, mdy or ymd, or set date_order under [reading] in the settings."
             )
 
 

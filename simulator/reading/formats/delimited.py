@@ -21,7 +21,8 @@ from simulator.errors import InputError
 from simulator.log import Ints
 from simulator.reading.formats.header import HEAD_ROWS, header_row
 from simulator.reading.options import ReadOptions
-from simulator.reading.table import Piece, Rejected, Table, counted, distinct_headers
+from simulator.reading.table import Piece, Rejected, Table, distinct_headers
+from simulator.wording import counted
 
 BLOCK_BYTES = 4 * 2**20
 MOST_LINE_BYTES = 2**20
@@ -59,7 +60,7 @@ def encoding_of(stream: BinaryIO, options: ReadOptions) -> str:
 def wrong_encoding(name: str, encoding: str) -> InputError:
     return InputError(
         f"{name} is not {encoding} text throughout. Save it as UTF-8, "
-        "or name its encoding, as in --encoding cp1252 (encoding in the settings)."
+        'or name its encoding under [reading] in the settings, as in encoding = "cp1252".'
     )
 
 

@@ -59,7 +59,7 @@ def _choose(book: CalamineWorkbook, name: str, options: ReadOptions) -> tuple[Ca
 
     best = max(sheets, key=likeness)
     others = listed(repr(sheet.name) for sheet in sheets if sheet is not best)
-    note = f"Of {name}, the sheet {best.name!r} is read, not {others}. The sheet option chooses another."
+    note = f"{name}: the sheet {best.name!r} is read, not {others}. To change that, set reading.sheet."
     return best, (note,) if others else ()
 
 

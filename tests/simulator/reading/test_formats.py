@@ -25,9 +25,11 @@ XES = """<?xml version="1.0" encoding="UTF-8"?>
 <global scope="event"><string key="concept:name" value="default"/></global>
 <trace><string key="concept:name" value="D1"/>
 <event><string key="concept:name" value="saw"><string key="concept:name" value="nested"/></string>
-<string key="lifecycle:transition" value="START"/><date key="time:timestamp" value="2025-04-30T10:00:00+02:00"/></event>
+<string key="lifecycle:transition" value="START"/>
+<date key="time:timestamp" value="2025-04-30T10:00:00+02:00"/></event>
 <event><string key="concept:name" value="saw"/>
-<string key="lifecycle:transition" value="complete"/><date key="time:timestamp" value="2025-04-30T08:10:00Z"/></event>
+<string key="lifecycle:transition" value="complete"/>
+<date key="time:timestamp" value="2025-04-30T08:10:00Z"/></event>
 <int key="width" value="800"/></trace>
 </log>"""
 
@@ -103,7 +105,7 @@ def test_xes_has_lifecycles_and_trace_attributes(write, trace):
         (CSV.splitlines()[0], "no rows"),
         (CSV.replace("800.5", '"800.5'), "line 2: a quote"),
         (bytes(range(256)) * 9, "log.csv"),
-        (CSV.encode() + b"\n" * 200_000 + CSV.encode("cp1252"), r"line 200005.*--encoding"),
+        (CSV.encode() + b"\n" * 200_000 + CSV.encode("cp1252"), r"line 200005.*encoding ="),
     ],
     ids=lambda value: "" if len(value) > 40 or isinstance(value, bytes) else value,
 )

@@ -95,6 +95,12 @@ def test_a_row_id_lets_a_row_be_corrected_and_a_resent_original_does_not_undo_it
     assert log.products.ids.tolist() == ["D2", "D3"]
 
 
+def test_ids_that_differ_in_case_are_kept_apart_and_pointed_out(read):
+    reading = read("D1,saw,@08:00,\nD2,saw,@08:05,\nd1,press,@08:10,\n")
+    assert len(reading.log.products) == 3
+    assert reading.notes[0].endswith("different products: D1, d1.")
+
+
 def test_steps_are_numbers(read):
     log = read(
         "D1,drill,@08:00,0030\nD1,saw,@08:00,10\nD1,press,@08:00,OP20\n", header="product,machine,end,step\n"

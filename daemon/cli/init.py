@@ -1,0 +1,48 @@
+"""`queuewatch init`: show how a log is understood, and write settings that fit it."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from daemon.cli import arguments as shared
+from simulator.errors import InputError
+
+
+def init(
+    logs: shared.Logs,
+    products: shared.ProductsFile = None,
+    column: shared.Columns = None,
+    timezone: shared.Timezone = None,
+    date_order: shared.DateOrder = None,
+    include: shared.Include = None,
+    exclude: shared.Exclude = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Such as cp1250, if accents come out wrong.")
+    ] = None,
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet that holds the log.")] = None,
+    out: Annotated[Path, Option(metavar="FILE", help="The settings file; - is standard output.")] = Path(
+        "queuewatch.toml"
+    ),
+    force: Annotated[bool, Option("--force", help="Replace the settings file if it exists.")] = False,
+) -> None:
+    """Show how a log is understood, and write a settings file that fits it."""
+    from daemon.cli import inputs, outputs, terminal, understood
+    from daemon.settings.draft import draft_settings, local_zone
+
+    outputs.check_outputs([out], [*logs, products])
+    section = inputs.reading_section(column, date_order, include, exclude)
+    settings = inputs.settings_from(
+        None, timezone or local_zone(), reading=section | {"encoding": encoding, "sheet": sheet}
+    )
+    with terminal.progress() as step:
+        reading = inputs.open_log(logs, products, settings, step)
+    draft = draft_settings(reading, settings, out.absolute().parent).encode()
+    if outputs.to_stdout(out):
+        outputs.write_file(out, draft)
+        return
+    understood.show_reading(reading, settings)
+    if out.is_file() and not force:
+        raise InputError(f"{out} exists and was left as it is; give --force to replace it, or another --out")
+    outputs.write_file(out, draft)
+    understood.show_next_steps(out, logs, products, guessed_zone=None if timezone else settings.timezone)

@@ -1,0 +1,77 @@
+"""How a log was understood, for its owner to check."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from daemon.cli.terminal import say, say_list, say_table
+from daemon.settings import Settings
+from simulator.flow.history import History
+from simulator.reading import Reading
+from simulator.reading.table import listed
+from simulator.wording import counted, moment
+
+MOST_REJECTED = 10
+
+
+def show_reading(reading: Reading, settings: Settings) -> None:
+    history, log = History(reading.log, None), reading.log
+    first, last = (moment(time, settings.timezone or "UTC") for time in (history.first, history.last))
+    say(
+        f"{counted(reading.rows_read, 'row')} ({reading.duplicates:,} repeated, "
+        f"{reading.rejected_count:,} set aside), {counted(len(log.products), 'product')} "
+        f"and {counted(len(log.machines), 'machine')}."
+    )
+    say(
+        f"Times: {reading.time_format}; from {first:%d %b %Y %H:%M} to {last:%d %b %Y %H:%M}, {first.tzinfo}."
+    )
+    say(f"Machines: {listed(log.machines, 6)}.\n")
+    say_table(
+        ["Column", "Read as", ""],
+        [
+            *([header, role.replace("_", " "), ""] for role, header in reading.roles.items()),
+            *([str(name), "attribute", _summary(cells)] for name, cells in log.products.attributes.items()),
+            *([header, "left out", why] for header, why in reading.left_out.items()),
+        ],
+        text_columns=3,
+    )
+    if reading.rejected:
+        say("\nSet aside", "bold")
+        say_list(("-", str(row)) for row in reading.rejected[:MOST_REJECTED])
+    if notes := [*reading.notes, *_estimates(history)]:
+        say("\nNotes", "bold")
+        say_list(("-", note) for note in notes)
+
+
+def show_next_steps(out: Path, logs: Sequence[str], products: str | None, guessed_zone: str | None) -> None:
+    config = ["--config", str(out)]
+    say(f"\nWrote {out}.", "bold")
+    if guessed_zone:
+        say(f"Its time zone, {guessed_zone}, is this computer's. Change it if the plant's differs.")
+    say("Next:")
+    say(
+        "  "
+        + shlex.join(
+            ["queuewatch", "analyze", *logs, *(["--products", products] if products else []), *config]
+        )
+    )
+    say("  " + shlex.join(["queuewatch", "serve", *config]))
+
+
+def _estimates(history: History) -> Iterator[str]:
+    visits = [machine.visits for machine in history.machines.values()]
+    starts, ends = sum(one.estimated_starts for one in visits), sum(one.estimated_ends for one in visits)
+    for side, count in (("start", starts), ("end", ends)):
+        if count:
+            yield f"The log lacks the {side} of {counted(count, 'visit')}, so it is estimated."
+
+
+def _summary(cells: "pd.Series[float] | pd.Series[str]") -> str:
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        told = listed(cells.value_counts().index, 3)
+    else:
+        told = f"numbers from {cells.min():g} to {cells.max():g}"
+    blank = int(cells.isna().sum())
+    return f"{told}; blank for {counted(blank, 'product')}" if blank else told
