@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from rulemine.conditions import Condition
 from rulemine.subgroups.refine import Refiner
 from rulemine.subgroups.seeds import best_seeds
-from rulemine.subgroups.shuffles import block_length, shuffled_p_value
 from rulemine.subgroups.space import FEWEST_HITS, Description, Mask, Space
+from rulemine.subgroups.streaks import block_length, episode_evidence, shuffled_p_value
 
 CUTS = (1.4, 2.0, 2.8, 4.0, 5.6, 8.0)  # a row is a hit from one of these ratios up
 LEAST_RATIO = 1.25
@@ -57,6 +57,11 @@ def trimmed_mean(values: NDArray[np.float64]) -> float:
     """Return the mean with the highest and lowest tenth pulled in."""
     low, high = np.quantile(values, 0.1, method="higher"), np.quantile(values, 0.9, method="lower")
     return float(np.clip(values, min(low, high), high).mean())
+
+
+def _p_value(score: float) -> float:
+    """Turn evidence less cost into a bound on the chance, allowing for the choice of cut."""
+    return math.exp(np.clip(math.log(len(CUTS)) - score, -690, 0))
 
 
 class _Discovery:
@@ -110,13 +115,19 @@ class _Discovery:
             score = refiner.score(description)
             if description and (best is None or score > best[0]):
                 best = score, description, cut
-        if best is None or best[0] < math.log(len(CUTS) / self.alpha):
+        if best is None or _p_value(best[0]) > self.alpha:
             return None
-        return _Found(best[1], best[2], len(CUTS) * math.exp(-best[0]))
+        return _Found(best[1], best[2], _p_value(best[0]))
 
     def _allow_for_streaks(self, found: _Found, rows: Mask) -> _Found:
-        block = block_length(self.ratios[rows] >= found.cut)
+        hits = self.ratios[rows] >= found.cut
+        block = block_length(hits)
         if block == 1:
+            return found
+        evidence = episode_evidence(self.space.rows(found.description)[rows], hits)
+        by_episodes = _p_value(evidence - sum(term.cost for term in found.description))
+        found = replace(found, p_value=max(found.p_value, by_episodes))
+        if found.p_value > self.alpha:
             return found
 
         def best_score(order: NDArray[np.int64]) -> float:
@@ -157,4 +168,4 @@ class _Discovery:
         conditions, *alternatives = (
             tuple(map(self.space.condition, one)) for one in (description, *refiner.alternatives(description))
         )
-        return Subgroup(conditions, max(found.p_value, 1e-300), tuple(alternatives))
+        return Subgroup(conditions, found.p_value, tuple(alternatives))

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 class Evidence:
     """Fisher's exact test, for up to `rows` rows.
 
-    >>> round(math.exp(-float(Evidence(8).of(hits=4, rows=4, all_hits=4, all_rows=8))), 4)  # 1 in 70
-    0.0143
+    >>> round(np.exp(Evidence(8).of(hits=4, rows=4, all_hits=4, all_rows=8)))  # the chance is 1 in
+    70
     """
 
     def __init__(self, rows: int) -> None:

@@ -31,7 +31,7 @@ class Refiner:
         return float(evidence) - sum(term.cost for term in description)
 
     def refine(self, description: Description) -> Description:
-        seen = set()
+        seen: set[Description] = set()
         while description not in seen and len(seen) < _ROUNDS:
             seen.add(description)
             used = {term.column for term in description}

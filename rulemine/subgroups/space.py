@@ -115,7 +115,7 @@ class Space:
         """`high` is one past the range's last code."""
         kinds = len(self.values[column])
         ends = (low > 0).astype(int) + (high < kinds)
-        return self._column_cost(column) + math.log(2) + ends * math.log(max(kinds, 1))
+        return np.asarray(self._column_cost(column) + math.log(2) + ends * math.log(max(kinds, 1)))
 
     def condition(self, term: Term) -> Condition:
         name, values = self.names[term.column], self.values[term.column]

@@ -1,4 +1,4 @@
-"""A second test for rows whose neighbours are alike, where a streak of hits is one event and not many."""
+"""Further tests for rows whose neighbours are alike, where a streak of hits is one event and not many."""
 
 import math
 from collections.abc import Callable
@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from rulemine.subgroups.evidence import Evidence
 from rulemine.subgroups.space import Mask
 
 SHUFFLES = 30
@@ -24,6 +25,22 @@ def block_length(hits: Mask) -> int:
     while 4 * lag < len(hits) and centred[lag:] @ centred[:-lag] > least:
         lag *= 2
     return 2 * lag if lag > 1 else 1
+
+
+def episode_evidence(met: Mask, hits: Mask) -> float:
+    """Return the evidence if each unbroken stretch of matching rows counts once, and the rest likewise.
+
+    >>> rows = np.arange(1000) % 200 < 20  # five stretches of fifty
+    >>> round(math.exp(episode_evidence(rows, rows)) / math.comb(50, 5), 3)
+    1.0
+    """
+    opens = np.diff(met, prepend=~met[0])
+    length = max(round(met.sum() / (opens & met).sum()), 1)
+    place = np.arange(len(met))
+    opens |= ~met & ((place - np.maximum.accumulate(np.where(opens, place, 0))) % length == 0)
+    episode = np.cumsum(opens) - 1
+    hit, matching = 2 * np.bincount(episode, hits) >= np.bincount(episode), met[opens]
+    return float(Evidence(len(hit)).of((hit & matching).sum(), matching.sum(), hit.sum(), len(hit)))
 
 
 def shuffled_p_value(
