@@ -3,15 +3,18 @@
 from collections.abc import Iterable
 from typing import Any
 
-from rulemine.conditions import Condition
+import pyarrow as pa
+
+from rulemine import Condition, Rule
 from simulator.analysis import Analysis
 from simulator.flow.profiles import Profile
 from simulator.flow.surges import Surge
+from simulator.mining.contrast import contrast_table
 from simulator.mining.findings import Finding, Kind
 from simulator.mining.flags import Flag
 from simulator.model import Model
 from simulator.reading import Reading
-from simulator.wording import certainty, moment, sentence
+from simulator.wording import certainty, moment, rule_sentence, sentence
 
 Document = dict[str, Any]
 
@@ -77,6 +80,20 @@ def finding_document(finding: Finding, model: Model) -> Document:
     }
 
 
+def rule_document(rule: Rule, model: Model) -> Document:
+    return {
+        "id": rule.id,
+        "antecedent": conditions_document(rule.antecedent),
+        "consequent": conditions_document(rule.consequent),
+        "sentence": rule_sentence(rule),
+        "batches": number(rule.count),
+        "support": rule.support,
+        "confidence": rule.confidence,
+        "lift": rule.lift,
+        **verdict_document(rule.id, model),
+    }
+
+
 def verdict_document(id: str, model: Model) -> Document:
     verdict = model.verdicts.get(id)
     if verdict is None:
@@ -96,6 +113,8 @@ def flag_document(flag: Flag) -> Document:
         "findings": list(flag.findings),
         "unseen": flag.unseen,
         "blank": list(flag.blank),
+        "assumed": [vars(one) for one in flag.assumed],
+        "time_class": flag.time_class,
     }
 
 
@@ -119,8 +138,17 @@ def analysis_document(analysis: Analysis) -> Document:
         "machines": [machine_document(profile) for profile in model.machines.values()],
         "surges": [surge_document(surge, model.timezone) for surge in analysis.surges],
         "findings": [finding_document(finding, model) for finding in model.findings],
-        "notes": analysis.notes,
     }
+
+
+def contrast_sheet(analysis: Analysis) -> pa.Table:
+    table = contrast_table(analysis.history, analysis.explanations, analysis.model.method)
+    columns = [pa.array(column) for _, column in table.items()]
+    for place in (1, 3):  # the starts of the surge and of the visit
+        columns[place] = pa.array(
+            [iso(time, analysis.model.timezone) for time in table.iloc[:, place]], pa.string()
+        )
+    return pa.table(columns, list(table.columns))
 
 
 def conditions_document(conditions: Iterable[Condition]) -> list[Document]:

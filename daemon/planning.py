@@ -1,22 +1,16 @@
 """Forecasts and proposed orders as JSON, and a proposed order as a plan file."""
 
-from codecs import BOM_UTF8
 from dataclasses import asdict
 
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
 from daemon.documents import Document, iso, number
+from daemon.spreadsheet import csv_file
 from simulator.log import Products
 from simulator.plant.forecast import Forecast, MachineForecast, Range
 from simulator.plant.learning.trust import Trust
 from simulator.plant.ordering.resequence import Measure, Proposal
 from simulator.reading import Plan
-from simulator.reading.cells.text import as_text
-
-_FORMULA = r"^\s*[=+\-@]|^[\t\r]"
-_NUMBER = r"^\s*[+-]?[\d.,]*$"
 
 
 def forecast_document(forecast: Forecast, timezone: str) -> Document:
@@ -70,19 +64,10 @@ def plan_file(plan: Plan, proposal: Proposal) -> bytes:
     """Return the plan's own rows in the new order, as CSV. Times of release stay with their places."""
     rows, release_header = plan.rows, plan.roles.get("release")
     columns = [
-        _inert(as_text(column).take(proposal.given if header == release_header else proposal.order))
+        column.take(proposal.given if header == release_header else proposal.order)
         for header, column in zip(rows.column_names, rows.columns, strict=True)
     ]
-    sink = pa.BufferOutputStream()
-    pyarrow.csv.write_csv(pa.table(columns, _inert(pa.array(rows.column_names)).to_pylist()), sink)
-    content: bytes = sink.getvalue().to_pybytes()
-    return content if content.isascii() else BOM_UTF8 + content  # or a spreadsheet garbles the accents
-
-
-def _inert(cells: pa.Array) -> pa.Array:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    runs = pc.and_not(pc.match_substring_regex(cells, _FORMULA), pc.match_substring_regex(cells, _NUMBER))
-    return pc.if_else(runs, pc.binary_join_element_wise("'", cells, ""), cells)
+    return csv_file(pa.table(columns, rows.column_names))
 
 
 def _queue(machine: MachineForecast) -> Document:

@@ -1,10 +1,11 @@
 """The whole pipeline on one history: queues, surges, their causes, findings, and the model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from simulator.flow.calendar import MINUTE
 from simulator.flow.history import History, Machine
@@ -19,9 +20,11 @@ from simulator.mining.classic import classic_findings
 from simulator.mining.contrast import contrast_visits
 from simulator.mining.domains import learn_domains
 from simulator.mining.evidence import as_finding, keep_ids
+from simulator.mining.fill_rules import propose_rules
 from simulator.mining.findings import Finding, Slowdown
 from simulator.mining.risk import learn_risk
 from simulator.mining.slowdowns import find_slowdowns
+from simulator.mining.time_classes import learn_time_classes
 from simulator.model import Model
 from simulator.notes import notes_on
 from simulator.options import Options
@@ -31,6 +34,7 @@ from simulator.replay import Job, replay
 
 CHUNK_VISITS = 50_000
 MOST_RETIRED = 500
+RECENT_BATCHES = 5_000
 
 
 @dataclass(frozen=True)
@@ -45,8 +49,16 @@ class Analysis:
 
     @cached_property
     def checked_model(self) -> Model:
-        """The model to keep: with its forecasts' error on recent days, which takes a second to measure."""
-        return replace(self.model, trust=measure_trust(self.history, self.model.plant))
+        """The model to keep. It adds what takes a second to learn and only a plan needs."""
+        history, model = self.history, self.model
+        batches = _recent_batches(history, model)
+        decisive = {condition.attribute for finding in model.findings for condition in finding.conditions}
+        return replace(
+            model,
+            rules=tuple(dict.fromkeys([*propose_rules(batches, decisive), *model.rules])),
+            time_classes=learn_time_classes(history, batches),
+            trust=measure_trust(history, model.plant),
+        )
 
     @property
     def notes(self) -> list[str]:
@@ -88,7 +100,7 @@ def analyze(
     findings = sorted(
         (one for part in mined for one in part.findings), key=lambda one: (-one.lost_s, -one.pcs)
     )
-    found = {finding.id for finding in findings}
+    found, verdicts = {finding.id for finding in findings}, previous.verdicts if previous else {}
     batches = int(history.made[history.batches.first].sum())
     watched = [(history.machines[name], profiles[name]) for name in surges]
     routes, harmless = learn_routes(history), tuple(one for part in mined for one in part.harmless)
@@ -103,8 +115,9 @@ def analyze(
         routes=routes,
         findings=tuple(findings),
         harmless=harmless,
-        retired=tuple(one for one in earlier if one.id not in found)[:MOST_RETIRED],
-        verdicts=previous.verdicts if previous else {},
+        retired=_retired(earlier, found, verdicts),
+        rules=tuple(rule for rule in previous.rules if rule.id in verdicts) if previous else (),
+        verdicts=verdicts,
         risk=learn_risk(watched, findings if options.method == "default" else (), explanations, batches),
         timing=learn_timing(history, routes, (*findings, *harmless) if options.method == "default" else ()),
     )
@@ -132,6 +145,21 @@ def detect_surges(
     for detector in detectors:
         surges[detector.machine] += [detector.open] if detector.open else []
     return {name: own for name, own in surges.items() if own}
+
+
+def _recent_batches(history: History, model: Model) -> pd.DataFrame:
+    """Return the attributes of the last batches made, indexed by batch, without ids and flipping ones."""
+    batches = history.batches
+    recent = np.flatnonzero(history.made[batches.first])[-RECENT_BATCHES:]
+    names = [
+        name for name, one in model.attributes.items() if not one.often_new and name not in batches.flipping
+    ]
+    return history.products.attributes[names].iloc[batches.first[recent]].set_axis(recent)
+
+
+def _retired(earlier: tuple[Finding, ...], found: set[str], verdicts: Collection[str]) -> tuple[Finding, ...]:
+    lapsed = (one for one in earlier if one.id not in found)
+    return tuple(one for place, one in enumerate(lapsed) if place < MOST_RETIRED or one.id in verdicts)
 
 
 def _profile(machine: Machine, options: Options) -> Profile:

@@ -90,10 +90,7 @@ class _Trial:
                 f"Replaying: {(now - self.history.first) / (self.history.last - self.history.first):.0%}"
             )
             known = History(past, self.options.shifts)
-            if any(self.options.watches(name) for name in known.machines):
-                self.models = {
-                    one: analyze(known, replace(self.options, method=one)).model for one in _METHODS
-                }
+            self.models = {one: analyze(known, replace(self.options, method=one)).model for one in _METHODS}
 
     def flag(self, now: float) -> None:
         batch = self.history.batches.of_product

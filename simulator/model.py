@@ -1,12 +1,14 @@
 """The model: all that is learnt from a history, as one versioned JSON document."""
 
 import json
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 from pydantic import TypeAdapter, ValidationError
 
+import rulemine
+from rulemine import DecisionList, Rule
 from simulator.errors import InputError
 from simulator.flow.profiles import Profile
 from simulator.flow.routes import Routes
@@ -44,6 +46,8 @@ class Model:
     retired: tuple[Finding, ...] = ()  # found in earlier runs only; kept so that their ids come back
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by id
     risk: RiskCurve
+    rules: tuple[Rule, ...] = ()  # among attributes: those proposed, and any with a verdict
+    time_classes: DecisionList | None = None
     timing: Timing
     trust: Trust | None = None  # None until recent days have been replayed through the plant
 
@@ -67,14 +71,33 @@ class Model:
         return tuple(one for one in self.findings if one.active and not self.dismissed(one.id))
 
     @property
+    def accepted_rules(self) -> list[Rule]:
+        return [rule for rule in self.rules if rule.id in self.verdicts and not self.dismissed(rule.id)]
+
+    @property
+    def rules_to_review(self) -> list[Rule]:
+        """The rules with a verdict, and those that still need one as no other makes them redundant."""
+        judged = [rule for rule in self.rules if rule.id in self.verdicts]
+        verdicts = [rulemine.Verdict(rule, not self.dismissed(rule.id)) for rule in judged]
+        shown = {*judged, *rulemine.prune(self.rules, verdicts, any_part=True)}
+        return [rule for rule in self.rules if rule in shown]
+
+    def with_verdict(self, id: str, verdict: Verdict | None) -> Self:
+        """Return the model with a verdict on one finding or rule. None takes a verdict back."""
+        if id not in {*self.verdicts, *(one.id for one in self.findings), *(one.id for one in self.rules)}:
+            raise InputError(f"no finding or rule has the id {id!r}; `queuewatch review` lists them")
+        others = {known: one for known, one in self.verdicts.items() if known != id}
+        return replace(self, verdicts=others | ({id: verdict} if verdict else {}))
+
+    @property
     def plant(self) -> Plant:
         """The plant to simulate, with the slowdowns that still hold."""
-        harmless = (one for one in self.harmless if one.active)
-        slowdowns = (*self.flagging, *harmless) if self.method == "default" else ()
+        known = (*self.findings, *self.harmless) if self.method == "default" else ()
+        slowdowns = tuple(one for one in known if one.active)  # dismissing one does not make it faster
         return Plant(self.shifts, self.routes, self.timing, slowdowns)
 
     def to_json(self) -> bytes:
-        return _adapter(type(self)).dump_json(self, indent=1)
+        return TypeAdapter(Model).dump_json(self, indent=1)
 
     @classmethod
     def from_json(cls, document: bytes, name: str) -> Self:
@@ -89,12 +112,8 @@ class Model:
                 f"{name} has model format {found!r}, and this release reads {FORMAT}; upgrade queuewatch"
             )
         try:
-            model: Self = _adapter(cls).validate_json(document)
+            return TypeAdapter(cls).validate_json(document)
         except ValidationError as error:
             fault = error.errors()[0]
             place = ".".join(map(str, fault["loc"]))
             raise InputError(f"{name} is damaged at {place} ({fault['msg']}); {advice}") from None
-        return model
-
-
-_adapter = cache(TypeAdapter)

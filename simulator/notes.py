@@ -72,17 +72,18 @@ def _thin_evidence(history: History, explanations: Sequence[Explanation], model:
     if not model.attributes:
         yield "The products have no attributes, so no cause can be named. Add a products file: a row a product, a column an attribute."
         return
-    jammed = Counter(one.surge.machine for one in explanations if one.surge.cause == "products")
     explained = {finding.machine for finding in model.findings}
+    surges = [one.surge for one in explanations if one.surge.machine not in explained]
     open_cases = {
-        name: len(history.machines[name].runs) for name, _ in jammed.most_common() if name not in explained
+        name: len(history.machines[name].runs) for name, _ in Counter(s.machine for s in surges).most_common()
     }
+    jammed = {surge.machine for surge in surges if surge.cause == "products"}
     if few := [f"{name} ({runs})" for name, runs in open_cases.items() if runs < ENOUGH_BATCHES]:
         yield (
-            f"There are too few batches to say what slows {_listed(few)}. "
+            f"There are too few batches to rule out a cause at {_listed(few)}. "
             f"A longer history would help: about {ENOUGH_BATCHES} batches a machine show a common cause."
         )
-    if many := [name for name, runs in open_cases.items() if runs >= ENOUGH_BATCHES]:
+    if many := [name for name, runs in open_cases.items() if runs >= ENOUGH_BATCHES and name in jammed]:
         yield (
             f"Slow batches caused surges at {_listed(many)}, but no attribute marks them out. "
             "The cause may be something that is not recorded, such as a tool or a lot of material."

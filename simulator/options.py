@@ -19,7 +19,6 @@ class Options:
     thresholds: Mapping[str, float] = field(default_factory=dict)  # by machine; ahead of `threshold`
     windows_s: Mapping[str, int] = field(default_factory=dict)
     method: Method = "default"
-    together: bool = False  # also mine the contrast dataset of all machines as one
 
     def watches(self, machine: str) -> bool:
         return not self.machines or machine in self.machines

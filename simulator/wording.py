@@ -3,6 +3,7 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from rulemine import Rule
 from simulator.flow.calendar import DAY, HOUR, MINUTE
 from simulator.mining.findings import Finding, Kind
 
@@ -70,3 +71,7 @@ def certainty(finding: Finding) -> str:
         others = "; or ".join(str(kind).rstrip(",") for kind in finding.alternatives)
         said += f" The log cannot tell this from {others}."
     return said
+
+
+def rule_sentence(rule: Rule) -> str:
+    return f"I{str(rule)[1:]} (seen in {counted(rule.count, 'batch')})."

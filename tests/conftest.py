@@ -1,6 +1,9 @@
 import os
+import re
 import shutil
+import textwrap
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -26,3 +29,49 @@ def program():
         return found
 
     return find
+
+
+@pytest.fixture
+def log_of(tmp_path):
+    """Reads rows typed as text. A bare time of day is on Monday 5 May 2025, in Prague."""
+    from simulator.reading import ReadOptions, read_log
+
+    def read(text, header="product,machine,start,end", **options):
+        rows = re.sub(
+            r"(?<=,)(\d\d:\d\d)(?=,|$)", r"2025-05-05 \1", textwrap.dedent(text).strip(), flags=re.M
+        )
+        (tmp_path / "rows.csv").write_text(f"{header}\n{rows}\n")
+        return read_log(tmp_path / "rows.csv", options=ReadOptions(timezone="Europe/Prague", **options)).log
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def doors():
+    """Four weeks of the door line, with its three slow kinds."""
+    from simulator.plant.doors import door_log
+
+    return door_log(days=20, seed=1)
+
+
+@pytest.fixture(scope="session")
+def doors_analysis(doors):
+    from simulator.analysis import analyze
+    from simulator.options import Options
+
+    return analyze(doors, Options())
+
+
+@pytest.fixture
+def queuewatch(monkeypatch, capsys):
+    """Runs the command line in this process, and returns its status, output and errors."""
+    from daemon.cli import main
+
+    def run(*words):
+        monkeypatch.setattr("sys.argv", ["queuewatch", *map(str, words)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=stop.value.code, out=out, err=err)
+
+    return run

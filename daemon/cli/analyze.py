@@ -28,14 +28,18 @@ def analyze(
         Path | None,
         Option(metavar="OUT", help="Save the model. One that is there keeps its ids and verdicts."),
     ] = None,
+    contrast: Annotated[Path | None, Option(metavar="OUT.csv", help="Save the contrast dataset.")] = None,
+    together: Annotated[bool, Option("--together", help="Also mine all machines as one.")] = False,
     json: shared.JsonOut = None,
 ) -> None:
     """Find the surges in a log, and the products that cause them."""
     from daemon.cli import inputs, outputs, summaries, terminal
-    from daemon.documents import analysis_document, reading_document
+    from daemon.documents import analysis_document, contrast_sheet, finding_document, reading_document
+    from daemon.spreadsheet import csv_file
     from simulator import analysis
+    from simulator.mining.together import mine_together
 
-    outputs.check_outputs([model, json], [*logs, products, config])
+    outputs.check_outputs([model, contrast, json], [*logs, products, config])
     settings = inputs.settings_from(
         config,
         timezone,
@@ -47,10 +51,17 @@ def analyze(
     with terminal.progress() as step:
         reading = inputs.open_log(logs, products, settings, step)
         result = analysis.analyze(reading.log, settings.options(), previous, step)
+        pooled = mine_together(result.history, result.explanations, result.model.method) if together else None
+        if model:
+            step("Checking the plant model")
+            outputs.write_file(model, result.checked_model.to_json())
+        if contrast:
+            outputs.write_file(contrast, csv_file(contrast_sheet(result)))
     notes = [*reading.notes, *result.notes]
-    if model:
-        outputs.write_file(model, result.checked_model.to_json())
-    if outputs.write_json(
-        json, json and reading_document(reading) | analysis_document(result) | {"notes": notes}
-    ):
-        summaries.show_analysis(reading, result, notes)
+    if json:
+        document = reading_document(reading) | analysis_document(result) | {"notes": notes}
+        if pooled is not None:
+            document["findings_together"] = [finding_document(one, result.model) for one in pooled]
+        outputs.write_json(json, document)
+    if not any(map(outputs.to_stdout, (json, model, contrast))):
+        summaries.show_analysis(reading, result, notes, pooled)

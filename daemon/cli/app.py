@@ -10,15 +10,21 @@ from daemon.cli.analyze import analyze
 from daemon.cli.backtest import backtest
 from daemon.cli.flag import flag
 from daemon.cli.forecast import forecast
+from daemon.cli.init import init
 from daemon.cli.resequence import resequence
+from daemon.cli.review import review
+from daemon.cli.rules import rules
 from simulator.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(init)
 app.command()(analyze)
 app.command()(flag)
 app.command()(forecast)
 app.command()(resequence)
 app.command()(backtest)
+app.command()(rules)
+app.command()(review)
 
 
 def _show_version(asked: bool) -> None:

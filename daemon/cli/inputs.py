@@ -1,6 +1,7 @@
 """From a command's arguments to settings, logs, models and plans."""
 
 from collections.abc import Callable, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from simulator.reading import Plan, Reading, load_plan, read_log
 
 def settings_from(config: Path | None, timezone: str | None = None, **sections: dict[str, Any]) -> Settings:
     """Lay the options that were given over the settings file. Each keyword is a section of that file."""
-    settings = load_settings(config) if config else Settings()
+    settings = load_settings(config) if config else parse_settings({}, Path.cwd())
     given = {
         name: {k: v for k, v in keys.items() if v not in (None, [], {})} for name, keys in sections.items()
     }
@@ -38,12 +39,17 @@ def columns_from(pairs: Sequence[str] | None) -> dict[str, str]:
 def open_log(
     logs: Sequence[str], products: str | None, settings: Settings, step: Callable[[str], object]
 ) -> Reading:
-    return read_log(
-        logs,
-        products,
-        settings.read_options(),
-        lambda done, total: step(f"Reading: {done / max(total, 1):.0%}"),
-    )
+    """A machine that the settings name must be in the log, or a typo would leave it unwatched."""
+
+    def report(done: int, total: int) -> None:
+        step(f"Reading: {done / max(total, 1):.0%}")
+
+    reading = read_log(logs, products, settings.read_options(), report)
+    for name in (*settings.detection.critical_path, *settings.detection.machines):
+        if name not in reading.log.machines:
+            nearest = ", ".join(map(repr, get_close_matches(name, reading.log.machines, n=5, cutoff=0)))
+            raise InputError(f"the log has no machine {name!r}; the nearest names are {nearest}")
+    return reading
 
 
 def open_model(path: Path) -> Model:

@@ -14,7 +14,9 @@ from simulator.wording import certainty, counted, day, duration, figure, sentenc
 MOST_MACHINES, MOST_FINDINGS, MOST_BATCHES, MOST_REJECTED = 12, 10, 25, 3
 
 
-def show_analysis(reading: Reading, analysis: Analysis, notes: Sequence[str]) -> None:
+def show_analysis(
+    reading: Reading, analysis: Analysis, notes: Sequence[str], together: Sequence[Finding] | None
+) -> None:
     model = analysis.model
     say(
         f"{counted(reading.rows_read, 'row')}, {counted(analysis.history.made.sum(), 'product')} and "
@@ -33,6 +35,9 @@ def show_analysis(reading: Reading, analysis: Analysis, notes: Sequence[str]) ->
         "bold",
     )
     show_findings(model.findings, model)
+    if together is not None:
+        say("\nAll machines together" + ("" if together else ": nothing found."), "bold")
+        show_findings(together, model)
     rejected = [f"Set aside: {row}" for row in reading.rejected[:MOST_REJECTED]]
     if reading.rejected_count > MOST_REJECTED:
         rejected.append(f"{counted(reading.rejected_count, 'row')} set aside in all; --json lists them.")
@@ -43,12 +48,19 @@ def show_analysis(reading: Reading, analysis: Analysis, notes: Sequence[str]) ->
 
 def show_findings(findings: Sequence[Finding], model: Model, most: int = MOST_FINDINGS) -> None:
     def told(finding: Finding) -> str:
-        state = " Dismissed." if model.dismissed(finding.id) else "" if finding.active else " It has gone."
+        state = ("" if finding.active else " It has gone.") + verdict_on(finding.id, model)
         return f"{sentence(finding, model.timezone)}{state}\n{certainty(finding)} (id {finding.id})"
 
     if findings:
         say_list((f"{place}.", told(finding)) for place, finding in enumerate(findings[:most], 1))
-    _say_rest(len(findings) - most, "more finding")
+    say_rest(len(findings) - most, "more finding")
+
+
+def verdict_on(id: str, model: Model) -> str:
+    if id not in model.verdicts:
+        return ""
+    note = model.verdicts[id].note
+    return f" [{'dismissed' if model.dismissed(id) else 'accepted'}{': ' if note else ''}{note}]"
 
 
 def _show_machines(analysis: Analysis) -> None:
@@ -69,7 +81,7 @@ def _show_machines(analysis: Analysis) -> None:
             for one in profiles[:MOST_MACHINES]
         ),
     )
-    _say_rest(len(profiles) - MOST_MACHINES, "quieter machine")
+    say_rest(len(profiles) - MOST_MACHINES, "quieter machine")
 
 
 def show_flags(flags: Sequence[Flag], model: Model) -> None:
@@ -83,7 +95,7 @@ def show_flags(flags: Sequence[Flag], model: Model) -> None:
     if rows:
         say()
         say_table(
-            ["Batch", "Machine", "Products", "Risk", "Extra time", "Finding"],
+            ["Batch", "Machine", "Products", "Risk", "Extra time", "Time class", "Finding"],
             (
                 [
                     flag.batch,
@@ -91,15 +103,26 @@ def show_flags(flags: Sequence[Flag], model: Model) -> None:
                     f"{flag.products:,}",
                     f"{flag.risk:.0%}",
                     duration(flag.extra_s),
+                    flag.time_class or "-",
                     ", ".join(numbers[id] for id in flag.findings),
                 ]
                 for flag in rows
             ),
             text_columns=2,
         )
-        _say_rest(len(flagged) - len(rows), "less risky batch")
+        say_rest(len(flagged) - len(rows), "less risky batch")
         say()
         show_findings(findings, model, most=MOST_BATCHES)
+    if assumed := [flag for flag in flags if flag.assumed]:
+        say("\nBlanks that accepted rules filled:", "bold")
+        say_list(
+            (
+                flag.batch,
+                "; ".join(f"{one.attribute} taken as {one.value} (rule {one.rule})" for one in flag.assumed),
+            )
+            for flag in assumed[:MOST_BATCHES]
+        )
+        say_rest(len(assumed) - MOST_BATCHES, "more batch")
     _show_doubts([flag for flag in flags if flag.unseen or flag.blank])
 
 
@@ -111,9 +134,9 @@ def _show_doubts(flags: Sequence[Flag]) -> None:
     if flags:
         say(f"\n{counted(len(flags), 'batch')} cannot be judged in full:", "bold")
         say_list((flag.batch, doubts(flag)) for flag in flags[:MOST_BATCHES])
-        _say_rest(len(flags) - MOST_BATCHES, "more batch")
+        say_rest(len(flags) - MOST_BATCHES, "more batch")
 
 
-def _say_rest(rest: int, thing: str) -> None:
+def say_rest(rest: int, thing: str) -> None:
     if rest > 0:
         say(f"... and {counted(rest, thing)}; --json lists all.", "dim")

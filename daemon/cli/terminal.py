@@ -7,6 +7,8 @@ from contextlib import contextmanager
 
 from rich import box
 from rich.console import Console
+from rich.live import Live
+from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
@@ -48,8 +50,9 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[str]], text_column
 @contextmanager
 def progress() -> Iterator[Callable[[str], None]]:
     """Show on a terminal's standard error what long work is doing, and clear that afterwards."""
-    with _console(stderr=True).status("Starting") as status:
-        yield lambda step: status.update(Text(printable(step)))
+    spinner = Spinner("dots", "Starting")
+    with Live(spinner, console=_console(stderr=True), transient=True, redirect_stdout=False):
+        yield lambda step: spinner.update(text=Text(printable(step)))
 
 
 def _console(stderr: bool = False) -> Console:

@@ -56,7 +56,6 @@ class WorkingTime(Section):
 
 class Mining(Section):
     method: Method = "default"
-    together: bool = False
     every: Seconds = 6 * HOUR
     history: Seconds = 180 * DAY
     timeout: Seconds = 30 * MINUTE
@@ -152,5 +151,4 @@ class Settings(Section):
             thresholds={name: own.threshold for name, own in detection.machines.items() if own.threshold},
             windows_s={name: own.window for name, own in detection.machines.items() if own.window},
             method=self.mining.method,
-            together=self.mining.together,
         )

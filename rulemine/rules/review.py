@@ -8,18 +8,21 @@ from rulemine.conditions import Condition
 from rulemine.rules.rule import Rule, Verdict
 
 Side = tuple[int, ...]
+Enough = Callable[[Iterable[bool]], bool]  # all or any
 
 
-def prune(rules: Iterable[Rule], verdicts: Iterable[Verdict] = ()) -> list[Rule]:
+def prune(rules: Iterable[Rule], verdicts: Iterable[Verdict] = (), any_part: bool = False) -> list[Rule]:
     """Return the rules, in their order, without those that are irrelevant or redundant.
 
     A rule is irrelevant if one with the same antecedent and all or part of its consequent was dismissed,
     unless it was itself accepted. It is redundant if, for some length, every part of its antecedent of
     that length gives the same consequent. Unlike in the paper, an irrelevant rule makes no other redundant:
     `a, b -> y` comes back when `a -> y` is dismissed, or else the blanks it can fill would be lost.
+
+    With `any_part`, one shorter rule is enough to make a rule redundant, as it fills all the same blanks.
     """
     rules = list(rules)
-    return [rules[place] for place in sorted(_Sieve(verdicts).sift(rules))]
+    return [rules[place] for place in sorted(_Sieve(verdicts).sift(rules, any if any_part else all))]
 
 
 def review(
@@ -31,7 +34,7 @@ def review(
     """
     rules, verdicts = list(rules), list(verdicts)
     sieve = _Sieve(verdicts)
-    for place in sieve.sift(rules):
+    for place in sieve.sift(rules, all):
         if sieve.sides(rules[place]) not in sieve.accepted:
             verdicts.append(Verdict(rules[place], bool(judge(rules[place]))))
             sieve.record(verdicts[-1])
@@ -61,7 +64,7 @@ class _Sieve:
         else:
             self._dismissed[given].append(frozenset(then))
 
-    def sift(self, rules: list[Rule]) -> Iterator[int]:
+    def sift(self, rules: list[Rule], enough: Enough) -> Iterator[int]:
         """Yield the places of the rules that stay, shortest first, heeding verdicts recorded meanwhile."""
         sides = [self.sides(rule) for rule in rules]
         standing: dict[Side, set[Side]] = defaultdict(set)  # antecedents, by consequent
@@ -69,7 +72,7 @@ class _Sieve:
             given, then = sides[place]
             if self._is_irrelevant(given, then):
                 continue
-            if not _is_redundant(given, standing[then]):
+            if not _is_redundant(given, standing[then], enough):
                 yield place
                 if self._is_irrelevant(given, then):
                     continue
@@ -87,5 +90,7 @@ class _Sieve:
         return side
 
 
-def _is_redundant(given: Side, others: set[Side]) -> bool:
-    return any(others.issuperset(combinations(given, length)) for length in range(1, len(given)))
+def _is_redundant(given: Side, others: set[Side], enough: Enough) -> bool:
+    return any(
+        enough(map(others.__contains__, combinations(given, length))) for length in range(1, len(given))
+    )

@@ -41,7 +41,7 @@ def group_batches(products: Products, first_seen: Floats | None = None) -> Batch
     of_product = pd.factorize(named)[0].astype(np.int32)
     order = np.argsort(of_product, kind="stable")
     opens = np.diff(of_product[order], prepend=-1) > 0
-    several = max(np.count_nonzero(opens[:-1] & ~opens[1:]), 1)
+    several = max(int((opens[:-1] & ~opens[1:]).sum()), 1)
     varies = {
         str(name): len(np.unique(of_product[order[_changes(column, order, opens) & ~opens]])) / several
         for name, column in products.attributes.items()
@@ -56,20 +56,22 @@ def group_batches(products: Products, first_seen: Floats | None = None) -> Batch
 
 def _runs_of_alike(attributes: pd.DataFrame, order: Ints) -> Ints:
     """An attribute flips if neighbours differ in it over half as often as strangers do."""
-    nowhere = np.zeros(len(order), bool)
-    changes = [_changes(column, order, nowhere) for _, column in attributes.items()]
-    by_chance = [
-        (1 - (column.value_counts(normalize=True) ** 2).sum()) * column.count()
-        for _, column in attributes.items()
-    ]
-    steady = [
-        change
-        for change, expected in zip(changes, by_chance, strict=True)
-        if 0 < change.sum() <= expected / 2
-    ]
+    columns, cuts = [column for _, column in attributes.items()], np.zeros(len(order), bool)
+    if not columns:
+        return np.arange(len(order))
+    changes = [(column, _changes(column, order, cuts)) for column in columns]
+    steady = [pair for pair in changes if 0 < pair[1].sum() <= _changes_by_chance(pair[0]) / 2] or changes
+    for column, changed in steady:
+        cuts |= changed & np.roll(column.notna().to_numpy()[order], 1)
+    # A change seen across a blank is most likely one of those already cut at.
+    late = [_changes(column, order, cuts) for column, _ in steady if column.hasnans]
     runs = np.empty(len(order), np.int64)
-    runs[order] = np.cumsum(np.any(steady or changes, axis=0)) if changes else np.arange(len(order))
+    runs[order] = np.cumsum(np.any([cuts, *late], axis=0))
     return runs
+
+
+def _changes_by_chance(column: pd.Series) -> float:
+    return float((1 - (column.value_counts(normalize=True) ** 2).sum()) * column.count())
 
 
 def _changes(column: pd.Series, order: Ints, opens: Mask) -> Mask:

@@ -46,7 +46,7 @@ def measure_workload(visits: Visits, calendar: Calendar) -> Workload:
 def _at_once(start: Floats, end: Floats) -> Ints:
     """Count, as each load starts, the loads in work."""
     ended = np.searchsorted(np.sort(end, kind="stable"), start + _JITTER_S, "right")
-    return np.maximum(np.arange(1, len(start) + 1) - ended, 1)
+    return np.asarray(np.maximum(np.arange(1, len(start) + 1) - ended, 1))
 
 
 def _order_of_service(arrival: Floats, servers: int) -> Ints:

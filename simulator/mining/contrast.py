@@ -30,7 +30,7 @@ def snapshot(machine: Machine, explanation: Explanation, method: Method) -> Ints
     if runs.opener[coming] != last:
         return explanation.visits
     ahead = runs.of_visit[last + 1 : last + _INTERLEAVED * runs.visits[coming]]
-    return np.r_[explanation.visits, last + 1 + np.flatnonzero(ahead == coming)]
+    return np.append(explanation.visits, last + 1 + np.flatnonzero(ahead == coming))
 
 
 def contrast_visits(machine: Machine, explanations: Sequence[Explanation], method: Method) -> Ints:

@@ -1,5 +1,6 @@
 """Flags: which batches of a plan will jam which machine (association-based classification)."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -7,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from rulemine.conditions import Condition
+from rulemine import Condition, fill
 from simulator.flow.batches import Batches, group_batches
 from simulator.log import Floats, Ints, Mask, Products
 from simulator.mining import classic
@@ -18,6 +19,15 @@ from simulator.model import Model
 
 FLAG_FROM = 0.15  # a missed jam costs far more than a second look at a batch
 _NAMED = 5  # classic findings listed for a batch
+
+
+@dataclass(frozen=True)
+class Assumption:
+    """A blank that an accepted rule filled."""
+
+    attribute: str
+    value: str | float
+    rule: str  # its id
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,8 @@ class Flag:
     findings: tuple[str, ...]
     unseen: dict[str, str]  # values that history says nothing about, by attribute
     blank: tuple[str, ...]  # attributes that are empty, and on which its risk depends
+    assumed: tuple[Assumption, ...] = ()
+    time_class: str | None = None  # low, medium or high
 
     @property
     def status(self) -> Literal["flagged", "unknown", "clear"]:
@@ -55,7 +67,11 @@ def flag_batches(plan: Products, model: Model) -> list[Flag]:
     if not len(plan):
         return []
     batches = group_batches(plan)
-    attributes = plan.attributes.reindex(columns=list(model.attributes))
+    attributes, assumed = _completed(plan.attributes.reindex(columns=list(model.attributes)), batches, model)
+    classes = (
+        model.time_classes
+        and model.time_classes.explain(attributes.iloc[batches.first])["prediction"].tolist()
+    )
     judge = _judge_classic if model.method == "classic" else _judge
     places = list(judge(plan, attributes, batches, model))
     risks = np.array([np.zeros(len(batches)), *(place.risk for place in places)])
@@ -86,6 +102,8 @@ def flag_batches(plan: Products, model: Model) -> list[Flag]:
                 blank=tuple(
                     sorted({name for place in touched for name, mask in place.blank.items() if mask[batch]})
                 ),
+                assumed=tuple(assumed.get(batch, ())),
+                time_class=classes[batch] if classes else None,
             )
         )
     return flags
@@ -94,6 +112,21 @@ def flag_batches(plan: Products, model: Model) -> list[Flag]:
 def classic_counts(attributes: pd.DataFrame, batches: Batches, model: Model) -> Floats:
     """Return how many products of each batch match an itemset of the classic method."""
     return _sums(batches, classic.matching_products(attributes, model.flagging))
+
+
+def _completed(
+    attributes: pd.DataFrame, batches: Batches, model: Model
+) -> tuple[pd.DataFrame, dict[int, list[Assumption]]]:
+    if not model.accepted_rules:
+        return attributes, {}
+    filled = fill(attributes, model.accepted_rules)
+    fills = filled.fills.assign(row=batches.of_product[filled.fills["row"]]).drop_duplicates(
+        ["row", "attribute", "value"]
+    )
+    assumed = defaultdict(list)
+    for batch, attribute, value, rule in fills.itertuples(index=False):
+        assumed[batch].append(Assumption(attribute, value, rule.id))
+    return filled.table, assumed
 
 
 def _by_machine(model: Model) -> Iterator[tuple[str, list[Finding]]]:
@@ -159,7 +192,7 @@ def _share(condition: Condition, domain: Domain) -> float:
 
 def _previous(comes: Mask) -> Ints:
     """Return, for each product, the last one before it that comes to the machine, or -1."""
-    return np.r_[-1, np.maximum.accumulate(np.where(comes, np.arange(len(comes)), -1))[:-1]]
+    return np.append(-1, np.maximum.accumulate(np.where(comes, np.arange(len(comes)), -1))[:-1])
 
 
 def _carried(values: Floats, opens: Mask) -> Floats:

@@ -29,7 +29,7 @@ class RiskCurve:
     background: float = 0.0  # the risk of a batch that matches no finding
 
     def risk(self, pressure: Floats) -> Floats:
-        return self.ceiling / (1 + np.exp(-self.intercept - self.slope * np.log(pressure)))
+        return np.asarray(self.ceiling / (1 + np.exp(-self.intercept - self.slope * np.log(pressure))))
 
 
 def extra_seconds(finding: Finding, profile: Profile, quantity: Floats, openings: Floats | Mask) -> Floats:
