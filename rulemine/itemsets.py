@@ -26,7 +26,7 @@ class LimitError(ValueError):
 
     def __str__(self) -> str:
         what, limit = self.args
-        remedy = "raise the minimum confidence" if what == "rules" else "list only closed itemsets"
+        remedy = "raise the minimum confidence" if what == "rules" else "list closed itemsets instead"
         return (
             f"the search passed its limit of {limit:,} {what}; "
             f"raise the minimum support, set a maximum length, {remedy}, or raise the limit"

@@ -22,6 +22,7 @@ ITEM, COUNT, BLANK = range(3)  # columns of `candidates`
 # Columns of `levels`: its candidates, the item chosen, the height of `perfect`, and its parent's result.
 FIRST, NEXT, END, CHOSEN, PERFECT, PARENT = range(6)
 DEPTH, FOUND, VISITED = range(3)  # cells of `cursor`
+VISITS_AT_A_TIME = 100_000  # between these, Python can notice Ctrl-C
 
 
 class Goal(NamedTuple):
@@ -30,7 +31,6 @@ class Goal(NamedTuple):
     total: int
     kind: int
     max_length: int
-    max_visits: int
 
 
 @kernel
@@ -114,7 +114,7 @@ def walk(
                 _enlist(candidates, levels[0, FIRST], levels[0, END], item, count, blank)
                 levels[0, END] += 1
     needs = (0, 0, 0)
-    while depth >= 0 and visited < goal.max_visits:
+    while depth >= 0 and visited < cursor[VISITED] + VISITS_AT_A_TIME:
         node, end, stacked = levels[depth, NEXT], levels[depth, END], levels[depth, PERFECT]
         if node == end:
             depth -= 1

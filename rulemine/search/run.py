@@ -51,7 +51,7 @@ def search(
     share, total = (missing.min_support * (1 - SLACK), int(missing.total)) if missing else (0.0, 0)
     longest = len(bits) if max_length is None else int(max_length)
     visits = VISITS_PER_RESULT * max(int(limit), 100_000)
-    goal = eclat.Goal(min_count, share, total, KINDS[kind], longest, visits)
+    goal = eclat.Goal(min_count, share, total, KINDS[kind], longest)
     rows = _aligned(len(bits) + 2, bits.shape[1])
     rows[0] = np.iinfo(np.uint64).max
     levels, perfect = np.zeros((len(bits) + 1, 6), np.int64), np.empty(len(bits), np.int64)

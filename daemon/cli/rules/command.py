@@ -1,17 +1,22 @@
 """The command's options, and the order of its steps."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from daemon.cli import arguments as shared
 from simulator.errors import InputError
 
-MOST_RULES = 1_000_000  # each becomes an object, so this is lower than the limit on itemsets
+if TYPE_CHECKING:
+    from rulemine import Rule, Rules
+
+SHORT_RULE = 3
+MOST_RULES = 500_000  # each becomes an object, so this is lower than the limit on itemsets
 
 
 def _mining(metavar: str | None, help: str) -> Any:
@@ -61,7 +66,7 @@ def rules(
     from daemon.cli.rules.verdicts import Ledger
     from rulemine.search import LIMIT
 
-    verdicts = verdicts or table.with_name(f"{table.name}.verdicts.json")
+    verdicts = verdicts or Path(f"{table}.verdicts.json")
     changes = {"accept": accept or [], "dismiss": dismiss or [], "undo": undo or []}
     _check(itemsets, changes, note, fill, bool(not bins and (target or binning != "width")))
     outputs.check_outputs([fill, json], [table, config, verdicts])
@@ -72,7 +77,6 @@ def rules(
         ranges = {} if bins is None else ledger.ranges(source, bins, binning, target)
         tables.warn_of_gaps(source, ranges)
         options: dict[str, Any] = {
-            "max_length": max_length,
             "bins": ranges,
             "weights": source.weights,
             "msc": msc,
@@ -80,9 +84,14 @@ def rules(
         options["limit"] = (LIMIT if itemsets else MOST_RULES) if limit is None else limit
         step("Mining")
         if itemsets:
-            frame = rulemine.frequent_itemsets(source.frame, min_support, kind=itemsets, **options)
+            frame = rulemine.frequent_itemsets(
+                source.frame, min_support, max_length, kind=itemsets, **options
+            )
         else:
-            found = list(rulemine.association_rules(source.frame, min_support, min_confidence, **options))
+            found = _find_rules(
+                partial(rulemine.association_rules, source.frame, min_support, min_confidence, **options),
+                max_length,
+            )
             step("Pruning")
             if any(changes.values()):
                 ledger = ledger.judged(verdicts, found, note, **changes)
@@ -92,6 +101,21 @@ def rules(
     else:
         filled = tables.fill_into(fill, source, ledger.accepted) if fill else None
         results.give_rules(results.Review(len(found), kept, ledger.verdicts, filled), top, json)
+
+
+def _find_rules(find: Callable[[int | None], "Rules"], max_length: int | None) -> list["Rule"]:
+    """Most real tables have millions of rules, and it is the short ones that a person can review."""
+    from daemon.cli.terminal import warn
+    from rulemine import LimitError
+
+    try:
+        return list(find(max_length))
+    except LimitError:
+        if max_length is not None:
+            raise
+    found = list(find(SHORT_RULE))
+    warn(f"There are too many rules, so only those of up to {SHORT_RULE} items are listed; see --max-length.")
+    return found
 
 
 def _check(

@@ -14,6 +14,7 @@ from daemon.documents import Document, conditions_document
 from rulemine import Rule, Verdict
 from simulator.wording import counted
 
+TELLING_PCS = 0.1  # below this a rule says little more than that its consequent is common, and goes last
 MEASURES = ("count", "support", "confidence", "lift", "pcs", "all_confidence", "cross_support")
 
 
@@ -85,6 +86,7 @@ def _show_rules(review: Review, top: int) -> None:
     waiting = [
         one for one in review.rules if (frozenset(one.antecedent), frozenset(one.consequent)) not in judged
     ]
+    waiting.sort(key=lambda rule: rule.pcs < TELLING_PCS)
     say(f"{counted(review.found, 'rule')}, {len(waiting):,} to review{_first(top, len(waiting))}", "bold")
     if not review.found:
         say("Try a lower --min-support or --min-confidence.")

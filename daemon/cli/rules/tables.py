@@ -15,7 +15,7 @@ from rulemine import Rule, fill, outside
 from rulemine.bins import Bins
 from simulator.errors import InputError
 from simulator.reading import ReadOptions, Table, read_table, typed_frame
-from simulator.reading.cells.text import as_index, as_text, says_nothing, trim, whole
+from simulator.reading.cells.text import as_text, says_nothing, trim, whole
 from simulator.reading.roles import find_header
 from simulator.reading.table import listed
 from simulator.wording import counted
@@ -34,13 +34,15 @@ class Source:
 
     def texts(self, header: str) -> pd.Series:
         """Return a column's cells as they were written."""
-        return as_index(as_text(self.table.data[header])).to_series(pd.RangeIndex(len(self.table)))
+        texts: pd.Series = pd.Series(as_text(self.table.data[header]), dtype="str")
+        return texts
 
     def strays(self, header: str) -> pd.Series:
         """Return the cells that hold something, such as "about 800" among numbers, yet count as blank."""
         cells = whole(trim(as_text(self.table.data[header])))
         written = ~says_nothing(cells) & np.asarray(cells.is_valid())
-        return self.texts(header)[written].drop(self.frame[header].dropna().index, errors="ignore")
+        written[self.frame[header].dropna().index] = False
+        return self.texts(header).loc[written]
 
 
 @dataclass(frozen=True)

@@ -142,6 +142,14 @@ def test_a_remark_among_numbers_is_not_filled_over(queuewatch, mine, doors, tmp_
     ]
 
 
+def test_one_lot_has_too_many_rules_so_the_short_ones_are_given(queuewatch, doors):
+    doors.write_text(",".join(f"a{number}" for number in range(24)) + ("\n" + ",".join("x" * 24)) * 30)
+    said = queuewatch("rules", doors)
+    assert "up to 3 items" in said.err
+    assert said.out.startswith(f"{276 * 2 + 2024 * 6:,} rules")
+    assert queuewatch("rules", doors, "--max-length", 24).status == 2
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
