@@ -35,6 +35,7 @@ class Reading(Assembled):
     roles: dict[str, str]  # role -> header
     time_format: str
     date_order: DateOrder | None
+    encoding: str | None  # if it is an old code page that was guessed
     ambiguous_times: int
 
 
@@ -64,7 +65,7 @@ def read_log(
             f"No product of the log, such as {assembled.log.products.ids[0]!r}, is in {listed(lists)}. "
             "Both must write ids alike; --column product=HEADER names the column."
         )
-    return told.reading(assembled, log_stream.notes, options)
+    return told.reading(assembled, [log_stream, list_stream], options)
 
 
 class _Told:
@@ -84,7 +85,8 @@ class _Told:
         self.ambiguous = sum(part.ambiguous_times for part in events)
         self.notes = list(dict.fromkeys(note for part in parts for note in part.notes))
 
-    def reading(self, assembled: Assembled, guesses: list[str], options: ReadOptions) -> Reading:
+    def reading(self, assembled: Assembled, streams: list[Stream], options: ReadOptions) -> Reading:
+        guesses = [note for stream in streams for note in stream.notes]
         return Reading(
             log=assembled.log,
             duplicates=assembled.duplicates,
@@ -101,6 +103,7 @@ class _Told:
             roles=self.roles,
             time_format=self.time_format,
             date_order=self.date_order,
+            encoding=next((stream.encoding for stream in streams if stream.encoding), None),
             ambiguous_times=self.ambiguous,
         )
 

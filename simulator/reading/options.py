@@ -21,12 +21,17 @@ class ReadOptions(BaseModel):
     date_order: DateOrder | None = None
     time_format: str | None = None  # a strptime pattern, for times that are not recognised
     decimal: Literal[".", ","] | None = None
-    encoding: str | None = None
+    encoding: str | None = None  # of text files that are not Unicode
     sheet: str | None = None
     products_sheet: str | None = None
     include: tuple[str, ...] = ()  # columns that are attributes, whatever they look like
     exclude: tuple[str, ...] = ()
     groups: dict[str, tuple[str, ...]] = {}  # work centre -> the machines that share its queue
+
+    @property
+    def without_role(self) -> tuple[str, ...]:
+        """A column that the user has included or excluded is not given a role by guessing."""
+        return (*self.include, *self.exclude)
 
     def for_products(self) -> "ReadOptions":
         return self.model_copy(update={"sheet": self.products_sheet})

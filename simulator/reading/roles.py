@@ -39,8 +39,8 @@ def _dated(words: str) -> tuple[str, ...]:
     return tuple(form for word in _keys(words) for form in (word + "date", "date" + word, word + "day"))
 
 
-_STARTS = "start, started, begin, actual start"
-_ENDS = "end, complete, completed, completion, finish, finished, ended, stop, actual end, actual finish"
+_STARTS = "actual start, start, started, begin"
+_ENDS = "actual end, actual finish, end, finish, complete, completion, finished, ended, completed, stop"
 CASES = _keys("case:concept:name") + _numbered("case, trace")
 ORDERS = _numbered("serial, work order, production order, shop order, order, job, service, ticket")
 ORDERS = tuple(key for key in ORDERS if key not in _keys("service, service name, service code, job name"))
@@ -103,13 +103,16 @@ def find_header(name: str, headers: Sequence[str]) -> str | None:
     return next((header for header in headers if header_key(header) == header_key(name)), None)
 
 
-def event_roles(headers: Sequence[str], named: Mapping[str, str], file: str) -> dict[str, str]:
+def event_roles(
+    headers: Sequence[str], named: Mapping[str, str], file: str, no_role: Sequence[str] = ()
+) -> dict[str, str]:
     """Give each role its header. A quantity changes what queues count, so it is never guessed."""
     roles = _named(ROLES, headers, named)
+    settled = {*named, "quantity", *(("start", "end", "start_date", "end_date") if "time" in roles else ())}
     for role in ROLES:
-        if role not in named and role != "quantity":
-            _guess(role, roles, headers)
-    _settle_times(roles)
+        if role not in settled:
+            _guess(role, roles, headers, no_role)
+    _settle_times(roles, named)
     if "product" not in named and "product" not in roles and "batch" in roles:
         roles["product"] = roles.pop("batch")
     for role in ("product", "machine"):
@@ -122,11 +125,13 @@ def event_roles(headers: Sequence[str], named: Mapping[str, str], file: str) -> 
     return {role: roles[role] for role in ROLES if role in roles}
 
 
-def product_roles(headers: Sequence[str], named: Mapping[str, str], file: str) -> dict[str, str]:
+def product_roles(
+    headers: Sequence[str], named: Mapping[str, str], file: str, no_role: Sequence[str] = ()
+) -> dict[str, str]:
     """Give each role its header. What the user named may be the log's header, and absent here."""
     roles = _named(PRODUCT_ROLES, headers, named)
     for role in PRODUCT_ROLES:
-        _guess(role, roles, headers)
+        _guess(role, roles, headers, no_role)
     if "product" not in roles:
         stand_in = roles.get("batch") or find_header("id", headers)
         if stand_in is None:
@@ -160,12 +165,13 @@ def _named(wanted: Sequence[str], headers: Sequence[str], named: Mapping[str, st
     return {role: found for role, header in roles.items() if (found := header or find_header(role, free))}
 
 
-def _guess(role: str, roles: dict[str, str], headers: Sequence[str]) -> None:
-    if free := [header for header in candidates(role, headers) if header not in roles.values()]:
-        roles.setdefault(role, free[0])
+def _guess(role: str, roles: dict[str, str], headers: Sequence[str], no_role: Sequence[str]) -> None:
+    for header in candidates(role, headers):
+        if header not in roles.values() and not find_header(header, no_role):
+            roles.setdefault(role, header)
 
 
-def _settle_times(roles: dict[str, str]) -> None:
+def _settle_times(roles: dict[str, str], named: Mapping[str, str]) -> None:
     """Decide what a lone date column is, and a timestamp that says neither start nor end."""
     for role in ("start", "end", "arrival"):
         if role not in roles and f"{role}_date" in roles:
@@ -178,7 +184,7 @@ def _settle_times(roles: dict[str, str]) -> None:
         roles.setdefault("end" if "start" in sides else "start", time)
     if "start" in roles and "end" in roles:
         roles.pop("lifecycle", None)
-    elif "lifecycle" in roles and sides and header_key(roles["lifecycle"]).startswith("lifecycle"):
+    elif sides - named.keys() and header_key(roles.get("lifecycle", "")).startswith("lifecycle"):
         roles["time"] = roles.pop(sides.pop())
     elif "time" not in roles:
         roles.pop("lifecycle", None)

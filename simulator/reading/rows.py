@@ -60,7 +60,8 @@ def parse_products(table: Table | pa.Table, options: ReadOptions) -> Parsed:
 
 def compact_events(table: Table, options: ReadOptions) -> Parsed:
     """As `parse_events`, with text left dictionary-encoded."""
-    parser = _Parser(table, event_roles(table.data.column_names, options.columns, table.name), options)
+    roles = event_roles(table.data.column_names, options.columns, table.name, options.without_role)
+    parser = _Parser(table, roles, options)
     parser.read_names(required=("product", "machine"))
     times = parser.read_times()
     missing = np.full(len(table), np.nan)
@@ -79,7 +80,8 @@ def compact_events(table: Table, options: ReadOptions) -> Parsed:
 
 def compact_products(table: Table, options: ReadOptions) -> Parsed:
     """As `parse_products`, with text left dictionary-encoded."""
-    parser = _Parser(table, product_roles(table.data.column_names, options.columns, table.name), options)
+    roles = product_roles(table.data.column_names, options.columns, table.name, options.without_role)
+    parser = _Parser(table, roles, options)
     parser.read_names(required=("product",))
     ids = parser.columns["product"]
     if matches(ids.dictionary[-1:], _TOTAL).any():

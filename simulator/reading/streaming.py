@@ -29,6 +29,7 @@ class Stream:
     advance: Callable[[int], None]
     headers: dict[str, None] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    encoding: str | None = None
 
     def read(self, paths: Iterable[Path]) -> list[Parsed]:
         files = [list(self._attempts(path)) for path in paths]
@@ -50,6 +51,11 @@ class Stream:
             guesses = better_guesses(table, self.options.columns)
             self.notes += guess_notes(guesses, table.data.column_names)
             self.options = self.options.model_copy(update={"columns": self.options.columns | guesses})
+        if table.encoding and not self.encoding:
+            self.encoding = table.encoding
+            self.notes.append(
+                f"{table.name} is read as {table.encoding}. If accents look wrong, set reading.encoding."
+            )
         self.headers |= dict.fromkeys(table.data.column_names)
         return lambda: table
 

@@ -36,6 +36,7 @@ class Table:
     lines: Ints  # where each row is in the file
     rejected: tuple[Rejected, ...] = ()  # lines that are no rows of this table
     notes: tuple[str, ...] = ()
+    encoding: str | None = None  # if it is an old code page that was guessed
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -54,6 +55,7 @@ class Table:
             np.concatenate([part.lines for part in parts]),
             tuple(row for part in parts for row in part.rejected),
             parts[0].notes,
+            parts[0].encoding,
         )
 
 

@@ -38,13 +38,15 @@ class Layout:
 
 
 def delimited(stream: BinaryIO, name: str, options: ReadOptions, has_header: bool = True) -> Iterator[Piece]:
-    blocks = _blocks(stream, name, options)
+    encoding = encoding_of(stream, options)
+    guessed = None if options.encoding or encoding.startswith("utf") else encoding
+    blocks = _blocks(stream, name, encoding)
     block = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
     layout, line, size = _layout(block[:_HEAD_BYTES].decode(errors="ignore"), name, options, has_header)
     block = block[size:]
     while True:
         lines = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-        yield partial(_parse, block, layout, line + 1, lines)
+        yield partial(_parse, block, layout, line + 1, lines, guessed)
         line += lines
         if not (block := next(blocks, b"")):
             return
@@ -53,7 +55,10 @@ def delimited(stream: BinaryIO, name: str, options: ReadOptions, has_header: boo
 def encoding_of(stream: BinaryIO, options: ReadOptions) -> str:
     head = stream.read(_HEAD_BYTES)
     stream.seek(0)
-    name = codecs.lookup(options.encoding or chardet.detect(head)["encoding"] or "utf-8").name
+    # These two are spelt in ASCII, so a part code such as A+BCD-1 could pass for them.
+    found = chardet.detect(head, exclude_encodings=("utf-7", "hz"))
+    name = codecs.lookup(found["encoding"] or "ascii").name
+    name = name if name.startswith("utf") else options.encoding or name
     return "utf-8-sig" if name in ("ascii", "utf-8") else name
 
 
@@ -64,24 +69,22 @@ def wrong_encoding(name: str, encoding: str) -> InputError:
     )
 
 
-def _blocks(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[bytes]:
+def _blocks(stream: BinaryIO, name: str, encoding: str) -> Iterator[bytes]:
     """Yield UTF-8 in blocks of whole rows."""
-    encoding = encoding_of(stream, options)
     as_it_is = encoding == "utf-8-sig" and not re.search(rb"\r[^\n]", stream.read(_HEAD_BYTES))
     stream.seek(0)
-    text = codecs.getreader(encoding)(stream) if as_it_is else io.TextIOWrapper(stream, encoding)
-    read, readline = (stream.read, stream.readline) if as_it_is else (text.read, text.readline)
+    text = stream if as_it_is else io.TextIOWrapper(stream, encoding)
 
     def utf8(part: str | bytes) -> bytes:
         return part.encode() if isinstance(part, str) else part
 
-    while block := utf8(read(BLOCK_BYTES)):
-        parts = [block, utf8(readline(MOST_LINE_BYTES))]
+    while block := utf8(text.read(BLOCK_BYTES)):
+        parts = [block, utf8(text.readline(MOST_LINE_BYTES))]
         if len(parts[1]) >= MOST_LINE_BYTES:
             raise InputError(f"{name} has a line of more than {MOST_LINE_BYTES >> 20} MB, so it is no table")
         quotes = sum(part.count(b'"') for part in parts if b'"' in part)
         while quotes % 2 and len(parts) < 200:  # inside a quoted cell, unless it was a lone inch mark
-            parts.append(utf8(readline(MOST_LINE_BYTES)))
+            parts.append(utf8(text.readline(MOST_LINE_BYTES)))
             quotes += parts[-1].count(b'"')
         yield b"".join(parts)
     if isinstance(text, io.TextIOWrapper):
@@ -131,7 +134,7 @@ def _fitted(headers: list[str], rows: list[list[str]]) -> list[str]:
     return (headers + [""] * width)[:width]
 
 
-def _parse(block: bytes, layout: Layout, first_line: int, line_ends: int) -> Table:
+def _parse(block: bytes, layout: Layout, first_line: int, line_ends: int, encoding: str | None) -> Table:
     if not block.isascii():
         try:
             block.decode()
@@ -154,7 +157,7 @@ def _parse(block: bytes, layout: Layout, first_line: int, line_ends: int) -> Tab
         for row in ragged
         if row.text.strip(f"{layout.delimiter} \t\x1a")
     )
-    return Table(layout.name, data, lines[regular] if ragged else lines, rejected)
+    return Table(layout.name, data, lines[regular] if ragged else lines, rejected, encoding=encoding)
 
 
 def _schema(layout: Layout) -> pa.Schema:

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from simulator.errors import InputError
+from simulator.reading.formats.delimited import encoding_of
 from simulator.reading.options import ReadOptions
 from simulator.reading.table import Piece, Rejected, Table, check_width, distinct_headers
 
@@ -19,9 +20,7 @@ _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambd
 
 
 def records(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Piece]:
-    encoding = options.encoding or json.detect_encoding(stream.read(4))
-    stream.seek(0)
-    text = io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding)
+    text = io.TextIOWrapper(stream, encoding_of(stream, options))
     head = list(islice(filter(str.strip, text), 3))
     text.seek(0)
     one_a_line = len(head) > 1 and not head[0].lstrip().startswith("[")

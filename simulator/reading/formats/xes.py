@@ -11,8 +11,8 @@ from simulator.reading.options import ReadOptions
 from simulator.reading.table import Piece
 
 
-def xes(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Piece]:
-    events = _Events(name, options.encoding)
+def xes(stream: BinaryIO, name: str, _: ReadOptions) -> Iterator[Piece]:
+    events = _Events(name)
     try:
         while block := stream.read(2**20):
             events.parser.Parse(block)
@@ -27,14 +27,14 @@ def xes(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Piece]:
 class _Events:
     """Collects a row for each event, with the attributes of its trace."""
 
-    def __init__(self, name: str, encoding: str | None) -> None:
+    def __init__(self, name: str) -> None:
         self.name, self.depth, self.traces = name, 0, 0
         self.rows: list[dict[str, str | None]] = []
         self.lines: list[int] = []
         self.trace: dict[str, str | None] | None = None
         self.event: dict[str, str | None] | None = None
         self.of_trace: list[tuple[int, dict[str, str | None]]] = []
-        self.parser = expat.ParserCreate(encoding)
+        self.parser = expat.ParserCreate()
         self.parser.StartElementHandler = self._open
         self.parser.EndElementHandler = self._close
         self.parser.EntityDeclHandler = self._refuse

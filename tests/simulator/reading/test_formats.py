@@ -83,6 +83,17 @@ def test_every_saving_gives_the_same_log(write, trace, saving):
     assert (reading.rows_read, reading.rejected) == (3, [])
 
 
+def test_a_guessed_code_page_is_told_and_a_named_one_leaves_unicode_alone(write):
+    assert "set reading.encoding" in read_log(write(SAVINGS["Windows code page"])).notes[0]
+    for encoding in ("cp1250", "utf-8"):
+        table = read_table("stroj,kus\nbruska č. 1,D1\n".encode(encoding), ReadOptions(encoding="cp1250"))
+        assert table.data["stroj"].to_pylist() == ["bruska č. 1"]
+
+
+def test_codes_are_not_taken_for_an_encoding():
+    assert read_table(b"a,b\nD1,+AGEAYgBj-\n").data["b"].to_pylist() == ["+AGEAYgBj-"]
+
+
 def test_xes_has_lifecycles_and_trace_attributes(write, trace):
     log = read_log(write(gzip.compress(XES.encode()), "log.xes.gz")).log
     assert trace(log) == ["D1 saw 08:00 08:10"]

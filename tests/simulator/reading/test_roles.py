@@ -39,6 +39,19 @@ def test_a_choice_between_resource_and_activity_is_told_and_can_be_changed(read)
     assert (named.log.machines, named.notes, named.attributes) == (("cutting",), [], [])
 
 
+def test_what_the_user_says_overrules_every_guess(read, trace):
+    header, rows = (
+        "Row ID,product,machine,lifecycle,timestamp\n",
+        "1,D1,saw,complete,@08:00\n1,D2,saw,,@09:00\n",
+    )
+    log = read(rows, header=header, columns={"start": "timestamp"}, exclude=["row id"]).log
+    assert trace(log) == ["D1 saw 08:00 -", "D2 saw 09:00 -"]
+    log = read(
+        "D1,saw,@07:00,@08:00", header="product,machine,Start date,Scanned\n", columns={"time": "Scanned"}
+    ).log
+    assert trace(log) == ["D1 saw - 08:00"]
+
+
 def test_a_resource_that_is_often_blank_gives_way_to_the_activity(read):
     rows = "".join(f"D{number},cutting,{'Ann' * (number % 2)},@08:00\n" for number in range(60))
     reading = read(rows, header="case,activity,resource,end\n")
