@@ -9,8 +9,8 @@ from simulator.flow.history import History
 from simulator.log import Floats, Ints, Mask
 
 OUTSIDE = -1  # where a product comes from, and where it goes when it is done
-_BATCHES = 4000
-_PER_BATCH = 3
+_BATCHES, _PRODUCTS = 4_000, 12_000
+_TOGETHER, _INDEPENDENT = 0.02, 0.7
 
 
 @dataclass(frozen=True)
@@ -19,13 +19,13 @@ class Moves:
     row: Ints  # positions in `products`
     source: Ints  # positions in the history's machines, or OUTSIDE
     target: Ints
-    weight: Floats  # the products of a batch share one vote
+    weight: Floats  # the products of a batch share one vote, unless each goes its own way
     together: bool  # the products of a batch nearly always go the same way
 
 
 def recent_moves(history: History) -> Moves:
     """Products that were under way when the log began or ended do not show where ways begin or end."""
-    products, weight = _sample(history)
+    products = _sample(history)
     row, machine, start, end = _visits(history, products)
     opens, closes = np.diff(row, prepend=-1) != 0, np.diff(row, append=-1) != 0
     first, last = history.calendar.working([history.first, history.last])
@@ -36,12 +36,14 @@ def recent_moves(history: History) -> Moves:
     moved = np.r_[row[enters], row[known]]
     source = np.r_[np.full(enters.sum(), OUTSIDE), machine[known]]
     target = np.r_[machine[enters], np.where(closes, OUTSIDE, np.roll(machine, -1))[known]]
-    together = _go_together(history.batches.of_product[products[moved]], source, target)
-    return Moves(products, moved, source, target, weight[moved], together)
+    batch = history.batches.of_product[products]
+    independence = _independence(batch[moved], source, target)
+    weight = 1 / np.bincount(batch)[batch[moved]] if independence < _INDEPENDENT else np.ones(len(moved))
+    return Moves(products, moved, source, target, weight, together=independence <= _TOGETHER)
 
 
-def _sample(history: History) -> tuple[Ints, Floats]:
-    """Return a few products of each of the batches that were last seen, and the weight of each."""
+def _sample(history: History) -> Ints:
+    """Return a few products of each of the batches that were last seen."""
     batch_of, batches = history.batches.of_product, len(history.batches)
     tail = 2 * _BATCHES * (1 + len(batch_of) // batches)
     seen = np.full(len(batch_of), -np.inf)
@@ -51,8 +53,8 @@ def _sample(history: History) -> tuple[Ints, Floats]:
     latest = np.full(batches, -np.inf)
     latest[batch_of[products]] = seen[products]
     products = products[latest[batch_of[products]] >= np.sort(latest)[-_BATCHES:][0]]
-    products = products[pd.Series(products).groupby(batch_of[products]).cumcount() < _PER_BATCH]
-    return products, 1 / np.bincount(batch_of[products])[batch_of[products]]
+    rank = pd.Series(products).groupby(batch_of[products]).cumcount().to_numpy()
+    return np.asarray(products[np.argsort(rank, kind="stable")[:_PRODUCTS]])
 
 
 def _visits(history: History, products: Ints) -> tuple[Ints, Ints, Floats, Floats]:
@@ -79,12 +81,12 @@ def _longest(gap_s: Floats, seen_at: Ints, asked_at: Ints) -> Floats:
     return np.asarray(2 * longest.reindex(asked_at).fillna(0).clip(lower=0))
 
 
-def _go_together(batch: Ints, source: Ints, target: Ints) -> bool:
-    """Compare how often two moves from a machine part ways within a batch, and between batches."""
+def _independence(batch: Ints, source: Ints, target: Ints) -> float:
+    """Return how often two moves from a machine part ways within a batch, over how often between batches."""
     order = np.lexsort((batch, source))
     parts: Mask = np.diff(target[order]) != 0
     same_source, same_batch = np.diff(source[order]) == 0, np.diff(batch[order]) == 0
     within, between = parts[same_source & same_batch], parts[same_source & ~same_batch]
-    if not len(within) or not len(between):
-        return True
-    return bool(within.mean() <= between.mean() / 50)
+    if not within.any():
+        return 0.0
+    return float(within.mean() / between.mean()) if between.any() else 1.0

@@ -55,7 +55,9 @@ class Splitter:
     def _split(self, rows: Ints, weight: Floats, hits: Floats) -> list[tuple[Condition, Ints]]:
         """Return the two sides of the best split, or nothing. Numbers are also tried as mere labels."""
         cells, width = self._cells[rows].ravel(), len(self._names)
-        count, hit = (np.bincount(cells, np.repeat(w, width), len(self._owner)) for w in (weight, hits))
+        count, hit = np.array(
+            [np.bincount(cells, np.repeat(w, width), len(self._owner)) for w in (weight, hits)]
+        )
         seen = np.flatnonzero(count[1:]) + 1
         by_share = seen[np.lexsort((hit[seen] / count[seen], self._owner[seen]))]
         best, sides = _MARGIN + math.log(max(width, 1) * max(weight.sum(), 1) ** 0.5), []

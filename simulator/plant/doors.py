@@ -10,6 +10,7 @@ from dataclasses import replace
 from datetime import date
 from itertools import pairwise
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,7 @@ IVORY_AFTER_GRAPHITE = Slowdown(
 )
 SLOW_KINDS = (ARCHED_ASH, WIDE_DOORS, IVORY_AFTER_GRAPHITE)
 
-_CATALOGUE: dict[str, dict[str, int] | dict[float, int]] = {  # each value with its share in percent
+_CATALOGUE: dict[str, dict[Any, int]] = {  # each value with its share in percent
     "series": {"Alba": 30, "Brio": 25, "Corte": 20, "Duna": 15, "Elba": 10},
     "wood": {"spruce": 40, "birch": 25, "ash": 20, "cherry": 15},
     "window": {"solid": 50, "slit": 20, "square": 15, "arched": 15},
@@ -90,7 +91,8 @@ def door_products(count: int, seed: int = 0, first_number: int = 1) -> Products:
         {name: pd.Categorical(v) if v.dtype.kind == "U" else v.astype(float) for name, v in columns.items()}
     )
     numbers = pd.Index(first_number + np.arange(count)).astype("str")
-    return Products("D" + numbers, attributes, pd.Categorical("B" + numbers[np.searchsorted(batch, batch)]))
+    batches: pd.Categorical = pd.Categorical("B" + numbers[np.searchsorted(batch, batch)])
+    return Products("D" + numbers, attributes, batches)
 
 
 def door_log(

@@ -15,6 +15,8 @@ from simulator.plant.luck import Luck
 from simulator.plant.orders import Changeover, Orders
 from simulator.plant.parts import Station
 
+_BLINK_S = 2.0**-10  # keeps a job that ends with its shift from ending at the start of the next
+
 
 @dataclass(frozen=True)
 class Trace:
@@ -60,7 +62,8 @@ def simulate(orders: Orders, luck: Luck, order: Ints | None = None) -> Trace:
     if not orders.plant.timing.sees_first_queue:
         arrival[released[released >= 0]] = start[released[released >= 0]]
     wait_s = start - arrival
-    arrival, start, end = orders.clock(np.array([arrival, start, end]))
+    arrival, start, end = orders.clock(np.array([arrival, start, np.maximum(end - _BLINK_S, start)]))
+    end += _BLINK_S * (end > start)
     arrival[first_visit[orders.underway.product[orders.standing_at >= 0]]] = orders.begin
     return Trace(luck.product, luck.machine, arrival, start, end, wait_s, luck.slowed_s + floor.lost_s)
 
@@ -96,7 +99,8 @@ class _Floor:
         for visit, gap_s in zip(
             visits[order].tolist(), np.diff(times[order], prepend=0).tolist(), strict=True
         ):
-            yield self.env.timeout(gap_s)
+            if gap_s:
+                yield self.env.timeout(gap_s)
             self.send(visit, self.env.now)
 
     def send(self, visit: int, now: float) -> None:

@@ -36,6 +36,8 @@ def draw_luck(orders: Orders, seed: int | tuple[int, ...], disruptions: bool = F
     for number in np.flatnonzero(np.diff(bounds)):
         here = order[bounds[number] : bounds[number + 1]]
         times[:, here] = _times(orders, int(number), product[here], streams[number], disruptions)
+    if not orders.plant.timing.sees_first_queue:  # a release is then a start, with its pauses behind it
+        times[2:, np.diff(product, prepend=-1).astype(bool) & np.isin(product, orders.planned)] = 0
     work_s, slowed_s, setup_s, pause_s, transport_s = times
     gaps = draw_gaps(
         orders.plant.timing.pace, orders.batches.of_product[orders.planned], releasing, disruptions

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from rulemine.conditions import Condition, matches
-from simulator.errors import InputError
 from simulator.flow.batches import Batches, group_batches
 from simulator.flow.calendar import DAY, WEEK, Calendar
 from simulator.flow.queues import Queue
@@ -17,7 +16,7 @@ from simulator.log import Floats, Ints, Mask, Products
 from simulator.mining.findings import Slowdown
 from simulator.plant.parts import Plant, combined
 
-LONGEST_S = 520 * WEEK
+LONGEST_S = 104 * WEEK
 
 
 @dataclass(frozen=True)
@@ -130,12 +129,12 @@ class Orders:
         return self._calendar(self.begin - earliest, latest - self.begin).between(self.begin, times)
 
     def clock(self, seconds: Floats) -> Floats:
-        """Undo `working` for times from `begin` on."""
+        """Undo `working` for times from `begin` on. Past `LONGEST_S`, shifts are ignored."""
         needed, ahead_s = float(seconds.max(initial=0)), float(WEEK)
         while (calendar := self._calendar(0, ahead_s)).between(self.begin, self.begin + ahead_s) <= needed:
-            ahead_s *= 2
             if ahead_s > LONGEST_S:
-                raise InputError("the plan would take the plant many years; check its dates and quantities")
+                break
+            ahead_s *= 2
         return calendar.clock(calendar.working(self.begin) + seconds)
 
     @cached_property

@@ -17,7 +17,7 @@ from simulator.mining.flags import flag_batches
 from simulator.model import Model
 from simulator.plant.engine import Trace, simulate
 from simulator.plant.luck import Luck, draw_luck
-from simulator.plant.orders import Orders, Underway
+from simulator.plant.orders import LONGEST_S, Orders, Underway
 from simulator.plant.parts import Plant
 from simulator.reading.table import listed
 from simulator.wording import counted, moment
@@ -85,6 +85,8 @@ class Outcome:
 
 def play(orders: Orders, luck: Luck, model: Model, order: Ints | None = None) -> Outcome:
     trace = simulate(orders, luck, order)
+    if trace.end.max(initial=0) > orders.begin + LONGEST_S:
+        raise InputError("the plan would take over two years; check its times of release and its quantities")
     queues, finish = trace.queues(orders), trace.finish(len(orders.products))
     surges = [
         _surges(name, queue, model.machines[name].limit, orders)

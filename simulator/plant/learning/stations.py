@@ -22,8 +22,8 @@ _LOADS_FROM = 1.5  # visits at once, on average
 @dataclass(frozen=True)
 class Fit:
     station: Station
-    product: Ints  # of each visit that met a breakdown or belonged to an odd batch
-    mishap_s: Floats  # what that cost
+    product: Ints  # of each visit that met a breakdown
+    stop_s: Floats  # how long that took
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,6 @@ class _Work:
     variation: Spread
     odd_batches: Mishap
     stop_s: Floats  # by visit: a breakdown that was logged as work
-    odd_s: Floats  # by visit
 
 
 @dataclass(frozen=True)
@@ -70,8 +69,8 @@ def fit_station(machine: Machine, slowdowns: Sequence[Slowdown], recent: int) ->
         breakdowns=mishap_of(stop_s[stop_s > 0], len(served)),
         odd_batches=work.odd_batches,
     )
-    struck = stop_s + work.odd_s > 0
-    return Fit(station, visits.product[served[struck]], (stop_s + work.odd_s)[struck])
+    struck = (stop_s > 0) & ~switches  # a stop between batches may be a changeover that mining missed
+    return Fit(station, visits.product[served[struck]], stop_s[struck])
 
 
 def _loads(machine: Machine, recent: int) -> tuple[Ints, Mask, int]:
@@ -133,7 +132,6 @@ def _work(piece_s: Floats, quantity: Floats, run: Ints) -> _Work:
         variation=spread_of(piece_s[level_s > 0] / level_s[level_s > 0]),
         odd_batches=mishap_of(odd_factors, int(np.count_nonzero(np.bincount(run, used)))),
         stop_s=np.where(stopped, (piece_s - rough_s) * quantity, 0),
-        odd_s=np.where(odd, (level_s - normal_s) * quantity, 0),
     )
 
 
@@ -160,7 +158,10 @@ def _pauses(pause_s: Floats, queued_s: Floats, switches: Mask, work_s: float) ->
     handled_s = float(np.mean(handling_s))
     transport_s = _less(when_idle_s, handled_s)
     on_the_way_s = np.maximum(np.mean(transport_s) - queued_s, 0)
-    setup_s = _less((pause_s - on_the_way_s)[calm & switches], handled_s)
+    set_up = calm & switches
+    if (set_up & (queued_s > 0)).sum() >= _ENOUGH:  # these show best that it holds the server
+        set_up &= queued_s > 0
+    setup_s = _less((pause_s - on_the_way_s)[set_up], handled_s)
     return _Pauses(setup_s, handling_s, transport_s, np.where(stopped, pause_s, 0))
 
 

@@ -58,12 +58,12 @@ def _pace(history: History, release: Floats) -> Pace:
     stretches = len(gaps) // stretch
     if stretches < 5:
         return _calm_pace(gaps, opens[1:], stretch, np.empty(0), np.empty(0))
-    gaps, opens = (values[-stretches * stretch :].reshape(-1, stretch) for values in (gaps, opens[1:]))
-    totals = gaps.sum(axis=1)
+    gap, opener = (values[-stretches * stretch :].reshape(-1, stretch) for values in (gaps, opens[1:]))
+    totals = gap.sum(axis=1)
     off = np.abs(totals - np.median(totals))
     calm = off <= max(6 * np.median(off), 0.03 * np.median(totals))
     calm |= not totals[calm].any()
-    return _calm_pace(gaps[calm].ravel(), opens[calm].ravel(), stretch, totals[calm], totals[~calm])
+    return _calm_pace(gap[calm].ravel(), opener[calm].ravel(), stretch, totals[calm], totals[~calm])
 
 
 def _calm_pace(gaps: Floats, opens: Mask, stretch: int, calm_s: Floats, other_s: Floats) -> Pace:

@@ -46,7 +46,7 @@ class Trust:
 
 
 def measure_trust(history: History, plant: Plant) -> Trust | None:
-    """Start from the queues as they stood, with releases, breakdowns and odd batches as they were.
+    """Start from the queues as they stood, with releases and breakdowns as they were.
 
     Return None if too few products were released to judge by.
     """
@@ -55,8 +55,8 @@ def measure_trust(history: History, plant: Plant) -> Trust | None:
         return None
     begin, end = _span(history, np.sort(release[np.isfinite(release)]))
     orders, chosen = _replayed(history, plant, release, begin)
-    mishap_s = _mishaps(history, plant, chosen)
-    traces = [simulate(orders, _struck(draw_luck(orders, seed), mishap_s)) for seed in range(_REPLICATIONS)]
+    stop_s = _breakdowns(history, plant, chosen)
+    traces = [simulate(orders, _struck(draw_luck(orders, seed), stop_s)) for seed in range(_REPLICATIONS)]
     real, said = _daily_peaks(history, [trace.queues(orders) for trace in traces], begin, end)
     errors, level = np.median(np.abs(said - real), axis=1), np.median(real, axis=1)
     return Trust(
@@ -82,7 +82,7 @@ def _replayed(history: History, plant: Plant, release: Floats, begin: float) -> 
     chosen = np.r_[standing.product, released]
     products = replace(
         history.products.take(chosen),
-        batch=pd.Categorical(history.batches.of_product[chosen]),
+        batch=pd.Categorical(history.batches.of_product[chosen].astype(object)),
         quantity=_quantities(history)[chosen],
         release=np.minimum(release[chosen], history.last),
     )
@@ -114,16 +114,16 @@ def _standing(history: History, now: float) -> Underway:
     return Underway(product[once], where[once].tolist(), arrival[once], start[once])
 
 
-def _mishaps(history: History, plant: Plant, chosen: Ints) -> "pd.Series[float]":
-    """Return the time lost to breakdowns and odd batches, by machine and replayed product."""
+def _breakdowns(history: History, plant: Plant, chosen: Ints) -> "pd.Series[float]":
+    """Return the time lost to breakdowns, by machine and replayed product."""
     fits = [fit_station(machine, plant.slowdowns, _VISITS) for machine in history.machines.values()]
-    lost = [pd.Series(fit.mishap_s, pd.Index(chosen).get_indexer(pd.Index(fit.product))) for fit in fits]
+    lost = [pd.Series(fit.stop_s, pd.Index(chosen).get_indexer(pd.Index(fit.product))) for fit in fits]
     return pd.concat(lost, keys=range(len(fits))).groupby(level=[0, 1]).sum()
 
 
-def _struck(luck: Luck, mishap_s: "pd.Series[float]") -> Luck:
+def _struck(luck: Luck, stop_s: "pd.Series[float]") -> Luck:
     visits = pd.MultiIndex.from_arrays([luck.machine, luck.product])
-    lost_s = mishap_s.reindex(visits, fill_value=0).to_numpy() * ~visits.duplicated()
+    lost_s = stop_s.reindex(visits, fill_value=0).to_numpy() * ~visits.duplicated()
     return replace(luck, pause_s=luck.pause_s + lost_s)
 
 

@@ -16,7 +16,7 @@ from simulator.plant.luck import draw_gaps, releases
 from simulator.plant.orders import Orders
 from simulator.plant.parts import Station
 
-_SAFE = 0.5  # of the backlog that makes a surge: room for chance and for bursts from upstream
+_SAFE = 0.45  # of the backlog that makes a surge: room for chance and for bursts from upstream
 _SURGE_WEIGHT = 30.0
 _MOST_MACHINES = 12
 

@@ -21,7 +21,7 @@ from simulator.reading.table import listed
 
 _VISITS = 200_000  # simulated for each order that is judged
 _EFFORTS = (1.0, 0.3, 0.3)  # of the search: once, and again while its order makes a batch late
-_BREAK_COST = 0.001  # of the given order's waiting, so that a move must be worth a planner's while
+_BREAK_COST = 0.0015  # of the given order's waiting, so that a move must be worth a planner's while
 _LATE_WEIGHT, _PROMISE_WEIGHT = 100.0, 100_000.0  # seconds of waiting that a second's lateness is worth
 _LEAST_GAIN = 0.1
 _LATE_CHANCE = 0.1  # a batch's chance of being late may rise by no more

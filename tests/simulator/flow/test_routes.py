@@ -103,3 +103,10 @@ def test_a_loop_counts_as_one_visit():
     after = {"test": (Way((), {"repair": 0.25}),), "repair": (Way((), {"test": 1}),)}
     routes = Routes(("test", "repair"), (Way((), {"test": 1}),), after)
     assert routes.visit_chances(table(lock=["a"])).to_numpy().tolist() == [[1, 0.25]]
+
+
+def test_one_huge_batch_of_products_that_each_go_their_own_way_gives_true_shares():
+    tester = np.random.default_rng(4).integers(0, 4, 800)
+    routes = routes_of(table(lock=["a"] * 800), [["saw", f"tester {one}"] for one in tester], np.zeros(800))
+    assert list(routes.after["saw"][0].to.values()) == pytest.approx([0.25] * 4, abs=0.04)
+    assert not routes.together

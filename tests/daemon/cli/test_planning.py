@@ -1,0 +1,97 @@
+import csv
+import json
+
+import pandas as pd
+import pytest
+
+from simulator.plant.doors import as_table, door_products
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory, doors_analysis):
+    path = tmp_path_factory.mktemp("planning") / "model.json"
+    path.write_bytes(doors_analysis.checked_model.to_json())
+    return path
+
+
+@pytest.fixture
+def plan(tmp_path, monkeypatch):
+    """Writes a plan of 200 doors, of which the batch SLOW jams milling."""
+    monkeypatch.setattr("simulator.plant.scenario._MOST_REPLICATIONS", 10)
+
+    def write(**columns):
+        table = as_table(door_products(200)).astype(str).assign(wood="birch", shade="sand", width_mm=860)
+        table.loc[40:59, ["batch", "wood", "window"]] = ["SLOW", "ash", "arched"]
+        table.assign(**columns).to_csv(tmp_path / "plan.csv", index=False)
+        return tmp_path / "plan.csv"
+
+    return write
+
+
+def test_forecast_gives_each_machine_its_peak_its_surge_and_its_queue(queuewatch, plan, model):
+    done = queuewatch("forecast", plan(), "--model", model, "--start", "2026-04-06 07:00", "--json", "-")
+    document = json.loads(done.out)
+    milling = document["machines"][0]
+    assert (milling["machine"], milling["surge_probability"], milling["batches"]) == ("milling", 1, ["SLOW"])
+    assert 20 < milling["peak_queue"]["p10"] <= milling["peak_queue"]["p50"] <= milling["peak_queue"]["p90"]
+    assert (
+        document["start"]
+        == "2026-04-06T07:00:00+00:00"
+        < milling["surge_at"]["p50"]
+        < document["finish"]["p50"]
+    )
+    assert len(milling["queue"]["p90"]) == len(document["times"])
+    assert document["trust"]["fit"] == "good"
+
+
+def test_forecast_tells_a_person_what_to_expect_and_how_far_to_trust_it(queuewatch, plan, model):
+    out = queuewatch("forecast", plan(due="2026-01-01"), "--model", model, "--disruptions").out
+    assert all(
+        words in out for words in ("The plan finishes about", "SLOW", "May be late", "fits the log well")
+    )
+
+
+def test_resequence_writes_the_users_own_rows_in_the_new_order(queuewatch, plan, model, tmp_path):
+    releases = pd.date_range("2026-04-13 07:00", periods=200, freq="45s").strftime("%d.%m.%Y %H:%M:%S")
+    path = plan(**{"Customer no.": [f"{n:04} Žďár" for n in range(200)], "Release": releases})
+    done = queuewatch("resequence", path, "--model", model, "--out", tmp_path / "new.csv", "--json", "-")
+    document = json.loads(done.out)
+    old, new = (pd.read_csv(one, dtype=str).set_index("product") for one in (path, tmp_path / "new.csv"))
+    assert new.index.tolist() == document["order"] != old.index.tolist()
+    assert new.equals(old.loc[new.index].assign(Release=releases))
+    assert any(move["sentence"].startswith("split SLOW in") for move in document["moves"])
+    assert document["surges"]["after"] < document["surges"]["before"]
+
+
+def test_no_cell_of_the_new_plan_is_a_formula(queuewatch, plan, model):
+    cells = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =A1", "-2+3", "-5.5", "a=b"]
+    out = queuewatch("resequence", plan(**{"=note": cells * 25}), "--model", model, "--out", "-").out
+    header, *rows = csv.reader(out.splitlines())
+    assert header[-1] == "'=note"
+    assert {row[-1].replace(" ", "") for row in rows} == {"'" + one.strip() for one in cells[:6]} | {
+        "-5.5",
+        "a=b",
+    }
+
+
+def test_resequence_says_what_to_do_or_that_nothing_is_needed(queuewatch, plan, model):
+    assert "split SLOW in" in queuewatch("resequence", plan(), "--model", model, "--max-move", "2h").out
+    assert "Keep the plan as it is" in queuewatch("resequence", plan(wood="birch"), "--model", model).out
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["forecast", "--start", "tomorrow"], "is not a time like"),
+        (["forecast", "--add-server", "laser"], "no machine 'laser'"),
+        (["resequence", "--max-move", "far"], "is not a length of time"),
+        (["resequence", "--pin", "B0"], "no batch 'B0'"),
+        (["resequence", "--out", "new.xlsx"], "written as CSV"),
+        (["resequence", "--out", "plan.csv"], "named twice"),
+        (["resequence", "--out", "-", "--json", "-"], "cannot both"),
+    ],
+)
+def test_a_wrong_option_gets_a_message(queuewatch, plan, model, monkeypatch, tmp_path, words, message):
+    monkeypatch.chdir(tmp_path)
+    done = queuewatch(*words, plan(), "--model", model)
+    assert (done.status, message in done.err) == (2, True)

@@ -1,0 +1,97 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from simulator.errors import InputError
+from simulator.plant.doors import TAKT_S, door_plant
+from simulator.plant.forecast import forecast
+from simulator.plant.ordering.changes import changes_between
+from simulator.plant.ordering.resequence import Freedom, resequence
+from simulator.plant.orders import Underway
+from simulator.plant.scenario import Scenario
+
+MONDAY = pd.Timestamp("2026-04-06 07:00", tz="UTC").timestamp()
+PLACES = np.arange(240)
+
+
+def test_slow_batches_are_spread_out_and_the_true_plant_agrees(model, plan_with):
+    plan = plan_with(5, 6)
+    proposal = resequence(plan, model)
+    assert sorted(proposal.order) == PLACES.tolist()
+    assert {"B5", "B6"} <= {change.batch for change in proposal.changes}
+    assert proposal.surges.before >= 1 and proposal.surges.after == 0
+    assert proposal.wait_s.gain.p10 > proposal.wait_s.before / 3
+    true = replace(model, routes=door_plant().routes, timing=door_plant().timing)
+    assert max(one.surge_probability for one in forecast(plan.take(proposal.order), true).machines) < 0.15
+    assert resequence(plan, model).order.tolist() == proposal.order.tolist()
+
+
+def test_a_changeover_is_avoided_with_one_move(model, plan_with):
+    plan = plan_with()
+    plan.attributes["finish"] = pd.Categorical(["matt"] * 240)
+    plan.attributes["shade"] = pd.Categorical(
+        np.repeat(["sand"] * 4 + ["graphite", "ivory"] + ["sand"] * 14, 12)
+    )
+    proposal = resequence(plan, model)
+    assert [len(change.parts) for change in proposal.changes] == [1]
+    assert proposal.surges.before >= 1 and proposal.surges.after == 0
+
+
+@pytest.mark.parametrize("count", [0, 1, 240])
+def test_a_calm_plan_is_left_alone(model, plan_with, count):
+    proposal = resequence(plan_with().take(PLACES[:count]), model)
+    assert (proposal.order.tolist(), proposal.changes) == (PLACES[:count].tolist(), ())
+
+
+def test_without_splitting_every_batch_stays_whole(model, plan_with):
+    proposal = resequence(plan_with(5, 6), model, Freedom(split=False))
+    assert proposal.changes
+    assert np.count_nonzero(np.diff(proposal.order // 12)) == 19
+
+
+def test_pinned_batches_keep_their_places(model, plan_with):
+    proposal = resequence(plan_with(5, 6), model, Freedom(pinned=("B5", "B15")))
+    pinned = np.isin(PLACES // 12, [5, 15])
+    assert proposal.changes
+    assert proposal.order[pinned].tolist() == PLACES[pinned].tolist()
+
+
+def test_an_unknown_pin_is_refused(model, plan_with):
+    with pytest.raises(InputError, match="no batch 'B99' to pin"):
+        resequence(plan_with(), model, Freedom(pinned=("B99",)))
+
+
+def test_nothing_moves_further_than_allowed(model, plan_with):
+    proposal = resequence(plan_with(5, 6), model, Freedom(furthest_s=2700))
+    assert 0 < np.abs(proposal.order - PLACES).max() * TAKT_S <= 2700
+
+
+def test_a_batch_is_not_spread_past_its_due_time(model, plan_with):
+    due = np.where(np.isin(PLACES // 12, [5, 6]), MONDAY + 2.1 * 3600, np.nan)
+    free, bound = (
+        resequence(plan_with(5, 6, due=d), model, scenario=Scenario(start=MONDAY)) for d in (None, due)
+    )
+    assert forecast(plan_with(5, 6, due=due).take(free.order), model, Scenario(start=MONDAY)).late
+    assert bound.changes and bound.late_batches.after == 0
+
+
+def test_a_late_batch_is_brought_forward(model, plan_with):
+    due = np.where(PLACES // 12 == 18, MONDAY + 3600, np.nan)
+    proposal = resequence(plan_with(due=due), model, scenario=Scenario(start=MONDAY))
+    assert [change.batch for change in proposal.changes] == ["B18"]
+    assert (proposal.late_batches.before, proposal.late_batches.after) == (1, 0)
+
+
+def test_products_under_way_are_not_reordered(model, plan_with):
+    standing = Underway(PLACES[:12], ["milling"] * 12, np.full(12, MONDAY), np.full(12, np.nan))
+    proposal = resequence(plan_with(1, 2), model, scenario=Scenario(start=MONDAY, underway=standing))
+    assert proposal.changes
+    assert sorted(proposal.order) == PLACES[12:].tolist()
+
+
+def test_changes_name_only_what_moved():
+    batch = np.array([0, 0, 0, 1, 1, 2, 3, 4])
+    changes = changes_between(np.array([7, 0, 3, 4, 5, 1, 2, 6]), batch, "ABCDE")
+    assert list(map(str, changes)) == ["run E before A", "split A in two: 1 before B, 2 before D"]
