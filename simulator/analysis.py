@@ -1,8 +1,8 @@
 """The whole pipeline on one history: queues, surges, their causes, findings, and the model."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -31,9 +31,9 @@ from simulator.options import Options
 from simulator.plant.learning.timing import learn_timing
 from simulator.plant.learning.trust import measure_trust
 from simulator.replay import Job, replay
+from simulator.threads import each
 
 CHUNK_VISITS = 50_000
-MOST_RETIRED = 500
 RECENT_BATCHES = 5_000
 
 
@@ -82,29 +82,31 @@ def analyze(
     """Learn a model from the log. Findings keep the ids, and verdicts, that they had in `previous`."""
     history = log if isinstance(log, History) else History(log, options.shifts)
     progress("Replaying the queues")
-    profiles = {name: _profile(machine, options) for name, machine in history.machines.items()}
+    profiled = each(partial(_profile, options=options), history.machines.values(), history.rows)
+    profiles = dict(zip(history.machines, profiled, strict=True))
     surges = detect_surges(history, [one for name, one in profiles.items() if options.watches(name)])
-    earlier = (
-        (*previous.findings, *previous.retired) if previous and previous.method == options.method else ()
-    )
-    mined = []
-    for name, own in surges.items():
+    earlier = tuple(one for one in previous.known_findings if one.p_value is not None) if previous else ()
+
+    def mine(name: str) -> _Mined:
         progress(f"Mining {name}")
         if options.method == "classic":
-            mined.append(_mine_classic(history, profiles[name], own))
-        else:
-            mined.append(_mine(history.machines[name], profiles[name], own, len(surges), earlier))
-    explanations = sorted(
-        (one for part in mined for one in part.explanations), key=lambda one: one.surge.start
+            return _mine_classic(history, profiles[name], surges[name])
+        return _mine(history.machines[name], profiles[name], surges[name], len(surges), earlier)
+
+    parts = each(mine, surges, history.rows)
+    mined = _Mined(
+        sorted((one for part in parts for one in part.explanations), key=lambda one: one.surge.start),
+        sorted((one for part in parts for one in part.findings), key=lambda one: (-one.lost_s, -one.pcs)),
+        [one for part in parts for one in part.harmless],
     )
-    findings = sorted(
-        (one for part in mined for one in part.findings), key=lambda one: (-one.lost_s, -one.pcs)
-    )
-    found, verdicts = {finding.id for finding in findings}, previous.verdicts if previous else {}
-    batches = int(history.made[history.batches.first].sum())
-    watched = [(history.machines[name], profiles[name]) for name in surges]
-    routes, harmless = learn_routes(history), tuple(one for part in mined for one in part.harmless)
-    model = Model(
+    model = _model(history, options, profiles, mined)
+    return Analysis(history, mined.explanations, model.following(previous) if previous else model)
+
+
+def _model(history: History, options: Options, profiles: dict[str, Profile], mined: _Mined) -> Model:
+    measured = mined.findings if options.method == "default" else []
+    routes = learn_routes(history)
+    return Model(
         method=options.method,
         first=history.first,
         last=history.last,
@@ -113,15 +115,11 @@ def analyze(
         attributes=learn_domains(history),
         machines=profiles,
         routes=routes,
-        findings=tuple(findings),
-        harmless=harmless,
-        retired=_retired(earlier, found, verdicts),
-        rules=tuple(rule for rule in previous.rules if rule.id in verdicts) if previous else (),
-        verdicts=verdicts,
-        risk=learn_risk(watched, findings if options.method == "default" else (), explanations, batches),
-        timing=learn_timing(history, routes, (*findings, *harmless) if options.method == "default" else ()),
+        findings=tuple(mined.findings),
+        harmless=tuple(mined.harmless),
+        risk=learn_risk(history, profiles, measured, mined.explanations),
+        timing=learn_timing(history, routes, (*measured, *mined.harmless)),
     )
-    return Analysis(history, explanations, model)
 
 
 def detect_surges(
@@ -155,11 +153,6 @@ def _recent_batches(history: History, model: Model) -> pd.DataFrame:
         name for name, one in model.attributes.items() if not one.often_new and name not in batches.flipping
     ]
     return history.products.attributes[names].iloc[batches.first[recent]].set_axis(recent)
-
-
-def _retired(earlier: tuple[Finding, ...], found: set[str], verdicts: Collection[str]) -> tuple[Finding, ...]:
-    lapsed = (one for one in earlier if one.id not in found)
-    return tuple(one for place, one in enumerate(lapsed) if place < MOST_RETIRED or one.id in verdicts)
 
 
 def _profile(machine: Machine, options: Options) -> Profile:

@@ -21,6 +21,7 @@ from simulator.plant.learning.trust import Trust
 from simulator.plant.parts import Plant, Timing
 
 FORMAT = 1
+MOST_RETIRED = 500  # and all that have a verdict
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,21 @@ class Model:
         verdicts = [rulemine.Verdict(rule, not self.dismissed(rule.id)) for rule in judged]
         shown = {*judged, *rulemine.prune(self.rules, verdicts, any_part=True)}
         return [rule for rule in self.rules if rule in shown]
+
+    @property
+    def known_findings(self) -> tuple[Finding, ...]:
+        return (*self.findings, *self.retired)
+
+    def following(self, previous: "Model") -> Self:
+        """Return the model with what outlives a mining run: verdicts, and what they and old ids refer to."""
+        found, verdicts = {finding.id for finding in self.findings}, previous.verdicts
+        lapsed = (one for one in previous.known_findings if one.id not in found)
+        return replace(
+            self,
+            retired=tuple(one for at, one in enumerate(lapsed) if at < MOST_RETIRED or one.id in verdicts),
+            rules=tuple(rule for rule in previous.rules if rule.id in verdicts),
+            verdicts=verdicts,
+        )
 
     def with_verdict(self, id: str, verdict: Verdict | None) -> Self:
         """Return the model with a verdict on one finding or rule. None takes a verdict back."""

@@ -7,6 +7,7 @@ import pandas as pd
 
 from simulator.log import Floats, Ints, Mask, Products
 
+_NEAR = 5  # places in the file, as parallel machines swap neighbours
 FLIPS_IN = 0.2  # an attribute that varies within a larger share of batches flips
 
 
@@ -31,12 +32,11 @@ class Batches:
 def group_batches(products: Products, first_seen: Floats | None = None) -> Batches:
     """Group by the batch column; without one, into runs of neighbours that are alike.
 
-    Neighbours are those of the file, or those in time (`first_seen`) if that gives longer runs.
+    Neighbours are those of the file, unless that is far from the order in time (`first_seen`).
     """
     named = np.full(len(products), -1) if products.batch is None else products.batch.codes
     if (named < 0).any():
-        orders = [np.arange(len(products))] + ([] if first_seen is None else [np.argsort(first_seen)])
-        runs = min((_runs_of_alike(products.attributes, order) for order in orders), key=np.max)
+        runs = _runs_of_alike(products.attributes, _order_made(len(products), first_seen))
         named = np.where(named < 0, -1 - runs, named)
     of_product = pd.factorize(named)[0].astype(np.int32)
     order = np.argsort(of_product, kind="stable")
@@ -54,13 +54,27 @@ def group_batches(products: Products, first_seen: Floats | None = None) -> Batch
     )
 
 
+def _order_made(count: int, first_seen: Floats | None) -> Ints:
+    in_file = np.arange(count)
+    in_time = in_file if first_seen is None else np.argsort(first_seen, kind="stable")
+    return in_file if (np.abs(np.diff(in_time)) > _NEAR).sum() <= count / 20 else in_time
+
+
 def _runs_of_alike(attributes: pd.DataFrame, order: Ints) -> Ints:
-    """An attribute flips if neighbours differ in it over half as often as strangers do."""
-    columns, cuts = [column for _, column in attributes.items()], np.zeros(len(order), bool)
-    if not columns:
+    """An attribute flips if neighbours differ in it over half as often as strangers do.
+
+    If most do, the plant makes no batches, and only neighbours that are alike in all of them are one.
+    """
+    cuts = np.zeros(len(order), bool)
+    changes = [(column, _changes(column, order, cuts)) for _, column in attributes.items()]
+    changes = [(column, changed) for column, changed in changes if changed.any()]
+    if not changes:
         return np.arange(len(order))
-    changes = [(column, _changes(column, order, cuts)) for column in columns]
-    steady = [pair for pair in changes if 0 < pair[1].sum() <= _changes_by_chance(pair[0]) / 2] or changes
+    steady = [
+        (column, changed) for column, changed in changes if changed.sum() <= _changes_by_chance(column) / 2
+    ]
+    if 2 * len(steady) < len(changes):
+        steady = changes
     for column, changed in steady:
         cuts |= changed & np.roll(column.notna().to_numpy()[order], 1)
     # A change seen across a blank is most likely one of those already cut at.

@@ -14,6 +14,7 @@ from simulator.flow.shifts import Shifts
 from simulator.flow.visits import Visits, rebuild_visits
 from simulator.flow.workload import Workload, measure_workload
 from simulator.log import Log, Mask, Products
+from simulator.threads import lazy
 
 
 class History:
@@ -24,6 +25,7 @@ class History:
         times = [log.start, log.end] + ([] if log.arrival is None else [log.arrival])
         self.first = float(np.fmin.reduce([np.fmin.reduce(column) for column in times]))
         self.last = float(np.fmax.reduce([np.fmax.reduce(column) for column in times]))
+        self.rows = len(log)
         self.products: Products = log.products
         self.calendar: Calendar = shifts.calendar(self.first, self.last) if shifts else learn_calendar(log)
         visits = rebuild_visits(log, self.calendar)
@@ -74,14 +76,14 @@ class Machine:
     def calendar(self) -> Calendar:
         return self._plant.calendar
 
-    @cached_property
+    @lazy
     def queue(self) -> Queue:
         return Queue.of(self.visits)
 
-    @cached_property
+    @lazy
     def workload(self) -> Workload:
         return measure_workload(self.visits, self.calendar)
 
-    @cached_property
+    @lazy
     def runs(self) -> Runs:
         return gather_runs(self.visits, self.workload, self._plant.products, self._plant.batches)

@@ -35,7 +35,7 @@ def profile_machine(machine: Machine, limit: Limit) -> Profile:
         limit=limit,
         visits=len(visits),
         wait_s=round(float((visits.start - visits.arrival).sum()), 3),
-        working_wait_s=round(float(machine.calendar.between(visits.arrival, visits.start).sum()), 3),
+        working_wait_s=round(workload.working_wait_s, 3),
         busy_s=round(workload.busy_s, 3),
         peak_queue=machine.queue.peak,
         servers=workload.servers,

@@ -8,6 +8,7 @@ from simulator.flow.calendar import Calendar
 from simulator.flow.estimates import estimate_ends, estimate_starts
 from simulator.flow.journeys import Journeys, grouped, trace
 from simulator.log import Floats, Ints, Log, Mask
+from simulator.threads import each
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,10 @@ def rebuild_visits(log: Log, calendar: Calendar) -> dict[str, Visits]:
     members = {name: members[name] for name in sorted(members) if len(members[name])}
     ends = {name: estimate_ends(journeys, here) for name, here in members.items()}
     journeys.fill_arrivals()
-    return {name: _at_machine(name, journeys, here, calendar, ends[name]) for name, here in members.items()}
+    visits = each(
+        lambda name: _at_machine(name, journeys, members[name], calendar, ends[name]), members, len(log)
+    )
+    return dict(zip(members, visits, strict=True))
 
 
 def _at_machine(name: str, journeys: Journeys, here: Ints, calendar: Calendar, estimated_ends: int) -> Visits:
@@ -58,8 +62,9 @@ def _at_machine(name: str, journeys: Journeys, here: Ints, calendar: Calendar, e
     guessed = np.isnan(start) & ~unstarted
     if guessed.any():
         start[guessed] = estimate_starts(journeys.arrival[here], end)[guessed]
-    order = np.argsort(start, kind="stable")[: len(here) - int(unstarted.sum())]
-    here, start, end, guessed = here[order], start[order], end[order], guessed[order]
+    if unstarted.any() or (start[1:] < start[:-1]).any():
+        order = np.argsort(start, kind="stable")[: len(here) - int(unstarted.sum())]
+        here, start, end, guessed = here[order], start[order], end[order], guessed[order]
     arrival = journeys.arrival[here]
     first = np.isnan(arrival)
     work_s = calendar.between(start, end) - journeys.break_s[here]

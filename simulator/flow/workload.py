@@ -19,6 +19,7 @@ class Workload:
     most_at_once: int
     load: float  # visits in a load: those that start and end together, as in an oven
     busy_s: float  # working seconds spent on loads, summed over servers
+    working_wait_s: float
     served: Ints  # the visits in the order in which they were given a server
     pause_s: Floats  # for each visit, the working seconds that it waited although a server was free
 
@@ -31,7 +32,7 @@ class Workload:
 def measure_workload(visits: Visits, calendar: Calendar) -> Workload:
     """A pause is a set-up, a changeover, a breakdown or transport: the times alone do not say which."""
     if not len(visits):
-        return Workload(1, 0, 1.0, 0.0, np.empty(0, np.int32), np.empty(0))
+        return Workload(1, 0, 1.0, 0.0, 0.0, np.empty(0, np.int32), np.empty(0))
     end = np.fmax(visits.end, visits.start)
     leads = np.r_[True, (visits.start[1:] != visits.start[:-1]) | (end[1:] != end[:-1])]
     arrival, start = calendar.working(visits.arrival), calendar.working(visits.start)
@@ -40,11 +41,21 @@ def measure_workload(visits: Visits, calendar: Calendar) -> Workload:
     served = _order_of_service(visits.arrival, servers)
     pause_s = _pauses(served[leads[served]], arrival, start, calendar.working(end), servers)
     busy_s = float(np.nansum(visits.work_s[leads]))
-    return Workload(servers, int(at_once.max()), len(visits) / int(leads.sum()), busy_s, served, pause_s)
+    return Workload(
+        servers,
+        int(at_once.max()),
+        len(visits) / int(leads.sum()),
+        busy_s,
+        float((start - arrival).sum()),
+        served,
+        pause_s,
+    )
 
 
 def _at_once(start: Floats, end: Floats) -> Ints:
     """Count, as each load starts, the loads in work."""
+    if (end[:-1] <= start[1:] + _JITTER_S).all():
+        return np.ones(1, np.int64)
     ended = np.searchsorted(np.sort(end, kind="stable"), start + _JITTER_S, "right")
     return np.asarray(np.maximum(np.arange(1, len(start) + 1) - ended, 1))
 

@@ -1,11 +1,11 @@
 """The chance that a batch starts a surge, from the queue that it is expected to build."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from simulator.flow.history import Machine
+from simulator.flow.history import History
 from simulator.flow.profiles import Profile
 from simulator.log import Floats, Mask
 from simulator.mining.causes import Explanation
@@ -45,14 +45,16 @@ def pressure(profile: Profile, quantity: Floats, extra_s: Floats) -> Floats:
 
 
 def learn_risk(
-    machines: Sequence[tuple[Machine, Profile]],
+    history: History,
+    profiles: Mapping[str, Profile],
     findings: Sequence[Finding],
     explanations: Sequence[Explanation],
-    batches: int,
 ) -> RiskCurve:
     """A surge made by products is laid to the one batch that lost the most time in its window."""
     pressures, outcomes, unexplained = [np.empty(0)], [np.empty(0, bool)], 0
-    for machine, profile in machines:
+    batches = int(history.made[history.batches.first].sum())
+    for name in dict.fromkeys(one.surge.machine for one in explanations):
+        machine, profile = history.machines[name], profiles[name]
         runs = machine.runs
         blamed = np.zeros(len(runs), bool)
         for one in explanations:

@@ -1,0 +1,30 @@
+"""Working on several machines at once. numpy and the compiled kernels release the GIL."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Generic, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+MOST_THREADS = 4  # each holds one machine's temporary arrays
+_WORTH_THREADS = 500_000  # rows
+
+
+def each(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
+    """Return the results in order. `rows` is the size of the whole job."""
+    if rows < _WORTH_THREADS:
+        return list(map(work, items))
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
+        return list(pool.map(work, items))
+
+
+class lazy(Generic[Result]):
+    """`functools.cached_property` without its lock, which before Python 3.12 all instances share."""
+
+    def __init__(self, compute: Callable[[Any], Result]) -> None:
+        self._compute = compute
+
+    def __get__(self, instance: object, owner: type) -> Result:
+        result = vars(instance)[self._compute.__name__] = self._compute(instance)
+        return result
