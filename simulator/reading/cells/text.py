@@ -133,13 +133,13 @@ def says_nothing(texts: pa.Array) -> Mask:
 
 
 def spelling_key(values: pa.Array) -> pa.Array:
-    """What is left of a name when letter case, spacing and Unicode form are ignored.
+    """What is left of a name when letter case, spacing, a last full stop and Unicode form are ignored.
 
     A single letter keeps its case, because codes such as `m` and `M` often differ.
     """
     if not pc.all(pc.string_is_ascii(values)).as_py():
         values = pc.utf8_normalize(values, "NFKD")
-    values = pc.binary_join(pc.ascii_split_whitespace(values), " ")
+    values = pc.binary_join(pc.ascii_split_whitespace(pc.ascii_rtrim(values, ".")), " ")
     return pc.if_else(pc.greater(pc.binary_length(values), 1), pc.utf8_lower(values), values)
 
 

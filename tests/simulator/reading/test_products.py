@@ -25,7 +25,7 @@ def column(cells, header="size", **options):
         (["1.970", "2.1"], [1.97, 2.1]),
         (["800 mm", "900mm"], [800, 900]),
         (["800"] * 60 + ["ask Jan"], [800] * 60 + [None]),
-        (["Oak", "oak ", "oak", "red  OAK", "red oak"], ["oak", "oak", "oak", "red  OAK", "red  OAK"]),
+        (["Oak.", "oak ", "oak", "red  OAK", "red oak"], ["oak", "oak", "oak", "red  OAK", "red  OAK"]),
         (["m\u00e9l\u00e8ze", "me\u0301le\u0300ze"], ["m\u00e9l\u00e8ze"] * 2),
     ],
 )
