@@ -14,6 +14,7 @@ from daemon.spreadsheet import csv_file
 from rulemine import Rule, fill, outside
 from rulemine.bins import Bins
 from simulator.errors import InputError
+from simulator.log import Mask
 from simulator.reading import ReadOptions, Table, read_table, typed_frame
 from simulator.reading.cells.text import as_text, says_nothing, trim, whole
 from simulator.reading.roles import find_header
@@ -40,7 +41,7 @@ class Source:
     def strays(self, header: str) -> pd.Series:
         """Return the cells that hold something, such as "about 800" among numbers, yet count as blank."""
         cells = whole(trim(as_text(self.table.data[header])))
-        written = ~says_nothing(cells) & np.asarray(cells.is_valid())
+        written: Mask = ~says_nothing(cells) & np.asarray(cells.is_valid())
         written[self.frame[header].dropna().index] = False
         return self.texts(header).loc[written]
 
