@@ -17,18 +17,18 @@ _SAMPLE = 20_000
 
 def notes_on(history: History, explanations: Sequence[Explanation], model: Model) -> list[str]:
     return [
-        *_estimates(history),
+        *estimate_notes(history),
         *_blind_spots(history, model),
         *_thin_evidence(history, explanations, model),
     ]
 
 
-def _estimates(history: History) -> Iterator[str]:
+def estimate_notes(history: History) -> Iterator[str]:
     visits = [machine.visits for machine in history.machines.values()]
     if starts := sum(one.estimated_starts for one in visits):
         yield (
             f"The start of {counted(starts, 'visit')} is estimated, as the later of the product's arrival and "
-            "the machine's previous end. Their waits and work times are estimates too."
+            "the machine's previous end. Their waits, and the surges that follow from those, are estimates too."
         )
     if ends := sum(one.estimated_ends for one in visits):
         yield (

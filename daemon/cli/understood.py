@@ -1,7 +1,7 @@
 """How a log was understood, for its owner to check."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +9,7 @@ import pandas as pd
 from daemon.cli.terminal import say, say_list, say_table
 from daemon.settings import Settings
 from simulator.flow.history import History
+from simulator.notes import estimate_notes
 from simulator.reading import Reading
 from simulator.reading.table import listed
 from simulator.wording import counted, moment
@@ -40,7 +41,7 @@ def show_reading(reading: Reading, settings: Settings) -> None:
     if reading.rejected:
         say("\nSet aside", "bold")
         say_list(("-", str(row)) for row in reading.rejected[:MOST_REJECTED])
-    if notes := [*reading.notes, *_estimates(history)]:
+    if notes := [*reading.notes, *estimate_notes(history)]:
         say("\nNotes", "bold")
         say_list(("-", note) for note in notes)
 
@@ -58,14 +59,6 @@ def show_next_steps(out: Path, logs: Sequence[str], products: str | None, guesse
         )
     )
     say("  " + shlex.join(["queuewatch", "serve", *config]))
-
-
-def _estimates(history: History) -> Iterator[str]:
-    visits = [machine.visits for machine in history.machines.values()]
-    starts, ends = sum(one.estimated_starts for one in visits), sum(one.estimated_ends for one in visits)
-    for side, count in (("start", starts), ("end", ends)):
-        if count:
-            yield f"The log lacks the {side} of {counted(count, 'visit')}, so it is estimated."
 
 
 def _summary(cells: "pd.Series[float] | pd.Series[str]") -> str:

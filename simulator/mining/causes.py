@@ -11,6 +11,7 @@ from simulator.flow.surges import Cause, Surge
 from simulator.log import Floats, Ints
 from simulator.mining.findings import Slowdown
 
+_KEPT_PACE = 3  # if arrivals gained this many times what starts fell behind, lost time is not the cause
 _ENOUGH_FOR_A_MEDIAN = 3
 _LONGEST_PLAUSIBLE = 10  # times the usual; a lone job that takes longer is taken to hide a stoppage
 
@@ -84,7 +85,7 @@ class _Ledger:
             "inflow": max(arrived - usual, 0) * profile.work_s / load,
         }
         cause = max(lost_s, key=lost_s.__getitem__)
-        if started >= usual or not lost_s[cause]:  # the machine kept its pace, whatever time it lost
+        if max(arrived - usual, 0) >= _KEPT_PACE * (usual - started) or not lost_s[cause]:
             cause = "inflow"
         run_lost_s = np.bincount(place, products_s[touched], len(runs)) / load
         return Explanation(replace(surge, cause=cause), lost_s, span[touched], runs, run_lost_s)
