@@ -32,7 +32,9 @@ def parse_settings(document: Mapping[str, Any], folder: Path, name: str = "the s
     except ValidationError as error:
         faults: dict[str, str] = {}
         for fault in sorted(error.errors(), key=_is_of_another_branch):
-            faults.setdefault(_place(fault, document), _reason(fault))
+            place = _place(fault, document)
+            if not _is_of_another_branch(fault) or not any(one.startswith(f"{place}.") for one in faults):
+                faults.setdefault(place, _reason(fault))
         lines = "".join(f"\n  {place}: {reason}" for place, reason in faults.items())
         raise InputError(f"{name} cannot be used:{lines}") from None
 

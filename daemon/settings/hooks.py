@@ -38,6 +38,7 @@ AnyHook = WebhookSettings
 
 class Alerts(Section):
     since: datetime | None = None
+    silent_after: Seconds | None = None  # for sources that set none
     give_up_after: Seconds = 3 * 86400
     hooks: tuple[AnyHook, ...] = ()
 

@@ -2,6 +2,7 @@
 
 from datetime import date
 from pathlib import Path
+from socket import gethostname
 from typing import Annotated, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -36,7 +37,7 @@ class MachineLimit(Section):
 
 class Detection(MachineLimit):
     critical_path: tuple[str, ...] = ()
-    machines: dict[str, MachineLimit] = {}
+    machines: dict[str, MachineLimit] = Field(default_factory=dict)
     drop_after: Seconds | None = None  # in working time
 
 
@@ -57,7 +58,7 @@ class WorkingTime(Section):
 class Mining(Section):
     method: Method = "default"
     every: Seconds = 6 * HOUR
-    history: Seconds = 180 * DAY
+    history: Seconds = 365 * DAY
     timeout: Seconds = 30 * MINUTE
 
 
@@ -92,6 +93,13 @@ class Server(Section):
     @property
     def port(self) -> int:
         return urlsplit(f"//{self.listen}").port or PORT
+
+    @property
+    def url(self) -> str:
+        """Where people reach the service."""
+        everywhere = self.host in ("0.0.0.0", "::")
+        own = f"http://{gethostname()}:{self.port}" if everywhere else f"http://{self.listen}"
+        return (self.public_url or own).rstrip("/")
 
 
 class Storage(Section):

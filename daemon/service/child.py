@@ -1,0 +1,71 @@
+"""Long work in a process of its own, so that it cannot block intake, and its memory is given back."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
+
+from simulator.errors import InputError
+from simulator.wording import duration
+
+Result = TypeVar("Result")
+_NICENESS = 10
+
+
+class ChildFailed(Exception):
+    """The work did not finish. Nothing has changed."""
+
+
+def run_apart(work: Callable[[], Result], timeout_s: float, stopping: threading.Event) -> Result:
+    """`work` must be picklable, as a `partial` of a function is. Its `InputError` is raised here."""
+    context = multiprocessing.get_context("spawn")  # a fork would copy locks that other threads hold
+    answers, theirs = context.Pipe(duplex=False)
+    process = context.Process(target=_main, args=(work, theirs), daemon=True)
+    with answers:
+        with theirs:
+            process.start()
+        try:
+            outcome: Result | Exception = _await(answers, time.monotonic() + timeout_s, timeout_s, stopping)
+        except (EOFError, OSError):
+            process.join(5)
+            raise ChildFailed(f"its process ended with status {process.exitcode}; is memory short?") from None
+        finally:
+            process.kill()
+            process.join()
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
+
+
+def _await(answers: Connection, deadline: float, timeout_s: float, stopping: threading.Event) -> Any:
+    while not answers.poll(0.1):
+        if stopping.is_set():
+            raise ChildFailed("the service is stopping")
+        if time.monotonic() > deadline:
+            raise ChildFailed(f"it took longer than the {duration(timeout_s)} of mining.timeout")
+    return answers.recv()
+
+
+def _main(work: Callable[[], object], answers: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the terminal sends it to both; the parent decides
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+    try:
+        answers.send(work())
+    except InputError as error:
+        answers.send(InputError(str(error)))
+    except Exception as error:
+        traceback.print_exc()
+        answers.send(ChildFailed(f"{type(error).__name__}: {error}"))
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

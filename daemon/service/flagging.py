@@ -1,0 +1,119 @@
+"""Judging each batch as soon as it is known, and again with each new model. Each is announced once."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from daemon.documents import flag_document
+from daemon.service import messages
+from daemon.service.site import Site
+from daemon.store import Db, flags, state
+from daemon.store.loading import Selection, among, load_log, load_products
+from daemon.store.products import AMONG, id_list, product_ids
+from simulator.flow.batches import group_batches
+from simulator.flow.calendar import DAY
+from simulator.log import Ints, Products
+from simulator.mining.flags import Flag, flag_batches
+from simulator.model import Model
+from simulator.reading import load_plan
+
+EXPECTED_FOR_S = 30 * DAY  # a product that has not begun by then is judged again only when it does
+_CAUGHT_UP_S = 4 * DAY  # history that ends a long weekend ago is complete
+_NEIGHBOURS = 500  # products that are judged along with new ones, which may be part of their batch
+
+
+def judge_plan(site: Site, db: Db) -> list[Flag]:
+    """Return the judgement of each batch of the current plan."""
+    table, model = flags.plan_table(db), site.knowledge(db).model
+    if table is None or model is None:
+        return []
+    products = load_plan(table, site.read_options, model.learnt).products
+    ids = product_ids(db, products.ids.tolist())
+    return _judge(site, db, model, products, ids, _unbegun(db, ids))
+
+
+def judge_listed(site: Site, db: Db, listed: Ints, changed: Ints) -> None:
+    """Judge new rows of a products file, unless they belong to a history that is being loaded."""
+    expected = np.intersect1d(_still_to_come(site, db, listed), changed)
+    db.execute(f"UPDATE products AS p SET expected = ? WHERE {AMONG}", (site.now(), id_list(expected)))
+    if len(expected) and state.get(db, "clock", 0) >= site.since(db) - _CAUGHT_UP_S:
+        _judge_stored(site, db, expected)
+
+
+def judge_begun(site: Site, db: Db, begun: list[int]) -> None:
+    """Judge the products that were never judged before their first event."""
+    model = site.knowledge(db).model
+    if model is None or not model.flagging:
+        return
+    query = f"SELECT id FROM products p WHERE {AMONG} AND flag IS NULL AND first >= ?"
+    new = np.array([id for (id,) in db.execute(query, (id_list(begun), site.since(db)))], np.int64)
+    loaded = load_log(db, _with_neighbours(new), site.read_options, model.learnt) if len(new) else None
+    if loaded and not loaded.log.products.attributes.empty:
+        order = np.argsort(loaded.ids)
+        products = _as_usual_batches(loaded.log.products.take(order), site.knowledge(db).survey.batch_size)
+        _judge(site, db, model, products, loaded.ids[order], new.tolist())
+
+
+def judge_again(site: Site, db: Db) -> None:
+    """Judge all that is not yet made. Call it whenever the model has changed."""
+    judge_plan(site, db)
+    if state.get(db, "clock", 0) >= site.since(db):
+        query = "SELECT id FROM products WHERE expected >= ? ORDER BY id"
+        recent = np.array([id for (id,) in db.execute(query, (site.now() - EXPECTED_FOR_S,))], np.int64)
+        _judge_stored(site, db, _still_to_come(site, db, recent))
+
+
+def _judge_stored(site: Site, db: Db, wanted: Ints) -> None:
+    model = site.knowledge(db).model
+    if model and len(wanted):
+        products, ids = load_products(db, _with_neighbours(wanted), site.read_options, model.learnt)
+        _judge(site, db, model, products, ids, wanted.tolist())
+
+
+def _judge(
+    site: Site, db: Db, model: Model, products: Products, ids: Ints, news: Collection[int]
+) -> list[Flag]:
+    """Store and announce the flags of the batches that have a product among `news`."""
+    judged, is_news = flag_batches(products, model), np.isin(ids, list(news))
+    batch_of, now = group_batches(products).of_product, site.now()
+    order = np.argsort(batch_of, kind="stable")
+    members = np.split(ids[order], np.flatnonzero(np.diff(batch_of[order])) + 1)
+    for batch in np.unique(batch_of[is_news]):
+        flag, own = judged[batch], members[batch]
+        known = flags.flag_of(db, own, flag.batch, now - EXPECTED_FOR_S)
+        if known or flag.flagged:
+            id = flags.save(db, known, own, flag_document(flag), now)
+        if flag.flagged and not known:
+            site.announce(db, "batch.flagged", f"flag {id}", messages.batch_flagged(flag, model), "/plan")
+    flags.mark_judged(db, ids[is_news])
+    return judged
+
+
+def _unbegun(db: Db, ids: Ints) -> list[int]:
+    return [
+        id
+        for (id,) in db.execute(f"SELECT id FROM products p WHERE {AMONG} AND first IS NULL", (id_list(ids),))
+    ]
+
+
+def _still_to_come(site: Site, db: Db, ids: Ints) -> Ints:
+    """Those listed ahead of a product of old history are no news, although the log lacks them."""
+    query = f"SELECT id FROM products p WHERE {AMONG} AND first < ?"
+    old = np.isin(ids, [id for (id,) in db.execute(query, (id_list(ids), site.since(db)))])
+    later = ids[np.flatnonzero(old).max(initial=-1) + 1 :]
+    return later[np.isin(later, _unbegun(db, later))]
+
+
+def _with_neighbours(ids: Ints) -> Selection:
+    return among(np.union1d(ids, np.arange(ids.min() - _NEIGHBOURS, ids.min())))
+
+
+def _as_usual_batches(products: Products, usual_size: float) -> Products:
+    """The batch that is just beginning will be larger than the log has shown so far."""
+    batch_of = group_batches(products).of_product
+    beginning = batch_of == batch_of[-1]
+    quantity = (
+        np.ones(len(products)) if products.quantity is None else np.nan_to_num(products.quantity, nan=1.0)
+    )
+    return replace(products, quantity=quantity * np.where(beginning, max(usual_size / beginning.sum(), 1), 1))

@@ -1,0 +1,191 @@
+"""Taking rows in: stored, looked at and alerted on in one transaction, with their source's position."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from daemon.service import flagging, silence, watch
+from daemon.service.site import Site
+from daemon.settings.sources import Table as Kind
+from daemon.store import Db, Store, events, flags, journal, reading, state
+from daemon.store.products import list_products
+from simulator.errors import InputError
+from simulator.flow.calendar import DAY
+from simulator.log import Mask
+from simulator.mining.flags import Flag
+from simulator.reading import Parsed, Rejected, Table, load_plan, parse_events, parse_products
+from simulator.reading.cells.dates import UnclearDates
+from simulator.reading.cells.text import Coded, as_text, one_spelling
+from simulator.reading.table import MOST_LISTED
+from simulator.wording import duration
+
+LONGEST_NAME = 200  # characters, of a machine
+
+
+class TooMuch(InputError):
+    """A delivery is beyond a limit of the settings."""
+
+
+@dataclass(frozen=True)
+class Receipt:
+    accepted: int
+    duplicates: int
+    rejected: int
+    rejections: tuple[Rejected, ...]  # the first thousand
+    flags: list[Flag] = field(default_factory=list)  # of a plan
+
+
+@dataclass(frozen=True)
+class Feed:
+    """The way in for one source. Any thread may use it."""
+
+    name: str
+    site: Site
+    store: Store
+    on_rows: Callable[[], object] = (
+        tuple  # told of each delivery, so that a long backlog is not taken for a hang
+    )
+
+    def positions(self) -> dict[str, object]:
+        """Return the positions that were stored with this source's rows, by key."""
+        with reading(self.store.path) as db:
+            return journal.positions(db, self.name)
+
+    def take(
+        self, kind: Kind, table: Table, moved: Mapping[str, object] | None = None, more: bool = False
+    ) -> Receipt:
+        """Store the rows, and the positions in `moved`; both are on disk when this returns.
+
+        Raises `InputError` if the table as a whole cannot be used, and `StoreFull`; nothing is stored then.
+        With `more`, queues wait for `settle`, so that a backlog that comes a machine at a time is no jam.
+        """
+        parsed = self._parse(kind, table)
+        with self.store.growing() as db:
+            receipt = (
+                self._events(db, table, parsed)
+                if kind == "events"
+                else self._products(db, kind, table, parsed)
+            )
+            journal.move(db, self.name, moved or {})
+            self._note(db, receipt, parsed.date_order)
+            if not more:
+                watch.settle(self.site, db)
+        self.on_rows()
+        return receipt
+
+    def skip(self, what: str, reason: str, moved: Mapping[str, object] | None = None) -> None:
+        """Record a file or a message that cannot be used at all, and move past it."""
+        with self.store.growing() as db:
+            journal.move(db, self.name, moved or {})
+            self._note(db, Receipt(0, 0, 1, (Rejected(what, 0, None, reason),)), None)
+
+    def move(self, moved: Mapping[str, object]) -> None:
+        """Store positions without rows. One that is None is forgotten."""
+        with self.store.writing() as db:
+            journal.move(db, self.name, moved)
+
+    def settle(self) -> None:
+        with self.store.writing() as db:
+            watch.settle(self.site, db)
+
+    def _parse(self, kind: Kind, table: Table) -> Parsed:
+        most = self.site.settings.limits.rows
+        if len(table) > most:
+            raise TooMuch(
+                f"{table.name} has {len(table):,} rows, and limits.rows is {most:,}; send it in parts"
+            )
+        options = self.site.read_options
+        if kind == "plan":
+            load_plan(table, options)  # refuses what a products file may hold and a plan may not
+        parse = parse_events if kind == "events" else parse_products
+        try:
+            return parse(table, options)
+        except UnclearDates:  # a few rows may not tell day from month, as the source's earlier ones did
+            with reading(self.store.path) as db:
+                known = journal.source(db, self.name).date_order
+            return parse(table, options.model_copy(update={"date_order": known}))
+
+    def _events(self, db: Db, table: Table, parsed: Parsed) -> Receipt:
+        parsed = self._with_known_machines(db, table, self._in_time(db, table, parsed))
+        added = events.add_events(db, parsed.rows) if len(parsed.rows) else events.Added(0, [], [])
+        if added.rows:
+            watch.mark(db, added.spans)
+            flagging.judge_begun(self.site, db, added.begun)
+            silence.heard(self.site, db, self.name, latest=max(last for _, last in added.spans))
+        return Receipt(added.rows, len(parsed.rows) - added.rows, parsed.rejected_count, parsed.rejected)
+
+    def _products(self, db: Db, kind: Kind, table: Table, parsed: Parsed) -> Receipt:
+        if not len(parsed.rows):
+            return Receipt(0, 0, parsed.rejected_count, parsed.rejected)
+        listed, changed = list_products(db, parsed.rows, self.site.now())
+        watch.mark(db, events.reopen(db, changed))
+        receipt = Receipt(
+            len(changed), len(parsed.rows) - len(changed), parsed.rejected_count, parsed.rejected
+        )
+        if kind == "products":
+            flagging.judge_listed(self.site, db, listed, changed)
+            return receipt
+        flags.save_plan(db, table, self.site.now())
+        return replace(receipt, flags=flagging.judge_plan(self.site, db))
+
+    def _in_time(self, db: Db, table: Table, parsed: Parsed) -> Parsed:
+        """One mistyped date must not move the event clock, nor make a product wait for years."""
+        columns = [name for name in ("start", "end", "arrival") if name in parsed.rows.column_names]
+        times = [np.asarray(parsed.rows[name], float) for name in columns]
+        latest, earliest = np.fmax.reduce(times), np.fmin.reduce(times)
+        ahead, retention_s = latest > self.site.now() + DAY, self.site.settings.storage.retention
+        clock = max(state.get(db, "clock", 0), float(np.median(latest[~ahead])) if not ahead.all() else 0)
+        parsed = _without(
+            parsed, ahead, table, "the row is dated more than a day ahead of this computer's clock"
+        )
+        reason = f"the row is older than the {duration(retention_s)} that storage.retention keeps"
+        return _without(parsed, earliest[~ahead] < max(clock - retention_s, 1), table, reason)
+
+    def _with_known_machines(self, db: Db, table: Table, parsed: Parsed) -> Parsed:
+        """Spell each machine as it first was, and keep a wrong column from making thousands of them."""
+        known, rows = list(events.machines(db)), parsed.rows
+        spellings = [
+            *known,
+            *(name for members in self.site.read_options.groups.values() for name in members),
+        ]
+        for role in {"machine", "next_machine"} & set(rows.column_names):
+            spelt, _ = one_spelling(Coded.of(rows[role]), spellings)
+            rows = rows.set_column(rows.column_names.index(role), role, as_text(spelt.to_arrow()))
+        new = [name for name in rows["machine"].unique().to_pylist() if name not in known]
+        most = self.site.settings.limits.machines
+        if len(new) > most:
+            raise TooMuch(
+                f"{table.name} names {len(new):,} new machines, and limits.machines is {most:,}; "
+                f"is {parsed.roles['machine']!r} the right column?"
+            )
+        allowed = [name for name in new if len(name) <= LONGEST_NAME][: max(most - len(known), 0)]
+        refused = np.asarray(pc.is_in(rows["machine"], pa.array(set(new) - set(allowed), pa.string())))
+        reason = f"its machine is beyond limits.machines ({most:,}), or has over {LONGEST_NAME} characters"
+        return _without(replace(parsed, rows=rows), refused, table, reason)
+
+    def _note(self, db: Db, receipt: Receipt, date_order: str | None) -> None:
+        record, now = journal.source(db, self.name), self.site.now()
+        record.accepted += receipt.accepted
+        record.duplicates += receipt.duplicates
+        record.rejected += receipt.rejected
+        record.rows_at = now if receipt.accepted else record.rows_at
+        record.silent &= not receipt.accepted
+        record.date_order = date_order or record.date_order
+        journal.save_source(db, record)
+        journal.add_rejections(db, self.name, receipt.rejections, now)
+
+
+def _without(parsed: Parsed, bad: Mask, table: Table, reason: str) -> Parsed:
+    if not bad.any():
+        return parsed
+    rejected = [Rejected(table.name, line, None, reason) for line in parsed.lines[bad][:MOST_LISTED].tolist()]
+    return replace(
+        parsed,
+        rows=parsed.rows.filter(pa.array(~bad)),
+        lines=parsed.lines[~bad],
+        rejected=tuple(sorted([*parsed.rejected, *rejected], key=lambda row: row.line)[:MOST_LISTED]),
+        rejected_count=parsed.rejected_count + int(bad.sum()),
+    )

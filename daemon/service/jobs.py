@@ -1,0 +1,74 @@
+"""Periodic work under APScheduler, each job watched for being stuck."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from apscheduler.executors.pool import ThreadPoolExecutor
+from apscheduler.schedulers.background import BackgroundScheduler
+
+from daemon.service.child import ChildFailed
+from daemon.sources.source import SourceError
+from daemon.store import StoreFull
+from simulator.errors import InputError
+from simulator.flow.calendar import MINUTE
+
+_EXPECTED = (ChildFailed, InputError, SourceError, StoreFull)
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Job:
+    name: str
+    work: Callable[[], object]
+    every_s: float
+    limit_s: float = 15 * MINUTE  # a run that takes longer is stuck
+    first_after_s: float = 0
+    runs: int = 0
+    failures: int = 0
+    error: str | None = None  # of the last run
+    succeeded_at: float | None = None
+    _alive_at: float | None = None
+
+    def run(self) -> None:
+        self.beat()
+        try:
+            self.work()
+        except Exception as error:
+            expected = isinstance(error, _EXPECTED)
+            reason = str(error) if expected else f"it failed with {type(error).__name__}; see the log"
+            if reason != self.error:
+                log.error("%s: %s", self.name, reason, exc_info=not expected)
+            self.error, self.failures = reason, self.failures + 1
+        else:
+            self.error, self.succeeded_at = None, time.time()
+        self.runs += 1
+        self.beat()
+
+    def beat(self) -> None:
+        """Show that the job is getting on."""
+        self._alive_at = time.monotonic()
+
+    @property
+    def stuck(self) -> bool:
+        """It has not ended, or the scheduler has not started it again."""
+        allowed_s = max(self.every_s, self.first_after_s) + self.limit_s
+        return self._alive_at is not None and time.monotonic() - self._alive_at > allowed_s
+
+
+def schedule(jobs: list[Job]) -> BackgroundScheduler:
+    """Start the jobs, each with a thread to itself. Intervals in UTC are not upset by daylight saving."""
+    logging.getLogger("apscheduler").setLevel(logging.ERROR)  # it warns each time a long run skips a turn
+    scheduler = BackgroundScheduler(
+        executors={"default": ThreadPoolExecutor(len(jobs))},
+        job_defaults={"misfire_grace_time": None, "coalesce": True, "max_instances": 1},
+        timezone=UTC,
+    )
+    for job in jobs:
+        job.beat()
+        first = datetime.now(UTC) + timedelta(seconds=job.first_after_s)
+        scheduler.add_job(job.run, "interval", seconds=job.every_s, next_run_time=first, name=job.name)
+    scheduler.start()
+    return scheduler

@@ -1,0 +1,77 @@
+"""What alerts say: the document of their subject, with a summary for a person."""
+
+from daemon.documents import Document, finding_document, flag_document, iso
+from daemon.service.site import Site
+from daemon.service.views import stored_surge_document
+from daemon.store import Db
+from daemon.store.surges import StoredSurge
+from simulator.mining.findings import Finding, Kind
+from simulator.mining.flags import Flag
+from simulator.model import Model
+from simulator.wording import counted, duration, figure, moment
+
+
+def surge_started(site: Site, db: Db, stored: StoredSurge) -> Document:
+    surge = stored.surge
+    summary = (
+        f"The queue at {surge.machine} grew by {figure(surge.growth)} "
+        f"within {duration(stored.limit.window_s)} ({_clock(surge.start, site)}). "
+        f"Likely cause: {_cause(stored, site.knowledge(db).model)}."
+    )
+    return stored_surge_document(stored, site.timezone) | {"summary": summary}
+
+
+def surge_ended(site: Site, stored: StoredSurge) -> Document:
+    surge = stored.surge
+    if stored.withdrawn:
+        summary = (
+            f"The alert for {surge.machine} is over: later rows show that its queue stayed below a surge."
+        )
+    else:
+        lasted = duration((stored.drained or surge.start) - surge.start)
+        summary = f"The queue at {surge.machine} has drained, {lasted} after its surge began."
+    return stored_surge_document(stored, site.timezone) | {"summary": summary}
+
+
+def batch_flagged(flag: Flag, model: Model) -> Document:
+    summary = (
+        f"Batch {flag.batch} ({counted(flag.products, 'product')}) may jam {flag.machine or 'a machine'}"
+    )
+    if model.method == "default":
+        summary += f": risk {flag.risk:.0%}, about {duration(flag.extra_s)} of extra work"
+    if finding := next((one for one in model.findings if one.id in flag.findings), None):
+        summary += f". It is among the {Kind.__str__(finding).rstrip(',')}"
+    return flag_document(flag) | {"summary": summary + "."}
+
+
+def finding_new(finding: Finding, model: Model) -> Document:
+    document = finding_document(finding, model)
+    return document | {"summary": document["sentence"]}
+
+
+def source_silent(site: Site, name: str, since: float, silent_s: float) -> Document:
+    summary = (
+        f"The source {name} has brought no new rows for {duration(silent_s)} of working time. "
+        "Until it does, queues are out of date and surges go unnoticed."
+    )
+    return {
+        "source": name,
+        "since": iso(since, site.timezone),
+        "silent_s": round(silent_s),
+        "summary": summary,
+    }
+
+
+def _clock(time: float, site: Site) -> str:
+    return f"{moment(time, site.timezone):%a %H:%M}"
+
+
+def _cause(stored: StoredSurge, model: Model | None) -> str:
+    if stored.surge.cause == "inflow":
+        return "more work is coming in than usual"
+    if stored.surge.cause != "products" or not stored.details["batches"]:
+        return "the machine has stood still"
+    worst = stored.details["batches"][0]
+    finding = next((one for one in model.findings if one.id in worst["findings"]), None) if model else None
+    kind = f", one of the {Kind.__str__(finding).rstrip(',')}" if finding else ""
+    return f"slow products, above all batch {worst['batch']}{kind}"

@@ -1,0 +1,96 @@
+"""The plant as one service sees it: its settings, its clock, and what has been learnt of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+from uuid import uuid4
+from zoneinfo import ZoneInfo
+
+from pydantic import TypeAdapter
+
+from daemon.alerts import outbox
+from daemon.settings import Settings
+from daemon.settings.hooks import AlertType
+from daemon.store import Db, events, state
+from simulator.errors import InputError
+from simulator.flow.shifts import Shifts
+from simulator.flow.surges import Limit
+from simulator.live.flows import Presumption
+from simulator.live.survey import Survey
+from simulator.model import Model
+from simulator.reading import Learnt
+
+_SURVEY = TypeAdapter(Survey)
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    survey: Survey
+    model: Model | None  # None before the first mining run
+    revision: str | None
+
+    @cached_property
+    def learnt(self) -> Learnt:
+        domains = self.survey.attributes
+        return {name: float if one.shares is None else list(one.shares) for name, one in domains.items()}
+
+    @cached_property
+    def for_routes(self) -> Learnt:
+        """Only the attributes on which the next machine depends."""
+        ways = (way for ways in self.survey.routes.after.values() for way in ways)
+        return {one.attribute: self.learnt[one.attribute] for way in ways for one in way.conditions}
+
+
+class Site:
+    def __init__(self, settings: Settings, now: Callable[[], float]) -> None:
+        if settings.timezone is None:
+            raise InputError(
+                'the service needs the plant\'s zone in its settings, as timezone = "Europe/Prague"'
+            )
+        self.settings, self.now, self.timezone = settings, now, settings.timezone
+        self.options, self.read_options = settings.options(), settings.read_options()
+        self._known = Knowledge(Survey(self.options.shifts or Shifts(timezone=self.timezone)), None, None)
+        self._unknown = self._known
+
+    def since(self, db: Db) -> float:
+        """Return the time before which all is history, to be recorded and not announced."""
+        stated = self.settings.alerts.since
+        if stated is None:
+            return float(state.get(db, "first_start"))
+        return stated.replace(tzinfo=stated.tzinfo or ZoneInfo(self.timezone)).timestamp()
+
+    def knowledge(self, db: Db) -> Knowledge:
+        """Return what `db` holds. It is parsed once, and an undone transaction leaves no trace here."""
+        known, revision = self._known, state.get(db, "revision")
+        if revision is None:
+            return self._unknown
+        if revision != known.revision:
+            survey, model = _SURVEY.validate_json(state.get(db, "survey")), state.get(db, "model")
+            survey = replace(survey, shifts=self.options.shifts or survey.shifts)
+            self._known = known = Knowledge(
+                survey, model and Model.from_json(model, "the stored model"), revision
+            )
+        return known
+
+    def learn(self, db: Db, survey: Survey | None = None, model: Model | None = None) -> None:
+        if survey:
+            state.put(db, "survey", _SURVEY.dump_json(survey))
+        if model:
+            state.put(db, "model", model.to_json())
+        state.put(db, "revision", uuid4().hex)
+
+    def limit(self, db: Db, machine: str) -> Limit | None:
+        return self.knowledge(db).survey.limit(machine, self.options)
+
+    def presumption(self, db: Db) -> Presumption:
+        reports_starts = events.machines(db)
+        for centre, members in self.read_options.groups.items():
+            if present := [reports_starts.pop(name) for name in members if name in reports_starts]:
+                reports_starts[centre] = any(present)
+        return Presumption(self.knowledge(db).survey, reports_starts, self.settings.detection.drop_after)
+
+    def announce(self, db: Db, type: AlertType, subject: str, data: dict[str, Any], page: str) -> None:
+        """`data` holds a `summary`. `page` is the path at which a person can see more."""
+        linked = data | {"url": self.settings.server.url + page}
+        outbox.enqueue(db, self.settings.alerts, type, subject, linked, self.now())

@@ -1,0 +1,110 @@
+"""What the service knows, as JSON documents for the API, the pages and the alerts."""
+
+import numpy as np
+
+from daemon.alerts import outbox
+from daemon.documents import Document, finding_document, iso, number, surge_document
+from daemon.service.site import Site
+from daemon.store import Db, flags, journal, queues, state, surges
+from daemon.store.surges import StoredSurge
+
+
+def stored_surge_document(stored: StoredSurge, timezone: str) -> Document:
+    return {
+        "id": stored.id,
+        **surge_document(stored.surge, timezone),
+        "queue_before": number(stored.surge.queue_before),
+        "threshold": number(stored.limit.threshold),
+        "window_s": stored.limit.window_s,
+        "drained": iso(stored.drained, timezone),
+        "withdrawn": stored.withdrawn,
+        "lost_s": stored.details.get("lost_s"),
+    }
+
+
+def queue_documents(site: Site, db: Db) -> list[Document]:
+    """Return each machine as it stands at the event clock. The cost does not grow with history."""
+    survey, documents = site.knowledge(db).survey, []
+    for machine, (level, growth) in queues.current(db).items():
+        limit, habits = survey.limit(machine, site.options), survey.machines.get(machine)
+        jams = [one for one in surges.undrained(db, machine) if not one.withdrawn]
+        documents.append(
+            {
+                "machine": machine,
+                "watched": site.options.watches(machine),
+                "queue": number(level),
+                "queue_work_s": habits and round(level * habits.profile.work_s / habits.profile.capacity),
+                "growth": number(growth),
+                "threshold": limit and number(limit.threshold),
+                "window_s": limit and limit.window_s,
+                "servers": habits and habits.profile.servers,
+                "surge": stored_surge_document(jams[-1], site.timezone) if jams else None,
+            }
+        )
+    return documents
+
+
+def machine_documents(site: Site, db: Db) -> list[Document]:
+    """Add the totals of all stored history, which count only the waits that the log shows."""
+    documents = queue_documents(site, db)
+    for document in documents:
+        totals = queues.totals(db, document["machine"])
+        document.update(
+            visits=totals.visits, wait_s=number(totals.wait_s), peak_queue=number(totals.peak_queue)
+        )
+    return documents
+
+
+def surge_documents(
+    site: Site, db: Db, since: float = 0, until: float = np.inf, machine: str | None = None
+) -> list[Document]:
+    return [stored_surge_document(one, site.timezone) for one in surges.started(db, since, until, machine)]
+
+
+def finding_documents(site: Site, db: Db) -> list[Document]:
+    model = site.knowledge(db).model
+    return [finding_document(finding, model) for finding in model.findings] if model else []
+
+
+def flag_documents(site: Site, db: Db, since: float = 0) -> list[Document]:
+    return [
+        one.document | {"flagged_at": iso(round(one.at), site.timezone), "progress": one.progress}
+        for one in flags.flagged(db, since)
+    ]
+
+
+def rejection_documents(site: Site, db: Db, limit: int) -> list[Document]:
+    return [
+        {"at": iso(round(one.at), site.timezone), "source": one.source, **vars(one.row)}
+        for one in journal.rejections(db, limit)
+    ]
+
+
+def mining_documents(site: Site, db: Db, limit: int) -> list[Document]:
+    return [vars(run) | {"at": iso(round(run.at), site.timezone)} for run in journal.mining_runs(db, limit)]
+
+
+def delivery_documents(site: Site, db: Db, limit: int) -> list[Document]:
+    return [
+        {
+            "id": one.alert.id,
+            "type": one.alert.type,
+            "summary": one.alert.data["summary"],
+            "at": iso(round(one.alert.at), site.timezone),
+            "hook": one.hook,
+            "state": one.state,
+            "attempts": one.attempts,
+            "error": one.error,
+        }
+        for one in outbox.deliveries(db, limit)
+    ]
+
+
+def store_document(site: Site, db: Db) -> Document:
+    return {
+        "events": state.get(db, "events", 0),
+        "alerts_pending": sum(outbox.pending(db).values()),
+        "event_time": iso(state.get(db, "clock"), site.timezone),
+        "alerts_since": iso(round(site.since(db)), site.timezone),
+        "last_mining": next(iter(mining_documents(site, db, 1)), None),
+    }

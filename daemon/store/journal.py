@@ -1,0 +1,97 @@
+"""What the service has done: its sources and their positions, rejected rows, and mining runs."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, astuple, dataclass, field
+from typing import Any
+
+from daemon.store.database import Db
+from simulator.reading import Rejected
+
+KEPT = 1000  # rejected rows, and mining runs
+
+
+@dataclass
+class SourceRecord:
+    """Times are by the wall clock."""
+
+    name: str
+    accepted: int = 0
+    duplicates: int = 0
+    rejected: int = 0
+    rows_at: float | None = None  # when it last brought new rows
+    fresh_at: float | None = None  # when it last brought new events that were not old history
+    longest_gaps_s: dict[str, float] = field(default_factory=dict)  # between those, on each recent day
+    silent: bool = False  # and announced as such
+    date_order: str | None = None  # as its rows last showed
+
+
+@dataclass(frozen=True)
+class Rejection:
+    at: float
+    source: str
+    row: Rejected  # line 0 stands for a whole file or message
+
+
+@dataclass(frozen=True)
+class MiningRun:
+    at: float
+    took_s: float
+    rows: int  # that the service had taken when it began
+    findings: int | None = None
+    error: str | None = None
+
+
+def source(db: Db, name: str) -> SourceRecord:
+    row = db.execute("SELECT record FROM sources WHERE name = ?", (name,)).fetchone()
+    return SourceRecord(**json.loads(row[0])) if row else SourceRecord(name)
+
+
+def save_source(db: Db, record: SourceRecord) -> None:
+    db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?)", (record.name, json.dumps(asdict(record))))
+
+
+def positions(db: Db, source: str) -> dict[str, Any]:
+    rows = db.execute("SELECT key, position FROM positions WHERE source = ?", (source,))
+    return {key: json.loads(position) for key, position in rows}
+
+
+def move(db: Db, source: str, moved: Mapping[str, object]) -> None:
+    """A position of None is forgotten."""
+    for key, position in moved.items():
+        if position is None:
+            db.execute("DELETE FROM positions WHERE source = ? AND key = ?", (source, key))
+        else:
+            db.execute(
+                "INSERT OR REPLACE INTO positions VALUES (?, ?, ?)", (source, key, json.dumps(position))
+            )
+
+
+def add_rejections(db: Db, source: str, rows: Iterable[Rejected], now: float) -> None:
+    values = [(now, source, *astuple(row)) for row in rows]
+    if values:
+        db.executemany("INSERT INTO rejections VALUES (NULL, ?, ?, ?, ?, ?, ?)", values)
+        _keep_latest(db, "rejections")
+
+
+def rejections(db: Db, limit: int) -> list[Rejection]:
+    """Return the latest first."""
+    rows = db.execute("SELECT * FROM rejections ORDER BY id DESC LIMIT ?", (limit,))
+    return [Rejection(row[1], row[2], Rejected(*row[3:])) for row in rows]
+
+
+def add_mining_run(db: Db, run: MiningRun) -> None:
+    db.execute("INSERT INTO mining_runs VALUES (NULL, ?, ?, ?, ?, ?)", astuple(run))
+    _keep_latest(db, "mining_runs")
+
+
+def mining_runs(db: Db, limit: int) -> list[MiningRun]:
+    """Return the latest first."""
+    return [
+        MiningRun(*row[1:])
+        for row in db.execute("SELECT * FROM mining_runs ORDER BY id DESC LIMIT ?", (limit,))
+    ]
+
+
+def _keep_latest(db: Db, table: str) -> None:
+    db.execute(f"DELETE FROM {table} WHERE id <= (SELECT max(id) FROM {table}) - {KEPT}")

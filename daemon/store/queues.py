@@ -1,0 +1,124 @@
+"""Each machine's queue over time: every step of it, and a summary of each hour for long spans."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from daemon.store.database import Db
+from simulator.flow.calendar import HOUR
+from simulator.flow.queues import Queue
+from simulator.live.flows import Flow
+from simulator.log import Floats
+
+_EXACT_UP_TO_S = 14 * 24 * HOUR
+_STEP = np.dtype([("time", "<f8"), ("level", "<f8")])
+
+
+@dataclass(frozen=True)
+class Totals:
+    visits: int = 0
+    wait_s: float = 0.0
+    peak_queue: float = 0.0  # of the waits that the log shows
+
+
+def current(db: Db) -> dict[str, tuple[float, float]]:
+    """Return every machine's queue, and its growth over one window, at the event clock."""
+    rows = db.execute("SELECT machine, level, growth FROM queues ORDER BY machine")
+    return {machine: (level, growth) for machine, level, growth in rows}
+
+
+def set_current(db: Db, machine: str, level: float, growth: float) -> None:
+    db.execute("UPDATE queues SET level = ?, growth = ? WHERE machine = ?", (level, growth, machine))
+
+
+def totals(db: Db, machine: str, since: float = 0, until: float = np.inf) -> Totals:
+    """Sum up the hours that begin from `since` and before `until`."""
+    query = """
+        SELECT total(visits), total(wait_s), ifnull(max(logged_peak), 0) FROM hours
+        WHERE machine = ? AND hour >= ? AND hour < ?
+    """
+    visits, wait_s, peak = db.execute(query, (machine, since / HOUR, until / HOUR)).fetchone()
+    return Totals(int(visits), wait_s, peak)
+
+
+def load_queue(db: Db, machine: str, since: float, until: float) -> Queue:
+    """Return a queue that is exact from `since` to `until`."""
+    first = int(since // HOUR)
+    query = "SELECT steps FROM steps WHERE machine = ? AND hour BETWEEN ? AND ? ORDER BY hour"
+    steps = np.frombuffer(
+        b"".join(row[0] for row in db.execute(query, (machine, first, until // HOUR))), _STEP
+    )
+    times = np.concatenate([[first * HOUR - 1.0], steps["time"]])
+    return Queue(times, np.concatenate([[_level_before(db, machine, first)], steps["level"]]))
+
+
+def peaks(db: Db, machine: str, since: float, until: float, points: int) -> tuple[Floats, Floats]:
+    """Thin a queue for a chart: the starts of about `points` periods, and the highest level in each."""
+    if until - since <= _EXACT_UP_TO_S:
+        edges = np.linspace(since, until, points + 1)
+        return edges[:-1], load_queue(db, machine, since, until).peaks(edges)
+    first, last = int(since // HOUR), int(until // HOUR)
+    query = "SELECT hour, peak, level FROM hours WHERE machine = ? AND hour BETWEEN ? AND ? ORDER BY hour"
+    hour, peak, level = np.array(db.execute(query, (machine, first, last)).fetchall(), float).reshape(-1, 3).T
+    times = np.r_[first - 1, np.column_stack([hour + 0.25, hour + 0.5]).ravel()]
+    outline = Queue(times, np.r_[_level_before(db, machine, first), np.column_stack([peak, level]).ravel()])
+    stride = int(np.ceil((last + 1 - first) / points))
+    edges = np.arange(first, last + 1 + stride, stride, dtype=float)
+    return edges[:-1] * HOUR, outline.peaks(edges)
+
+
+def replace_hours(db: Db, flows: dict[str, Flow], since: float, until: float) -> None:
+    """Put `flows` in place of all that is stored between two whole hours."""
+    first, last = int(since // HOUR), int(until // HOUR)
+    db.executemany("INSERT OR IGNORE INTO queues VALUES (?, 0, 0)", zip(flows))
+    for machine, (level, _) in current(db).items():
+        for table in ("hours", "steps"):
+            db.execute(
+                f"DELETE FROM {table} WHERE machine = ? AND hour >= ? AND hour < ?", (machine, first, last)
+            )
+        if machine in flows:
+            _insert(db, machine, flows[machine], first, last)
+        elif level and _level_before(db, machine, first):
+            db.execute("INSERT INTO hours VALUES (?, ?, 0, 0, 0, 0, 0)", (machine, first))
+            db.execute(
+                "INSERT INTO steps VALUES (?, ?, ?)", (machine, first, _packed([since], [0]).tobytes())
+            )
+
+
+def forget_all(db: Db) -> None:
+    for table in ("hours", "steps", "queues"):
+        db.execute(f"DELETE FROM {table}")
+
+
+def _level_before(db: Db, machine: str, hour: int) -> float:
+    query = "SELECT level FROM hours WHERE machine = ? AND hour < ? ORDER BY hour DESC LIMIT 1"
+    return float((db.execute(query, (machine, hour)).fetchone() or (0,))[0])
+
+
+def _packed(times: Floats | list[float], levels: Floats | list[float]) -> np.ndarray:
+    steps = np.empty(len(times), _STEP)
+    steps["time"], steps["level"] = times, levels
+    return steps
+
+
+def _insert(db: Db, machine: str, flow: Flow, first: int, last: int) -> None:
+    edges, visits = np.arange(first, last + 1.0) * HOUR, flow.visits
+    steps = _packed(flow.queue.times, flow.queue.levels)
+    opening = float(flow.queue.at(edges[0] - 1e-3))
+    if opening != _level_before(db, machine, first):  # the hours before were worked out on other routes
+        steps = np.insert(steps, np.searchsorted(steps["time"], edges[0]), (edges[0], opening))
+    stepped, started, logged = (
+        np.searchsorted(t, edges) for t in (steps["time"], visits.start, flow.logged.times)
+    )
+    for hour in np.flatnonzero(np.diff(stepped + started + logged)).tolist():
+        own, begun = steps[stepped[hour] : stepped[hour + 1]], slice(started[hour], started[hour + 1])
+        level = float(steps["level"][stepped[hour + 1] - 1]) if stepped[hour + 1] else 0.0
+        summary = (
+            int(begun.stop - begun.start),
+            float((visits.start[begun] - visits.arrival[begun]).sum()),
+            float(flow.logged.levels[logged[hour] : logged[hour + 1]].max(initial=0)),
+            float(own["level"].max(initial=level)),
+        )
+        db.execute("INSERT INTO hours VALUES (?, ?, ?, ?, ?, ?, ?)", (machine, first + hour, *summary, level))
+        if len(own):
+            db.execute("INSERT INTO steps VALUES (?, ?, ?)", (machine, first + hour, own.tobytes()))

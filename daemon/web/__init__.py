@@ -1,0 +1,1 @@
+"""The service over HTTP: the API, the metrics and the health checks, behind one set of guards."""

@@ -1,0 +1,69 @@
+"""The web application: its routes, its guards, and the answer that each kind of failure gets."""
+
+import asyncio
+from importlib.metadata import version
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from daemon.metrics import make_registry
+from daemon.service.child import ChildFailed
+from daemon.service.core import Service
+from daemon.service.intake import TooMuch
+from daemon.store import StoreFull
+from daemon.web import api
+from daemon.web.guards import Guards, read_token
+from daemon.web.requests import TheService
+from simulator.errors import InputError
+
+_UPLOADS_AT_ONCE = 3
+_STATUS = {TooMuch: 413, InputError: 400, ClientDisconnect: 400, StoreFull: 507, ChildFailed: 500}
+
+operations = APIRouter(default_response_class=PlainTextResponse)
+
+
+def make_app(service: Service) -> FastAPI:
+    # FastAPI's own documentation pages load their scripts from the internet.
+    app = FastAPI(title="queuewatch", version=version("queuewatch"), docs_url=None, redoc_url=None)
+    app.state.service, app.state.registry = service, make_registry(service)
+    app.state.uploads = asyncio.Semaphore(_UPLOADS_AT_ONCE)
+    app.include_router(api.router)
+    app.include_router(operations)
+    for kind in (*_STATUS, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _problem)
+    app.add_middleware(Guards, service.settings.server, read_token(service.settings.server))
+    return app
+
+
+@operations.get("/metrics")
+def metrics(request: Request) -> Response:
+    return Response(generate_latest(request.app.state.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+@operations.get("/-/healthy")
+async def healthy(service: TheService) -> Response:
+    """Fails when a job is stuck, which a restart may mend."""
+    problems = service.problems()
+    return PlainTextResponse("\n".join(problems or ["healthy"]) + "\n", 503 if problems else 200)
+
+
+@operations.get("/-/ready")
+async def ready(service: TheService) -> Response:
+    return PlainTextResponse(*(("stopping\n", 503) if service.stopping.is_set() else ("ready\n", 200)))
+
+
+async def _problem(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+    if isinstance(error, RequestValidationError):
+        faults = (f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
+        return JSONResponse({"error": "; ".join(faults)}, 400)
+    status = next(status for kind, status in _STATUS.items() if isinstance(error, kind))
+    if isinstance(error, StoreFull):
+        reason = f"{error}; nothing was stored, so send it again once there is room"
+        return JSONResponse({"error": reason}, status, {"retry-after": "60"})
+    return JSONResponse({"error": str(error)}, status)

@@ -1,0 +1,50 @@
+"""What handlers take from a request: the service, a body within the limit, a time."""
+
+from collections.abc import AsyncIterator
+from datetime import datetime
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from fastapi import Depends, Request
+
+from daemon.service.core import Service
+from daemon.service.intake import TooMuch
+from simulator.errors import InputError
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+TheService = Annotated[Service, Depends(_service)]
+
+
+async def _body(request: Request, service: TheService) -> AsyncIterator[bytes]:
+    most_mb = service.settings.limits.body_mb
+    too_much = TooMuch(f"the body is larger than the {most_mb} MB of limits.body_mb; send it in parts")
+    if int(request.headers.get("content-length", 0)) > most_mb * 2**20:
+        raise too_much
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise InputError("send the file itself as the body, not a form: curl --data-binary @FILE")
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > most_mb * 2**20:
+            raise too_much
+    async with request.app.state.uploads:  # parsed rows take many times the memory of their text
+        yield bytes(body)
+
+
+Body = Annotated[bytes, Depends(_body)]
+
+
+def parse_time(text: str | None, timezone: str, unset: float) -> float:
+    """Read a time of a query. One without an offset is in the plant's zone."""
+    if not text:
+        return unset
+    try:  # a + that was not escaped arrives as a space
+        time = datetime.fromisoformat(text[:11] + text[11:].replace(" ", "+"))
+        return time.replace(tzinfo=time.tzinfo or ZoneInfo(timezone)).timestamp()
+    except (ValueError, OverflowError):
+        raise InputError(f"{text[:60]!r} is not a time like 2026-03-02T06:00") from None

@@ -1,0 +1,116 @@
+"""The shapes of the API's answers, for its OpenAPI description."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field, create_model
+
+from simulator.flow.surges import Cause
+from simulator.reading import Rejected
+
+
+class Problem(BaseModel):
+    error: str
+
+
+class Receipt(BaseModel):
+    accepted: int
+    duplicates: int
+    rejected: int
+    rejections: list[Rejected] = Field(description="The first twenty rejected rows.")
+
+
+class Batch(BaseModel):
+    batch: str
+    products: int
+    flagged: bool
+    status: Literal["flagged", "unknown", "clear"]
+    risk: float = Field(description="The chance that it starts a surge.")
+    machine: str | None
+    extra_s: float
+    findings: list[str]
+
+
+class PlanReceipt(Receipt):
+    batches: list[Batch]
+    notes: list[str]
+
+
+class Flag(Batch):
+    flagged_at: datetime
+    progress: Literal["coming", "under way", "made"]
+
+
+class Surge(BaseModel):
+    id: int = Field(description="It stays the same when late rows move the start.")
+    machine: str
+    start: datetime
+    end: datetime | None
+    growth: float
+    cause: Cause | None
+    queue_before: float
+    threshold: float
+    window_s: int
+    drained: datetime | None = Field(description="When the queue was back near where it began.")
+    withdrawn: bool
+    lost_s: dict[Cause, float] | None
+
+
+class Machine(BaseModel):
+    machine: str
+    visits: int
+    wait_s: float
+    peak_queue: float
+    threshold: float | None = Field(description="Null until there is enough history to learn it from.")
+    window_s: int | None
+    queue: float = Field(description="At the event clock, with the products presumed to wait.")
+    queue_work_s: float | None
+    growth: float
+    servers: int | None
+    watched: bool
+    surge: Surge | None = Field(description="The latest surge whose queue has not drained.")
+
+
+class Finding(BaseModel):
+    id: str
+    machine: str
+    active: bool
+    conditions: list[dict[str, Any]]
+    after: list[dict[str, Any]] | None
+    sentence: str
+    support: float
+    baseline_support: float
+    pcs: float
+    p_value: float | None
+    lost_s: float
+
+
+class Status(BaseModel):
+    version: str
+    events: int = Field(description="Rows stored.")
+    alerts_pending: int = Field(description="Deliveries owed.")
+    event_time: datetime | None
+    store_error: str | None
+    last_mining: dict[str, Any] | None
+    sources: list[dict[str, Any]]
+    hooks: list[dict[str, Any]]
+    jobs: list[dict[str, Any]]
+
+
+def answers(model: type[BaseModel], listed_as: str | None = None) -> dict[int | str, dict[str, Any]]:
+    """Describe a route that answers with one `model`, or with a list of them under a key."""
+    if listed_as:
+        fields: dict[str, Any] = {listed_as: (list[model], ...)}  # type: ignore[valid-type]
+        model = create_model(listed_as.title(), **fields)
+    return {200: {"model": model}}
+
+
+_TEXT = {"schema": {"type": "string"}}
+_RECORDS = {"schema": {"type": "array", "items": {"type": "object"}}}
+ROWS = {
+    "requestBody": {
+        "required": True,
+        "description": "A table. Its format is told from its content, and its columns from their headers.",
+        "content": {"text/csv": _TEXT, "application/x-ndjson": _TEXT, "application/json": _RECORDS},
+    }
+}

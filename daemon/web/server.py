@@ -1,0 +1,70 @@
+"""Running the service behind its port, until it is told to stop."""
+
+import signal
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+import uvicorn
+
+from daemon.service.core import Service
+from daemon.settings import Settings
+from daemon.web.app import make_app
+from simulator.errors import InputError
+
+_GRACE_S = 20
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise InputError(f"cannot listen on {host}:{port} ({error.strerror}); change server.listen") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms for an ACK
+    return listener
+
+
+@contextmanager
+def serving(settings: Settings, listener: socket.socket | None = None) -> Iterator[Service]:
+    """Run the whole service in the background. Requests that are under way at the end are finished."""
+    with closing(Service(settings)) as service:
+        app = make_app(service)
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            lifespan="off",
+            ws="none",
+            timeout_graceful_shutdown=_GRACE_S,
+        )
+        server = uvicorn.Server(config)
+        with listener or listen(settings.server.host, settings.server.port) as bound, service.running():
+            thread = threading.Thread(target=_run, args=(server, bound, service), name="http")
+            thread.start()
+            try:
+                while thread.is_alive() and not server.started:
+                    time.sleep(0.01)
+                yield service
+            finally:
+                service.stopping.set()
+                server.should_exit = True
+                thread.join()
+
+
+def stop_on_signal() -> list[int]:
+    """From now on SIGTERM and SIGINT only add themselves to the list that is returned."""
+    received: list[int] = []
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda number, _: received.append(number))
+    return received
+
+
+def _run(server: uvicorn.Server, listener: socket.socket, service: Service) -> None:
+    try:
+        server.run([listener])
+    finally:
+        service.stopping.set()
