@@ -91,8 +91,8 @@ def door_products(count: int, seed: int = 0, first_number: int = 1) -> Products:
         {name: pd.Categorical(v) if v.dtype.kind == "U" else v.astype(float) for name, v in columns.items()}
     )
     numbers = pd.Index(first_number + np.arange(count)).astype("str")
-    batches: pd.Categorical = pd.Categorical("B" + numbers[np.searchsorted(batch, batch)])
-    return Products("D" + numbers, attributes, batches)
+    batches: Any = "B" + numbers[np.searchsorted(batch, batch)]
+    return Products("D" + numbers, attributes, pd.Categorical(batches))
 
 
 def door_log(

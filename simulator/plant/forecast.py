@@ -14,7 +14,7 @@ from simulator.plant.learning.trust import Trust
 from simulator.plant.orders import Orders
 from simulator.plant.scenario import Outcome, Scenario, caveats, play
 
-_VISITS = 400_000  # simulated in all, which sets the number of replications
+_VISITS = 300_000  # simulated in all, which sets the number of replications
 _POINTS = 200
 _STEPS_S = (*(n * MINUTE for n in (1, 2, 5, 10, 15, 30)), *(n * HOUR for n in (1, 2, 4, 8, 12)))
 _BEHIND_SHARE = 0.2  # of the time that the worst batch loses

@@ -7,7 +7,7 @@ from datetime import datetime, time, timedelta
 import numpy as np
 
 from simulator.errors import InputError
-from simulator.flow.calendar import HOUR, WEEK
+from simulator.flow.calendar import HOUR, MINUTE, WEEK
 from simulator.flow.queues import Queue
 from simulator.flow.shifts import Shifts
 from simulator.flow.surges import Limit, Surge, SurgeDetector
@@ -20,7 +20,7 @@ from simulator.plant.luck import Luck, draw_luck
 from simulator.plant.orders import LONGEST_S, Orders, Underway
 from simulator.plant.parts import Plant
 from simulator.reading.table import listed
-from simulator.wording import counted, moment
+from simulator.wording import counted, duration, moment
 
 MOST_PRODUCTS = 200_000
 _FEWEST_REPLICATIONS, _MOST_REPLICATIONS = 5, 100
@@ -86,7 +86,11 @@ class Outcome:
 def play(orders: Orders, luck: Luck, model: Model, order: Ints | None = None) -> Outcome:
     trace = simulate(orders, luck, order)
     if trace.end.max(initial=0) > orders.begin + LONGEST_S:
-        raise InputError("the plan would take over two years; check its times of release and its quantities")
+        week = duration(MINUTE * sum(end - begin for begin, end in model.shifts.spans))
+        raise InputError(
+            f"the plan would take over two years at {week} of work a week; "
+            "check its releases and quantities, or set the shifts when making the model"
+        )
     queues, finish = trace.queues(orders), trace.finish(len(orders.products))
     surges = [
         _surges(name, queue, model.machines[name].limit, orders)
