@@ -20,7 +20,7 @@ class Condition:
     """
 
     attribute: str
-    values: tuple[str, ...] | tuple[float, ...] | None = None
+    values: tuple[str, ...] | tuple[bool, ...] | tuple[float, ...] | None = None
     min: float | None = None
     max: float | None = None
 

@@ -58,7 +58,7 @@ def rows_of(table: pd.DataFrame, conditions: Sequence[Condition]) -> Bits:
         elif condition.attribute in table:
             places[condition.attribute].append(place)
     for attribute, group in places.items():
-        codes, values = _coded(table[attribute])
+        codes, values = coded(table[attribute])
         distinct = pd.DataFrame({attribute: values})
         for place in group:
             for code in np.flatnonzero(conditions[place].matches(distinct)).tolist():
@@ -145,7 +145,7 @@ def _items(column: pd.Series, bins: Bins, least: int, weights: Weights) -> Itera
             if _weigh(held := item.matches(column.to_frame()), weights) >= least:
                 yield item, pack(held)
         return
-    codes, values = _coded(column)
+    codes, values = coded(column)
     is_flag = pd.api.types.infer_dtype(values) == "boolean"
     common = np.flatnonzero(np.bincount(codes.astype(np.intp) + 1, weights, len(values) + 1)[1:] >= least)
     for code, value in zip(common.tolist(), values[common].tolist(), strict=True):
@@ -153,10 +153,10 @@ def _items(column: pd.Series, bins: Bins, least: int, weights: Weights) -> Itera
             yield Condition(name, (True if is_flag else value,)), pack(codes == code)
 
 
-def _coded(column: pd.Series) -> tuple[NDArray[np.integer], pd.Index]:
+def coded(column: pd.Series) -> tuple[NDArray[np.integer], pd.Index]:
     """Return each cell's place among the distinct values, -1 if missing, and those values."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.cat.codes.to_numpy(), column.cat.categories
+    if isinstance(cells := column.array, pd.Categorical):
+        return cells.codes, cells.categories
     try:
         codes, values = column.factorize(sort=True)
         return codes, pd.Index(values)

@@ -16,7 +16,7 @@ from simulator.flow.shifts import Shifts
 from simulator.flow.surges import Surge, SurgeDetector
 from simulator.log import Log
 from simulator.mining.causes import Explanation, explain_surges
-from simulator.mining.classic import classic_findings
+from simulator.mining.classic import Baseline, classic_findings
 from simulator.mining.contrast import contrast_visits
 from simulator.mining.domains import learn_domains
 from simulator.mining.evidence import as_finding, keep_ids
@@ -86,11 +86,12 @@ def analyze(
     profiles = dict(zip(history.machines, profiled, strict=True))
     surges = detect_surges(history, [one for name, one in profiles.items() if options.watches(name)])
     earlier = tuple(one for one in previous.known_findings if one.p_value is not None) if previous else ()
+    baseline = Baseline.of(history) if options.method == "classic" else None
 
     def mine(name: str) -> _Mined:
         progress(f"Mining {name}")
-        if options.method == "classic":
-            return _mine_classic(history, profiles[name], surges[name])
+        if baseline:
+            return _mine_classic(history, profiles[name], surges[name], baseline)
         return _mine(history.machines[name], profiles[name], surges[name], len(surges), earlier)
 
     parts = each(mine, surges, history.rows)
@@ -171,8 +172,10 @@ def _mine(
     return _Mined(explanations, findings, [slowdown for slowdown, finding in judged if not finding])
 
 
-def _mine_classic(history: History, profile: Profile, surges: list[Surge]) -> _Mined:
+def _mine_classic(history: History, profile: Profile, surges: list[Surge], baseline: Baseline) -> _Mined:
     machine = history.machines[profile.machine]
     explanations = explain_surges(surges, machine, profile, ())
     contrast = machine.visits.product[contrast_visits(machine, explanations, "classic")]
-    return _Mined(explanations, classic_findings(machine.name, contrast, history.products, history.made), [])
+    return _Mined(
+        explanations, classic_findings(machine.name, history.products.attributes.iloc[contrast], baseline), []
+    )

@@ -86,7 +86,7 @@ def _thin_evidence(history: History, explanations: Sequence[Explanation], model:
     if many := [name for name, runs in open_cases.items() if runs >= ENOUGH_BATCHES and name in jammed]:
         yield (
             f"Slow batches caused surges at {_listed(many)}, but no attribute marks them out. "
-            "The cause may be something that is not recorded, such as a tool or a lot of material."
+            "It may be ordinary variation, or something that is not recorded, such as a tool or a lot of material."
         )
 
 

@@ -14,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rulemine.conditions import Condition
+from rulemine.encoding import coded
 from rulemine.subgroups.evidence import Evidence
 
 Mask = NDArray[np.bool_]
@@ -43,17 +44,17 @@ class Space:
     """
 
     def __init__(self, table: pd.DataFrame) -> None:
-        coded = [pd.factorize(column, sort=True) for _, column in table.items()]
+        columns = [_occurring(column) for _, column in table.items()]
         self.names = [str(name) for name in table.columns]
-        self.values = [np.asarray(values) for _, values in coded]
+        self.values = [values for _, values in columns]
         self.ordered = [values.dtype.kind in "fiu" for values in self.values]
         self.offsets = np.cumsum([0] + [len(values) + 1 for values in self.values])
-        self.codes = np.empty((len(coded), len(table)), np.int32)
-        for column, (codes, values) in enumerate(coded):
+        self.codes = np.empty((len(columns), len(table)), np.int32)
+        for column, (codes, values) in enumerate(columns):
             self.codes[column] = self.offsets[column] + np.where(codes < 0, len(values), codes)
         self.evidence = Evidence(len(table))
         counts = self.count(np.ones(len(table), bool))
-        items = [self._items(column, self.part(counts, column)) for column in range(len(coded))]
+        items = [self._items(column, self.part(counts, column)) for column in range(len(columns))]
         self.item_column = np.repeat(np.arange(len(items)), [len(low) for low, _, _ in items])
         self.item_low, self.item_high, self.item_cost = (
             np.concatenate(part) for part in zip(*items, strict=True)
@@ -120,7 +121,7 @@ class Space:
     def condition(self, term: Term) -> Condition:
         name, values = self.names[term.column], self.values[term.column]
         if not term.is_range:
-            chosen = values[list(term.codes)]
+            chosen = values[list(term.codes)].sort_values()
             return Condition(
                 name, tuple((chosen.astype(float) if self.ordered[term.column] else chosen).tolist())
             )
@@ -145,3 +146,11 @@ class Space:
             low, high = np.r_[low, lows], np.r_[high, highs]
             cost = np.r_[cost, self.range_cost(column, lows, highs)]
         return low + self.offsets[column], high + self.offsets[column], cost
+
+
+def _occurring(column: pd.Series) -> tuple[Counts, pd.Index]:
+    """Code a column without its unused categories, which would make every value dearer."""
+    codes, values = coded(column)
+    codes = codes.astype(np.int64)
+    occurs = np.bincount(codes + 1, minlength=len(values) + 1)[1:] > 0
+    return (codes, values) if occurs.all() else (np.append(np.cumsum(occurs) - 1, -1)[codes], values[occurs])

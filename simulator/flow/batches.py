@@ -17,6 +17,7 @@ class Batches:
     first: Ints  # each batch's first product
     flipping: tuple[str, ...]  # attributes that differ within a batch all the time, as a hinge side does
     mixed: tuple[str, ...]  # attributes that differ within a few batches
+    with_blanks: tuple[str, ...]
 
     def __len__(self) -> int:
         return len(self.first)
@@ -51,6 +52,7 @@ def group_batches(products: Products, first_seen: Floats | None = None) -> Batch
         first=order[opens],
         flipping=tuple(name for name, share in varies.items() if share > FLIPS_IN),
         mixed=tuple(name for name, share in varies.items() if 0 < share <= FLIPS_IN),
+        with_blanks=tuple(str(name) for name, column in products.attributes.items() if column.hasnans),
     )
 
 

@@ -58,11 +58,11 @@ def gather_runs(visits: Visits, workload: Workload, products: Products, batches:
         setup_s = setup_s + np.fmax(opening_s - work_s, 0) * visits.quantity[served[head]]
     of_visit = np.empty(len(run), np.int32)
     of_visit[served] = run
-    steady = [name for name in products.attributes if name in telling or name not in batches.flipping]
+    ignored = [name for name in batches.flipping if name not in telling]
     return Runs(
         of_visit=of_visit,
         batch=batches.of_product[product[head]],
-        attributes=_first_known(products.attributes[steady], product, run, head),
+        attributes=_first_known(products.attributes, batches, product, run, head).drop(columns=ignored),
         previous=np.where(head > 0, run[head - 1], -1),
         opener=served[head],
         start=visits.start[served[head]],
@@ -101,12 +101,16 @@ def _spread(values: Floats, groups: Ints) -> tuple[float, int]:
     return float(((values - means[codes]) ** 2).sum() / freedom), freedom
 
 
-def _first_known(attributes: pd.DataFrame, product: Ints, run: Ints, head: Ints) -> pd.DataFrame:
-    table = attributes.iloc[product[head]].reset_index(drop=True)
-    for name in table.columns[table.isna().any()]:
-        blank = table[name].isna().to_numpy()[run]
-        known = attributes[name].iloc[product[blank]].groupby(run[blank]).first()
-        table[name] = table[name].fillna(known)
+def _first_known(
+    attributes: pd.DataFrame, batches: Batches, product: Ints, run: Ints, head: Ints
+) -> pd.DataFrame:
+    table = attributes.take(product[head])
+    table.index = pd.RangeIndex(len(table))
+    for name in batches.with_blanks if len(head) < len(run) else ():
+        cells, source = attributes[name].array, product[head]
+        known = np.flatnonzero(~pd.isna(cells[product]))[::-1]
+        source[run[known]] = product[known]  # of several, the last written stays
+        table[name] = cells[source]
     return table
 
 

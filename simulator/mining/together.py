@@ -10,7 +10,7 @@ from rulemine.subgroups import find_subgroups, trimmed_mean
 from simulator.flow.history import History
 from simulator.flow.profiles import usual
 from simulator.mining.causes import Explanation
-from simulator.mining.classic import classic_findings
+from simulator.mining.classic import Baseline, classic_findings
 from simulator.mining.contrast import contrast_visits
 from simulator.mining.evidence import MIN_PCS, finding_id
 from simulator.mining.findings import Finding, Kind
@@ -30,7 +30,9 @@ def mine_together(history: History, explanations: Sequence[Explanation], method:
         [one.visits.product[contrast_visits(one, explanations, method)] for one in machines]
     )
     if method == "classic":
-        return classic_findings(ALL_MACHINES, contrast, history.products, history.made)
+        return classic_findings(
+            ALL_MACHINES, history.products.attributes.iloc[contrast], Baseline.of(history)
+        )
     attributes, batches = history.products.attributes, history.batches
     taken_s, usual_s = piece_seconds(history, machines)
     ratios, sizes = taken_s / usual_s, np.bincount(batches.of_product, history.made)
