@@ -1,9 +1,10 @@
 """An alert, and what it takes to be a hook."""
 
 import json
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 
 @dataclass(frozen=True)
@@ -33,3 +34,23 @@ class Hook(Protocol):
 
     def send(self, alert: Alert) -> None:
         """Return once the receiver has the alert, or raise `HookError` within the hook's timeout."""
+
+
+@runtime_checkable
+class Repeating(Protocol):
+    """A hook whose receiver forgets an alert unless it is told again."""
+
+    repeat_s: int
+
+    def repeat(self, standing: Sequence[Alert]) -> None:
+        """Say which of the alerts that were sent still hold, or raise `HookError`."""
+
+
+def attempt(use_hook: Callable[[], None]) -> HookError | None:
+    try:
+        use_hook()
+    except HookError as error:
+        return error
+    except Exception as error:  # its text may hold the address
+        return HookError(f"the hook failed with {type(error).__name__}")
+    return None

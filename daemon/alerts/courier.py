@@ -2,10 +2,14 @@
 
 import logging
 import threading
+import time
+from collections import Counter
 from collections.abc import Callable
+from functools import partial
 
 from daemon.alerts import outbox
-from daemon.alerts.alert import Hook, HookError
+from daemon.alerts.alert import Hook, HookError, Repeating, attempt
+from daemon.alerts.standing import standing
 from daemon.store import Store, StoreFull, reading
 
 _LOOK_EVERY_S = 0.25
@@ -20,6 +24,8 @@ class Courier:
     ) -> None:
         self.name, self.hook = name, hook
         self.error: str | None = None  # of the last attempt
+        self.outcomes: Counter[str] = Counter()  # of attempts, by the state that they left the delivery in
+        self._repeat_at = 0.0
         self._store, self._give_up_after_s, self._now = store, give_up_after_s, now
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name=f"hook {name}", daemon=True)
@@ -39,28 +45,31 @@ class Courier:
             delivery = outbox.next_delivery(db, self.name)
         if delivery is None or self._now() < delivery.due <= self._now() + outbox.LONGEST_RETRY_S:
             return False  # one due later than that was timed before the system clock was set back
-        error = self._attempt(delivery)
-        if error and str(error) != self.error:
-            log.warning("hook %s: %s", self.name, error)
-        self.error = error and str(error)
-        self._record(delivery, error)
+        self._record(delivery, self._attempt(partial(self.hook.send, delivery.alert)))
         return True
 
-    def _attempt(self, delivery: outbox.Delivery) -> HookError | None:
-        try:
-            self.hook.send(delivery.alert)
-        except HookError as error:
-            return error
-        except Exception as error:  # its text may hold the address
-            return HookError(f"the hook failed with {type(error).__name__}")
-        return None
+    def _repeat_if_due(self) -> None:
+        if isinstance(self.hook, Repeating) and time.monotonic() >= self._repeat_at:
+            self._repeat_at = time.monotonic() + self.hook.repeat_s
+            with reading(self._store.path) as db:
+                alerts, owed = standing(db, self.name, self._now()), outbox.next_delivery(db, self.name)
+            if alerts or not owed:  # having nothing to repeat must not hide why a delivery fails
+                self._attempt(partial(self.hook.repeat, alerts))
+
+    def _attempt(self, use_hook: Callable[[], None]) -> HookError | None:
+        error = attempt(use_hook)
+        if error and str(error) != self.error:
+            log.warning("hook %s: %s", self.name, error)
+        self.error = str(error) if error else None
+        return error
 
     def _record(self, delivery: outbox.Delivery, error: HookError | None) -> None:
         """Wait for room on the disk, as going on would send the same alert over and over."""
         while True:
             try:
                 with self._store.writing() as db:
-                    return outbox.record(db, delivery, error, self._give_up_after_s, self._now())
+                    outcome = outbox.record(db, delivery, error, self._give_up_after_s, self._now())
+                return self.outcomes.update([outcome])
             except StoreFull:
                 if self._stopping.wait(1):
                     return None
@@ -69,6 +78,7 @@ class Courier:
         pause_s = 0.0
         while not self._stopping.wait(pause_s):
             try:
+                self._repeat_if_due()
                 pause_s = 0 if self.deliver_next() else _LOOK_EVERY_S
             except Exception:
                 pause_s = 30

@@ -9,6 +9,7 @@ import typer
 from daemon.cli.analyze import analyze
 from daemon.cli.backtest import backtest
 from daemon.cli.backup import backup
+from daemon.cli.demo import demo
 from daemon.cli.flag import flag
 from daemon.cli.forecast import forecast
 from daemon.cli.init import init
@@ -16,16 +17,19 @@ from daemon.cli.resequence import resequence
 from daemon.cli.review import review
 from daemon.cli.rules import rules
 from daemon.cli.serve import serve
+from daemon.cli.trial import try_hooks
 from simulator.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(init)
+app.command()(demo)
 app.command()(analyze)
 app.command()(flag)
 app.command()(forecast)
 app.command()(resequence)
 app.command()(backtest)
 app.command()(serve)
+app.command("test-alert")(try_hooks)
 app.command()(backup)
 app.command()(rules)
 app.command()(review)

@@ -65,6 +65,10 @@ def _reason(fault: ErrorDetails) -> str:
         return "there is no such setting" + (f"; did you mean {near[0]}?" if near else "")
     if fault["type"] == "missing":
         return "this setting is needed"
+    if fault["type"] == "union_tag_not_found":
+        return "it needs a kind"
+    if fault["type"] == "union_tag_invalid":
+        return f"its kind should be one of {fault['ctx']['expected_tags']}"
     return fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
 
 

@@ -1,12 +1,14 @@
 """The `[alerts]` section and its hooks."""
 
+import re
 from collections import Counter
 from datetime import datetime
-from typing import Literal, Self
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, field_validator, model_validator
 
-from daemon.settings.values import Seconds, Secret, Section, Url
+from daemon.settings.values import Place, Seconds, Secret, Section, Url
 
 AlertType = Literal[
     "surge.started", "surge.ended", "surge.forecast", "batch.flagged", "finding.new", "source.silent"
@@ -22,18 +24,63 @@ class HookSettings(Section):
     machines: tuple[str, ...] = ()
     timeout: Seconds = 15
 
+    @property
+    def title(self) -> str:
+        return f"the hook {self.name or self.kind}"
+
     def wants(self, alert_type: str, machine: str | None) -> bool:
         """An alert that is about no machine passes a filter on machines."""
         right_machine = not self.machines or machine is None or machine in self.machines
         return right_machine and (not self.types or alert_type in self.types)
 
 
-class WebhookSettings(HookSettings):
-    kind: Literal["webhook"]
+class HttpHookSettings(HookSettings):
     url: Url | Secret
 
 
-AnyHook = WebhookSettings
+class WebhookSettings(HttpHookSettings):
+    kind: Literal["webhook"]
+    secret: Secret | None = None
+
+
+class AlertmanagerSettings(HttpHookSettings):
+    kind: Literal["alertmanager"]
+    labels: dict[str, str] = Field(default_factory=dict)
+    repeat: Seconds = Field(60, le=180)
+
+    @field_validator("labels")
+    @classmethod
+    def _are_label_names(cls, labels: dict[str, str]) -> dict[str, str]:
+        for name in labels:
+            if not re.fullmatch(r"[a-zA-Z_]\w*", name, re.ASCII):
+                raise ValueError(f"{name!r} is not a label name; use letters, digits and _")
+            if name in ("alertname", "machine", "subject"):
+                raise ValueError(f"the label {name} tells alerts apart, and cannot be set")
+        return labels
+
+
+class AppriseSettings(HookSettings):
+    kind: Literal["apprise"]
+    url: str | Secret
+
+
+class CommandSettings(HookSettings):
+    kind: Literal["command"]
+    command: tuple[str, ...]
+    folder: Place = Field(Path(), validate_default=True)
+    pass_env: tuple[str, ...] = ()
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _is_a_list_of_words(cls, command: object) -> object:
+        if isinstance(command, str) or not command:
+            raise ValueError('no shell splits it, so write a list of words, like ["./lamp", "--on"]')
+        return command
+
+
+AnyHook = Annotated[
+    WebhookSettings | AlertmanagerSettings | AppriseSettings | CommandSettings, Field(discriminator="kind")
+]
 
 
 class Alerts(Section):

@@ -2,6 +2,7 @@
 
 import threading
 
+from daemon.extras import needing
 from daemon.settings.sources import AnySource
 from daemon.sources.folder import Folder
 from daemon.sources.source import Source
@@ -10,4 +11,14 @@ from simulator.reading import ReadOptions
 
 def make_source(settings: AnySource, options: ReadOptions, stopping: threading.Event) -> Source:
     """Raises `InputError` if a secret or a library is missing. It does not connect: a source may be down."""
-    return Folder(settings, options, stopping)
+    match settings.kind:
+        case "folder":
+            return Folder(settings, options, stopping)
+        case "sql":
+            with needing("sqlalchemy", settings.title):
+                from daemon.sources.sql.source import Sql
+            return Sql(settings, stopping)
+        case "mqtt":
+            with needing("paho-mqtt", settings.title):
+                from daemon.sources.mqtt.source import Mqtt
+            return Mqtt(settings, options, stopping)

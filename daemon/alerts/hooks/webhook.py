@@ -1,38 +1,42 @@
 """A POST of the alert as JSON, by the Standard Webhooks specification."""
 
+import hmac
 import time
-from http import HTTPStatus
-from urllib.parse import urlsplit
+from base64 import b64decode, b64encode
 
-import httpx
-
-from daemon.alerts.alert import Alert, HookError
+from daemon.alerts.alert import Alert
+from daemon.alerts.hooks.endpoint import Endpoint
 from daemon.settings.hooks import WebhookSettings
-from daemon.settings.values import http_address, is_loopback, revealed
 from simulator.errors import InputError
+
+_KEY_BYTES = range(24, 65)
 
 
 class Webhook:
     def __init__(self, settings: WebhookSettings) -> None:
-        try:
-            self._url = http_address(revealed(settings.url))
-        except ValueError as error:
-            raise InputError(f"the url of the hook {settings.name or settings.kind}: {error}") from None
-        by_proxy = not is_loopback(urlsplit(self._url).hostname or "")
-        self._client = httpx.Client(timeout=settings.timeout, trust_env=by_proxy)
+        self._endpoint = Endpoint(settings)
+        secrets = settings.secret.reveal().split() if settings.secret else []  # two while one is replaced
+        self._keys = [_key(secret, settings.title) for secret in secrets]
 
     def send(self, alert: Alert) -> None:
-        headers = {
-            "content-type": "application/json",
-            "webhook-id": alert.id,
-            "webhook-timestamp": str(int(time.time())),
-        }
-        try:  # streamed, so that an endless answer is never read
-            with self._client.stream("POST", self._url, content=alert.body(), headers=headers) as answer:
-                status = answer.status_code
-        except httpx.TimeoutException:
-            raise HookError("the receiver did not answer in time") from None
-        except httpx.HTTPError as error:
-            raise HookError(f"the receiver cannot be reached ({type(error).__name__})") from None
-        if not answer.is_success:
-            raise HookError(f"the receiver answered {status}", permanent=status == HTTPStatus.GONE)
+        body, timestamp = alert.body(), str(int(time.time()))
+        headers = {"webhook-id": alert.id, "webhook-timestamp": timestamp}
+        if self._keys:
+            signed = f"{alert.id}.{timestamp}.".encode() + body
+            digests = (b64encode(hmac.digest(key, signed, "sha256")).decode() for key in self._keys)
+            headers["webhook-signature"] = " ".join(f"v1,{digest}" for digest in digests)
+        self._endpoint.post(body, headers)
+
+
+def _key(secret: str, hook: str) -> bytes:
+    text = secret.removeprefix("whsec_").rstrip("=")
+    try:
+        key = b64decode(text + "=" * (-len(text) % 4), validate=True)
+    except ValueError:
+        key = b""
+    if len(key) not in _KEY_BYTES:
+        raise InputError(
+            f"the secret of {hook} is not whsec_ and 24 to 64 bytes in base64; "
+            "`echo whsec_$(openssl rand -base64 32)` makes one"
+        )
+    return key

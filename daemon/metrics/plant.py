@@ -1,0 +1,94 @@
+"""Metrics of the factory: queues, surges, findings and flagged batches."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import product
+from math import inf
+from typing import get_args
+
+from prometheus_client import Metric
+
+from daemon.alerts import outbox
+from daemon.metrics.families import counter, gauge
+from daemon.service import views
+from daemon.service.flagging import EXPECTED_FOR_S
+from daemon.service.site import Site
+from daemon.store import Db, flags, state, surges
+from simulator.flow.calendar import DAY
+from simulator.flow.surges import Cause
+from simulator.mining.findings import Finding, Kind
+
+MOST_FINDINGS = 20
+_LONGEST_LABEL = 200
+_OF_MACHINES = {
+    "queue": ("queue_products", "Products that wait in front of the machine."),
+    "queue_work_s": ("queue_work_seconds", "Working time that the machine usually needs for such a queue."),
+    "growth": ("queue_growth_products", "Growth of the queue over one window."),
+    "threshold": ("surge_threshold_products", "Growth above which a surge starts."),
+    "window_s": ("surge_window_seconds", "The window over which growth is measured."),
+}
+
+
+def plant_metrics(site: Site, db: Db) -> Iterator[Metric]:
+    queues, model = views.queue_documents(site, db), site.knowledge(db).model
+    for key, (name, meaning) in _OF_MACHINES.items():
+        yield gauge(name, meaning, "machine", {one["machine"]: one[key] for one in queues})
+    watched = [one["machine"] for one in queues if one["watched"]]
+    yield from _surges(db, watched)
+    yield from _findings(model.flagging if model else (), watched)
+    yield from _flags(site, db, watched)
+
+
+def _surges(db: Db, machines: list[str]) -> Iterator[Metric]:
+    pairs = list(product(machines, get_args(Cause)))
+    yield gauge(
+        "jammed",
+        "1 from the alert of a surge until its queue has drained.",
+        "machine",
+        {name: any(one.alert == "open" for one in surges.undrained(db, name)) for name in machines},
+    )
+    yield counter(
+        "surges",
+        "Surges that were announced, by the cause that was likely then.",
+        "machine cause",
+        {pair: outbox.surges_raised(db, *pair) for pair in pairs},
+    )
+    week = surges.started(db, state.get(db, "clock", 0) - 7 * DAY, inf)
+    found = Counter((one.surge.machine, one.surge.cause) for one in week)
+    yield gauge(
+        "recent_surges",
+        "Surges in the last week of the log, by their cause as it is known now.",
+        "machine cause",
+        {pair: found[pair] for pair in pairs},
+    )
+
+
+def _findings(findings: Sequence[Finding], machines: list[str]) -> Iterator[Metric]:
+    active = sorted(findings, key=lambda one: -one.lost_s)
+    found = Counter(one.machine for one in active)
+    yield gauge(
+        "findings",
+        "Causes of surges that are still at work.",
+        "machine",
+        {one: found[one] for one in machines},
+    )
+    yield gauge(
+        "finding_lost_seconds",
+        f"Time lost in the mined history to each of the {MOST_FINDINGS} costliest findings.",
+        "machine finding kind",
+        {
+            (one.machine, one.id, Kind.__str__(one).rstrip(",")[:_LONGEST_LABEL]): one.lost_s
+            for one in active[:MOST_FINDINGS]
+        },
+    )
+
+
+def _flags(site: Site, db: Db, machines: list[str]) -> Iterator[Metric]:
+    batches = dict.fromkeys(product(machines, ("coming", "under way")), 0)
+    extra_s = dict.fromkeys(machines, 0)
+    for flag in flags.flagged(db, site.now() - EXPECTED_FOR_S):
+        if (key := (flag.document["machine"], flag.progress)) in batches:
+            batches[key] += 1
+            extra_s[key[0]] += flag.document["extra_s"]
+    yield gauge("flagged_batches", "Flagged batches that are not yet made.", "machine progress", batches)
+    yield gauge("flagged_work_seconds", "Extra work that those batches will bring.", "machine", extra_s)

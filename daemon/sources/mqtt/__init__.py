@@ -1,0 +1,1 @@
+"""Rows from the messages of an MQTT topic."""

@@ -1,0 +1,1 @@
+"""Rows from a query on the factory's database."""

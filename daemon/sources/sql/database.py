@@ -1,0 +1,111 @@
+"""Connections that cannot write, and errors that give no secret away."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, create_engine, make_url
+from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+
+from daemon.extras import needing
+from daemon.settings.sources import SqlSettings
+from daemon.settings.values import revealed
+from daemon.sources.source import SourceError
+from simulator.errors import InputError
+
+_USUAL_DRIVERS = {
+    "postgres": "postgresql+psycopg",
+    "postgresql": "postgresql+psycopg",
+    "mysql": "mysql+pymysql",
+    "mariadb": "mariadb+pymysql",
+    "oracle": "oracle+oracledb",
+}
+_PACKAGES = {"psycopg": "psycopg[binary]", "psycopg2": "psycopg2-binary", "mysqldb": "mysqlclient"}
+_OPENING = {
+    "postgresql": ("SET TRANSACTION READ ONLY", "SET LOCAL statement_timeout = '{timeout_s}s'"),
+    "mysql": ("START TRANSACTION READ ONLY",),
+    "mariadb": ("START TRANSACTION READ ONLY",),
+    "oracle": ("SET TRANSACTION READ ONLY",),
+}
+_CONNECT_S = 10
+
+
+class Database:
+    def __init__(self, settings: SqlSettings) -> None:
+        self._url, self._timeout_s = _address(settings), settings.timeout
+        try:
+            driver = self._url.get_driver_name()
+            with needing(_PACKAGES.get(driver, driver), settings.title):
+                self._engine = create_engine(
+                    self._url, pool_pre_ping=True, connect_args=_patience(self._url, settings.timeout)
+                )
+        except (ArgumentError, ValueError, TypeError):
+            raise InputError(f"the url of {settings.title} names an unknown database or option") from None
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """One transaction, read-only where the database has such a thing, and always rolled back."""
+        try:
+            with self._connect() as connection:
+                for statement in _OPENING.get(self._engine.name, ()):
+                    connection.exec_driver_sql(statement.format(timeout_s=self._timeout_s))
+                yield connection
+        except SQLAlchemyError as error:
+            raise SourceError(f"the query failed: {_cause(error, [self._url.password])}") from None
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _connect(self) -> Connection:
+        url = self._url
+        try:
+            return self._engine.connect()
+        except Exception as error:  # a driver raises what it likes, and may quote any part of the address
+            options = [value for values in url.normalized_query.values() for value in values]
+            hidden = [url.password, url.username, url.host, url.database, *options]
+            raise SourceError(f"cannot connect to the database: {_cause(error, hidden)}") from None
+
+
+def _address(settings: SqlSettings) -> URL:
+    try:
+        url = make_url(revealed(settings.url))
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or "@" in f"{url.host}{url.database if url.host else ''}":
+        raise InputError(
+            f"the url of {settings.title} is not like postgresql://USER@HOST/DATABASE; "
+            "a password with @ in it is best given apart, as `password`"
+        )
+    url = url.set(drivername=_USUAL_DRIVERS.get(url.drivername, url.drivername))
+    if url.get_backend_name() == "sqlite":  # opened otherwise, a file that is missing would be made
+        if not (file := Path(url.database or "")).is_absolute():
+            raise InputError(f"the url of {settings.title} needs a full path, like sqlite:////srv/mes.db")
+        return url.set(database=file.as_uri(), query={"mode": "ro", "uri": "true"})
+    return url.set(password=settings.password.reveal()) if settings.password else url
+
+
+def _patience(url: URL, timeout_s: int) -> dict[str, Any]:
+    """Left to themselves, drivers wait for hours on a server that has dropped off the network."""
+    libpq = {"connect_timeout": _CONNECT_S, "keepalives_idle": 30, "keepalives_interval": 5}
+    mysql = {"connect_timeout": _CONNECT_S, "read_timeout": timeout_s}
+    options: dict[str, dict[str, Any]] = {
+        "psycopg": libpq | {"tcp_user_timeout": 1000 * timeout_s, "application_name": "queuewatch"},
+        "psycopg2": libpq,
+        "pymysql": mysql,
+        "mysqldb": mysql,
+        "pymssql": {"login_timeout": _CONNECT_S, "timeout": timeout_s},
+        "pyodbc": {"timeout": _CONNECT_S},
+    }
+    return {
+        key: value for key, value in options.get(url.get_driver_name(), {}).items() if key not in url.query
+    }
+
+
+def _cause(error: Exception, hidden: Iterable[str | None]) -> str:
+    """Return the first line of what the driver said."""
+    text = str(getattr(error, "orig", None) or error)
+    for secret in sorted(filter(None, hidden), key=len, reverse=True):
+        text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
+    return text.strip().partition("\n")[0][:300] or type(error).__name__

@@ -1,0 +1,123 @@
+"""Polling a query: from where it was left if it has a cursor column, and as a whole if not."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from hashlib import sha256
+from itertools import islice
+from typing import Any
+
+from daemon.service.intake import Feed
+from daemon.settings.sources import SqlSettings
+from daemon.sources.source import SourceError
+from daemon.sources.sql.database import Database
+from daemon.sources.sql.query import Cells, Query, as_cells
+from daemon.sources.sql.trail import BLOCK_ROWS, MOST_READ_AGAIN, Trail, can_be_cursor
+
+AUDIT_EVERY_S = 60
+_TAKEN_AT_ONCE = 20_000
+
+
+class Sql:
+    def __init__(self, settings: SqlSettings, stopping: threading.Event) -> None:
+        self._settings, self._stopping, self._database = settings, stopping, Database(settings)
+        self._key = _digest((settings.table, settings.query, settings.cursor))  # another query starts afresh
+        self._seen: set[int] = set()  # rows of the last poll; this saves work, and the store has the last say
+        self._audit_at = 0.0
+
+    def poll(self, feed: Feed) -> None:
+        positions = feed.positions()
+        if outdated := positions.keys() - {self._key}:
+            feed.move(dict.fromkeys(outdated))
+        with self._database.reading() as connection:
+            query = Query(connection, self._settings.query)
+            if self._settings.cursor:
+                self._follow(feed, query, self._settings.cursor, positions.get(self._key))
+            else:
+                self._read_whole(feed, query, positions.get(self._key))
+        if not self._stopping.is_set():
+            feed.settle()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _read_whole(self, feed: Feed, query: Query, stored: object) -> None:
+        most, kind = feed.site.settings.limits.rows, self._settings.table
+        with closing(query.all(self._settings.order_by)) as found:
+            rows = [as_cells(row) for row in islice(found, most + 1)]
+        if len(rows) > most:
+            raise SourceError(f"the query gives more than the {most:,} rows of limits.rows; set a cursor")
+        new = rows if kind == "plan" else [row for row in rows if hash(row) not in self._seen]
+        if new and (digest := _digest(rows)) != stored:
+            feed.take(kind, query.table(new, self._settings.title), {self._key: digest}, more=True)
+        self._seen = set(map(hash, rows))
+
+    def _follow(self, feed: Feed, query: Query, cursor: str, stored: Any) -> None:
+        trail = Trail.from_json(stored) if stored else Trail()
+        if audited := time.monotonic() >= self._audit_at:
+            trail.audit(partial(query.count, cursor))
+        reached = trail.last
+        trail.step_back()
+        expects_rows = trail.last != reached
+        if not self._read_on(feed, query, cursor, trail, stored) and expects_rows:
+            self._read_on(
+                feed, query, cursor, Trail(), stored
+            )  # emptied or restored: its ids may start again
+        if audited:
+            self._audit_at = time.monotonic() + AUDIT_EVERY_S
+
+    def _read_on(self, feed: Feed, query: Query, cursor: str, trail: Trail, stored: Any) -> bool:
+        """Hand over the rows after the trail's end. Return whether there were any."""
+        seen: deque[int] = deque(maxlen=MOST_READ_AGAIN)
+        new: list[Cells] = []
+        with closing(query.after(cursor, trail.last)) as rows:
+            for last, block in _blocks(rows, query.place(cursor), cursor):
+                new += [row for row in block if hash(row) not in self._seen]
+                seen.extend(map(hash, block))
+                if len(block) >= BLOCK_ROWS:
+                    trail.add(last, len(block))
+                if len(new) >= _TAKEN_AT_ONCE:
+                    self._hand_over(feed, query, new, trail)
+                    new = []
+                if self._stopping.is_set():
+                    break
+        if new or trail.to_json() != stored:
+            self._hand_over(feed, query, new, trail)
+        self._seen = set(seen)
+        return bool(seen)
+
+    def _hand_over(self, feed: Feed, query: Query, rows: list[Cells], trail: Trail) -> None:
+        """The position goes with the last rows, so it is never ahead of what is stored."""
+        moved, size = {self._key: trail.to_json()}, min(2 * _TAKEN_AT_ONCE, feed.site.settings.limits.rows)
+        place = query.place(self._settings.cursor or "")
+        for first in range(0, len(rows), size):
+            part, is_last = rows[first : first + size], first + size >= len(rows)
+            name = f"{self._settings.title} from {query.headers[place]} {part[0][place]}"
+            feed.take(self._settings.table, query.table(part, name), moved if is_last else None, more=True)
+        if not rows:
+            feed.move(moved)
+
+
+def _blocks(rows: Iterator[Sequence[Any]], place: int, cursor: str) -> Iterator[tuple[Any, list[Cells]]]:
+    """Cut rows into blocks, never between two with the same cursor value. The last one may be short."""
+    block: list[Cells] = []
+    last = None
+    for row in rows:
+        if len(block) >= BLOCK_ROWS and row[place] != last:
+            yield last, block
+            block = []
+        last = row[place]
+        if not block and not can_be_cursor(last):
+            raise SourceError(
+                f"{cursor} is a {type(last).__name__}; a cursor is a number or a time that grows"
+            )
+        block.append(as_cells(row))
+    if block:
+        yield last, block
+
+
+def _digest(value: object) -> str:
+    return sha256(repr(value).encode()).hexdigest()[:32]
