@@ -1,54 +1,98 @@
 """`queuewatch review`: accept or dismiss findings, and the rules that fill a plan's blanks."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from daemon.cli import arguments as shared
 from simulator.errors import InputError
 
+if TYPE_CHECKING:
+    from simulator.model import Model, Verdict
+
+    Verdicts = dict[str, Verdict | None]
+
 Ids = list[str] | None
 MOST_RULES = 20
 
 
 def review(
-    model: shared.ModelFile,
+    model: Annotated[Path | None, Option(metavar="FILE", help="A model from `analyze --model`.")] = None,
+    config: Annotated[
+        Path | None, Option(metavar="FILE", help="Or the settings of a running service.")
+    ] = None,
     accept: Annotated[Ids, Option(metavar="ID", help="It is true. An accepted rule fills blanks.")] = None,
     dismiss: Annotated[Ids, Option(metavar="ID", help="It is wrong or of no use, and flags nothing.")] = None,
     undo: Annotated[Ids, Option(metavar="ID", help="Take a verdict back.")] = None,
     note: Annotated[str, Option(metavar="TEXT", help="The reason, kept with the verdict.")] = "",
     json: shared.JsonOut = None,
 ) -> None:
-    """List a model's findings and rules, and record verdicts on them."""
-    from daemon.cli import inputs, outputs, summaries, terminal
+    """List the findings and rules of a model or a service, and record verdicts on them."""
+    from daemon.cli import outputs
     from daemon.documents import finding_document, rule_document
     from simulator.model import Verdict
-    from simulator.wording import counted, rule_sentence
 
-    outputs.check_outputs([json], [model])
+    outputs.check_outputs([json], [model, config])
     asked = [(accept, Verdict(True, note)), (dismiss, Verdict(False, note)), (undo, None)]
     verdicts = [(id, verdict) for ids, verdict in asked for id in ids or ()]
     if len(dict(verdicts)) < len(verdicts):
         raise InputError("an id is named twice; give each one verdict")
     if note and not (accept or dismiss):
         raise InputError("--note goes with --accept or --dismiss")
-    learnt = inputs.open_model(model)
-    for id, verdict in verdicts:
-        learnt = learnt.with_verdict(id, verdict)
-    if verdicts:
-        outputs.write_file(model, learnt.to_json())
-    rules = learnt.rules_to_review
+    if model and not config:
+        learnt = _review_file(model, dict(verdicts))
+    elif config and not model:
+        learnt = _review_service(config, dict(verdicts))
+    else:
+        raise InputError("give either --model FILE, or --config FILE for a running service")
     document = {
         "findings": [finding_document(finding, learnt) for finding in learnt.findings],
-        "rules": [rule_document(rule, learnt) for rule in rules],
+        "rules": [rule_document(rule, learnt) for rule in learnt.rules_to_review],
     }
     if outputs.write_json(json, document):
-        terminal.say(counted(len(learnt.findings), "finding"), "bold")
-        summaries.show_findings(learnt.findings, learnt, most=50)
-        terminal.say(f"\n{counted(len(rules), 'rule')} for filling blanks", "bold")
-        rules.sort(key=lambda rule: rule.id in learnt.verdicts and rule.id not in dict(verdicts))
-        terminal.say_list(
-            (rule.id, rule_sentence(rule) + summaries.verdict_on(rule.id, learnt))
-            for rule in rules[:MOST_RULES]
-        )
-        summaries.say_rest(len(rules) - MOST_RULES, "more rule")
+        _show(learnt, dict(verdicts))
+
+
+def _review_file(path: Path, verdicts: "Verdicts") -> "Model":
+    from daemon.cli import inputs, outputs
+
+    model = _judged(inputs.open_model(path), verdicts)
+    if verdicts:
+        outputs.write_file(path, model.to_json())
+    return model
+
+
+def _review_service(config: Path, verdicts: "Verdicts") -> "Model":
+    from daemon.cli.client import ask
+    from daemon.documents import verdict_document
+    from daemon.settings import load_settings
+    from simulator.model import Model
+
+    server = load_settings(config).server
+    stored = Model.from_json(ask(server, "GET", "/api/v1/model"), "the service's answer")
+    model = _judged(stored, verdicts)  # first, so that one wrong id leaves all as it was
+    for id, verdict in verdicts.items():
+        method, body = ("PUT", verdict_document(id, model)) if verdict else ("DELETE", None)
+        ask(server, method, f"/api/v1/verdicts/{id}", body)
+    return model
+
+
+def _judged(model: "Model", verdicts: "Verdicts") -> "Model":
+    for id, verdict in verdicts.items():
+        model = model.with_verdict(id, verdict)
+    return model
+
+
+def _show(model: "Model", given: "Verdicts") -> None:
+    from daemon.cli import summaries, terminal
+    from simulator.wording import counted, rule_sentence
+
+    rules = sorted(model.rules_to_review, key=lambda rule: rule.id in model.verdicts and rule.id not in given)
+    terminal.say(counted(len(model.findings), "finding"), "bold")
+    summaries.show_findings(model.findings, model, most=50)
+    terminal.say(f"\n{counted(len(rules), 'rule')} for filling blanks", "bold")
+    terminal.say_list(
+        (rule.id, rule_sentence(rule) + summaries.verdict_on(rule.id, model)) for rule in rules[:MOST_RULES]
+    )
+    summaries.say_rest(len(rules) - MOST_RULES, "more rule")

@@ -2,14 +2,17 @@
 
 import logging
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from daemon.documents import Document
+from daemon.evidence import evidence_documents
 from daemon.service import flagging, jams, messages, watch
 from daemon.service.causes import details
 from daemon.service.child import ChildFailed, run_apart
 from daemon.service.site import Site
+from daemon.service.verdicts import with_latest_verdicts
 from daemon.settings import Settings
 from daemon.store import Db, Store, journal, queues, reading, state, surges
 from daemon.store.journal import MiningRun
@@ -36,6 +39,7 @@ class Mined:
     surges: list[StoredSurge]
     notes: list[str]
     since: float  # from when on it saw every product
+    evidence: dict[str, Document]
 
 
 class Miner:
@@ -103,15 +107,16 @@ def mine_history(path: Path, settings: Settings) -> Mined:
     analysis = analyze(loaded.log, options, stored and Model.from_json(stored, "the stored model"))
     found = [_as_stored(explanation, analysis) for explanation in analysis.explanations]
     survey = survey_plant(analysis.history, options, analysis.model)
-    return Mined(analysis.model, survey, found, analysis.notes, since)
+    return Mined(analysis.checked_model, survey, found, analysis.notes, since, evidence_documents(analysis))
 
 
 def adopt(site: Site, db: Db, mined: Mined) -> None:
     """Take over the model and the surges of the past. The last day is worked out again, live."""
     earlier, clock = site.knowledge(db).model, state.get(db, "clock")
-    model = replace(mined.model, verdicts=earlier.verdicts) if earlier else mined.model  # given meanwhile too
+    model = with_latest_verdicts(mined.model, earlier) if earlier else mined.model
     site.learn(db, mined.survey, model)
     state.put(db, "notes", mined.notes)
+    state.put(db, "evidence", mined.evidence)
     state.put(db, "model_outdated", False)
     (waiting_since,) = db.execute("SELECT min(last) FROM products WHERE until > ?", (clock,)).fetchone()
     live_from = min(model.last - DAY, waiting_since or clock) // HOUR * HOUR

@@ -67,9 +67,12 @@ def finding_documents(site: Site, db: Db) -> list[Document]:
 
 
 def flag_documents(site: Site, db: Db, since: float = 0) -> list[Document]:
+    """A batch that has begun is not judged again, so its flag may rest on findings dismissed since."""
+    model = site.knowledge(db).model
     return [
         one.document | {"flagged_at": iso(round(one.at), site.timezone), "progress": one.progress}
         for one in flags.flagged(db, since)
+        if not (model and (ids := one.document["findings"]) and all(map(model.dismissed, ids)))
     ]
 
 

@@ -1,0 +1,44 @@
+"""What the pictures of a finding need from a history, thinned so that the service can keep it."""
+
+import numpy as np
+
+from daemon.documents import Document
+from simulator.analysis import Analysis
+from simulator.flow.profiles import usual
+from simulator.log import Floats, Mask
+from simulator.mining.findings import Finding
+
+MOST_FINDINGS = 30
+_MOST_MATCHING, _MOST_OTHERS = 250, 500
+
+
+def evidence_documents(analysis: Analysis) -> dict[str, Document]:
+    """Return the evidence of the costliest findings, by id."""
+    return {one.id: _evidence(one, analysis) for one in analysis.model.findings[:MOST_FINDINGS]}
+
+
+def _evidence(finding: Finding, analysis: Analysis) -> Document:
+    runs = analysis.history.machines[finding.machine].runs
+    took_s = runs.work_s if finding.loses == "work" else runs.setup_s
+    matches, held = finding.covers(runs.attributes, runs.previous), finding.holds_for(runs)
+    culprits = [one.culprit for one in analysis.explanations if one.surge.machine == finding.machine]
+    surged = np.isin(np.arange(len(runs)), [run for run in culprits if run is not None])
+    return {
+        "matching": _group(runs.start, took_s, matches, held, _MOST_MATCHING),
+        "others": _group(runs.start, took_s, ~matches, held, _MOST_OTHERS),
+        "both": int((held & matches & surged).sum()),
+        "match_only": int((held & matches & ~surged).sum()),
+        "surge_only": int((held & ~matches & surged).sum()),
+    }
+
+
+def _group(start: Floats, took_s: Floats, members: Mask, held: Mask, most: int) -> Document:
+    """The sample is even in order of time and blind to the values, so that it flatters nothing."""
+    known = np.flatnonzero(members & ~np.isnan(took_s))
+    sample = known[np.linspace(0, len(known) - 1, min(most, len(known))).round().astype(int)]
+    return {
+        "batches": len(known),
+        "median_s": usual(took_s[members & held]),
+        "starts": start[sample].round().tolist(),
+        "took_s": took_s[sample].round(2).tolist(),
+    }

@@ -1,0 +1,22 @@
+"""What people make of findings and rules. A verdict is part of the stored model."""
+
+from dataclasses import replace
+
+from daemon.service import flagging
+from daemon.service.site import Site
+from daemon.store import Db
+from simulator.model import Model, Verdict
+
+
+def give_verdict(site: Site, db: Db, model: Model, id: str, verdict: Verdict | None) -> Model:
+    """Store a verdict on the current model, or take it back. Judge again all that is not yet made."""
+    model = model.with_verdict(id, verdict)
+    site.learn(db, model=model)
+    flagging.judge_again(site, db)
+    return model
+
+
+def with_latest_verdicts(mined: Model, stored: Model) -> Model:
+    """A mining run knows only the verdicts from before it began. `stored` has those given since too."""
+    followed = mined.following(stored)
+    return replace(followed, rules=tuple(dict.fromkeys([*mined.rules, *followed.rules])))

@@ -1,0 +1,64 @@
+"""The part of the API by which people review findings and rules."""
+
+from typing import Literal
+
+from fastapi import APIRouter, HTTPException
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from daemon.documents import Document, rule_document, verdict_document
+from daemon.service.core import Service
+from daemon.service.verdicts import give_verdict
+from daemon.web import schemas
+from daemon.web.requests import Body, TheService
+from simulator.errors import InputError
+from simulator.model import Verdict
+
+router = APIRouter(prefix="/api/v1", responses={"4XX": {"model": schemas.Problem}})
+
+LONGEST_NOTE = 1000
+
+
+class Given(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+    verdict: Literal["accepted", "dismissed"]
+    note: str = Field("", max_length=LONGEST_NOTE)
+
+
+_GIVEN = {"required": True, "content": {"application/json": {"schema": Given.model_json_schema()}}}
+
+
+@router.get("/rules")
+def get_rules(service: TheService) -> Document:
+    """The rules that fill a plan's blanks once accepted: those with a verdict, and those that need one."""
+    with service.reading() as db:
+        model = service.site.knowledge(db).model
+    return {"rules": [rule_document(rule, model) for rule in model.rules_to_review] if model else []}
+
+
+@router.put("/verdicts/{id}", openapi_extra={"requestBody": _GIVEN})
+def put_verdict(service: TheService, id: str, body: Body) -> Document:
+    """Accept or dismiss a finding or a rule. Batches that are not yet made are judged again."""
+    try:
+        given = Given.model_validate_json(body)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(
+            f"{str(next(iter(fault['loc']), 'the body'))[:60]}: {fault['msg']}; "
+            'send {"verdict": "accepted" or "dismissed", "note": "why"}'
+        ) from None
+    return _give(service, id, Verdict(given.verdict == "accepted", given.note))
+
+
+@router.delete("/verdicts/{id}")
+def delete_verdict(service: TheService, id: str) -> Document:
+    """Take a verdict back."""
+    return _give(service, id, None)
+
+
+def _give(service: Service, id: str, verdict: Verdict | None) -> Document:
+    with service.store.writing() as db:
+        model = service.site.knowledge(db).model
+        if model is None or id not in {*model.verdicts, *(one.id for one in (*model.findings, *model.rules))}:
+            raise HTTPException(404, f"no finding or rule has the id {id[:60]!r}")
+        return {"id": id, **verdict_document(id, give_verdict(service.site, db, model, id, verdict))}
