@@ -28,6 +28,9 @@ def analyze(
         Path | None,
         Option(metavar="OUT", help="Save the model. One that is there keeps its ids and verdicts."),
     ] = None,
+    report: Annotated[
+        Path | None, Option(metavar="OUT.html", help="Save a report: one file that can be mailed.")
+    ] = None,
     contrast: Annotated[Path | None, Option(metavar="OUT.csv", help="Save the contrast dataset.")] = None,
     together: Annotated[bool, Option("--together", help="Also mine all machines as one.")] = False,
     json: shared.JsonOut = None,
@@ -39,7 +42,7 @@ def analyze(
     from simulator import analysis
     from simulator.mining.together import mine_together
 
-    outputs.check_outputs([model, contrast, json], [*logs, products, config])
+    outputs.check_outputs([model, report, contrast, json], [*logs, products, config])
     settings = inputs.settings_from(
         config,
         timezone,
@@ -58,10 +61,14 @@ def analyze(
         if contrast:
             outputs.write_file(contrast, csv_file(contrast_sheet(result)))
     notes = [*reading.notes, *result.notes]
+    if report:
+        from daemon.pages.report import report_file
+
+        outputs.write_file(report, report_file(reading, result, notes))
     if json:
         document = reading_document(reading) | analysis_document(result) | {"notes": notes}
         if pooled is not None:
             document["findings_together"] = [finding_document(one, result.model) for one in pooled]
         outputs.write_json(json, document)
-    if not any(map(outputs.to_stdout, (json, model, contrast))):
+    if not any(map(outputs.to_stdout, (json, model, report, contrast))):
         summaries.show_analysis(reading, result, notes, pooled)

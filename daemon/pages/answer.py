@@ -1,0 +1,59 @@
+"""The three sentences that open the report: what happened, why, and where to begin."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from simulator.flow.surges import Surge
+from simulator.model import Model
+from simulator.wording import counted, day, duration, sentence
+
+_CAUSES = {"products": "slow products", "stoppage": "stoppages", "inflow": "rushes of work"}
+
+
+def three_sentences(model: Model, surges: Sequence[Surge]) -> tuple[str, str, str]:
+    span = f"From {day(model.first, model.timezone)} to {day(model.last, model.timezone)}"
+    if not surges:
+        return (
+            f"{span}, no queue grew suddenly.",
+            _longest_wait(model),
+            "With no surge to explain, this log gives no reason to treat any kind of product differently.",
+        )
+    return f"{span}, {_how_often(surges)}.", _why(surges), _where_to_begin(model, surges)
+
+
+def _longest_wait(model: Model) -> str:
+    worst = max(model.machines.values(), key=lambda one: one.working_wait_s)
+    if not worst.working_wait_s:
+        return "No product is seen to wait for a machine."
+    each = duration(worst.working_wait_s / max(worst.visits, 1))
+    return f"Most waiting was at {worst.machine}, where a product waited {each} of working time on average."
+
+
+def _how_often(surges: Sequence[Surge]) -> str:
+    machines = Counter(surge.machine for surge in surges)
+    worst, count = machines.most_common(1)[0]
+    if (tied := [name for name, own in machines.items() if own == count])[1:]:
+        where = f"most often at {tied[0]} and {tied[1]}" if len(tied) == 2 < len(machines) else ""
+        return f"a queue grew suddenly {len(surges):,} times, {where or f'at {len(machines)} machines'}"
+    times = "once" if len(surges) == 1 else counted(len(surges), "time")
+    if len(machines) == 1:
+        return f"the queue at {worst} grew suddenly {times}"
+    return f"a queue grew suddenly {times}, most often at {worst} ({counted(count, 'surge')})"
+
+
+def _why(surges: Sequence[Surge]) -> str:
+    causes = Counter(_CAUSES[surge.cause or "inflow"] for surge in surges)
+    (main, count), *others = causes.most_common()
+    if not others:
+        return f"{main.capitalize()} caused {'that surge' if count == 1 else 'all of these surges'}."
+    rest = " and ".join(f"{cause} {number:,}" for cause, number in others)
+    return f"{main.capitalize()} caused {count:,} of these surges, {rest}."
+
+
+def _where_to_begin(model: Model, surges: Sequence[Surge]) -> str:
+    if model.flagging:
+        lead = "The first thing to mend" if model.method == "default" else "One untested lead"
+        return f"{lead}: a{sentence(model.flagging[0], model.timezone)[1:]}"
+    (machine, cause), _ = Counter((one.machine, one.cause or "inflow") for one in surges).most_common(1)[0]
+    shown = "is still held" if model.findings else "is shown"
+    return f"No kind of product {shown} to be to blame, so look first at the {_CAUSES[cause]} at {machine}."

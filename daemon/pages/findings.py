@@ -1,0 +1,43 @@
+"""Findings in order of time lost, each with its evidence and its place in the simplex."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from daemon.documents import Document, finding_document
+from daemon.evidence import MOST_FINDINGS
+from daemon.pages.charts import evidence_chart
+from daemon.pages.simplex import Point, label_place, simplex_place
+from simulator.mining.findings import Finding
+from simulator.model import Model
+
+
+@dataclass(frozen=True)
+class FindingView:
+    rank: int
+    document: Document
+    loses: str
+    evidence: Document | None
+    chart: Document | None
+    place: Point | None
+    label: Point | None
+
+
+def finding_views(model: Model, evidence: Mapping[str, Document]) -> list[FindingView]:
+    places = {
+        id: simplex_place(one["both"], one["match_only"], one["surge_only"]) for id, one in evidence.items()
+    }
+    taken = [place for place in places.values() if place]
+
+    def view(rank: int, finding: Finding) -> FindingView:
+        own, place = evidence.get(finding.id), places.get(finding.id)
+        chart = evidence_chart(finding, own, model.timezone) if own else None
+        label = place and label_place(place, taken)
+        taken.extend([label] if label else [])
+        return FindingView(rank, finding_document(finding, model), finding.loses, own, chart, place, label)
+
+    return [view(rank, finding) for rank, finding in enumerate(model.findings[:MOST_FINDINGS], 1)]
+
+
+def ranks(model: Model | None) -> dict[str, int]:
+    """Return the number under which each finding is shown, by id."""
+    return {one.id: rank for rank, one in enumerate(model.findings[:MOST_FINDINGS], 1)} if model else {}

@@ -1,0 +1,58 @@
+"""One machine over a span of time: its queue, its surges and what they cost."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from heapq import nlargest
+
+from daemon.documents import Document
+from daemon.pages.charts import queue_chart
+from daemon.pages.rendering import CAUSES
+from daemon.store.surges import StoredSurge
+from simulator.log import Floats
+
+
+@dataclass(frozen=True)
+class Loss:
+    cause: str
+    surges: int  # that it was the main cause of
+    lost_s: float  # in the windows that led up to all surges
+
+
+@dataclass(frozen=True)
+class MachineView:
+    name: str
+    chart: Document
+    peak: float
+    surges: int
+    marked: int
+    losses: list[Loss]
+
+
+def machine_view(
+    name: str,
+    thinned: tuple[Floats, Floats],
+    until: float,
+    surges: Sequence[StoredSurge],
+    zone: str,
+    most_marked: int,
+) -> MachineView:
+    """`thinned` holds the starts of periods, and the highest queue in each."""
+    times, peaks = thinned
+    marked = largest(surges, most_marked)
+    chart = queue_chart(times, peaks, until, marked, zone)
+    return MachineView(name, chart, float(peaks.max()), len(surges), len(marked), losses(surges))
+
+
+def largest(surges: Sequence[StoredSurge], most: int) -> list[StoredSurge]:
+    return nlargest(most, surges, key=lambda one: one.surge.growth)
+
+
+def losses(surges: Sequence[StoredSurge]) -> list[Loss]:
+    return [
+        Loss(
+            cause,
+            sum(one.surge.cause == cause for one in surges),
+            sum(one.details["lost_s"][cause] for one in surges if one.details),
+        )
+        for cause in CAUSES
+    ]

@@ -1,0 +1,60 @@
+"""The templates, and the filters that put figures into words. All that they print is escaped."""
+
+import re
+from datetime import datetime
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
+
+from daemon.pages.assets import fingerprint, map_style_ids
+from simulator.wording import counted, duration, figure, moment
+
+CAUSES = {"products": "Slow products", "stoppage": "Stoppage", "inflow": "Rush of work"}
+
+
+def render(template: str, **values: object) -> str:
+    """The filters for times need `zone` among the values."""
+    return _templates.get_template(template).render(values)
+
+
+def _local(context: Context, time: float | str) -> datetime:
+    return datetime.fromisoformat(time) if isinstance(time, str) else moment(time, context["zone"])
+
+
+@pass_context
+def _day(context: Context, time: float | str) -> str:
+    local = _local(context, time)
+    return f"{local.day} {local:%b %Y}"
+
+
+@pass_context
+def _when(context: Context, time: float | str, year: bool = True) -> str:
+    local = _local(context, time)
+    return f"{local:%a} {local.day} {local:%b}{f' {local.year},' if year else ','} {local:%H:%M}"
+
+
+def _unbroken(text: str) -> str:
+    """Keep a figure and its unit on one line."""
+    return re.sub(r"(?<=\d) (?=(s|min|h|days)\b)", "\N{NO-BREAK SPACE}", text)
+
+
+_templates = Environment(
+    loader=PackageLoader("daemon.pages"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+_templates.globals.update(CAUSES=CAUSES, fingerprint=fingerprint, map_style_ids=map_style_ids)
+_templates.filters.update(
+    counted=counted,
+    duration=duration,
+    figure=figure,
+    unbroken=_unbroken,
+    day=_day,
+    when=_when,
+    whole="{:,.0f}".format,
+    percent="{:.0%}".format,
+)

@@ -1,0 +1,73 @@
+"""An analysis as one HTML file that needs no network. Its size does not grow with the history."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from daemon.evidence import evidence_documents
+from daemon.pages.answer import three_sentences
+from daemon.pages.assets import allowed, asset, policy
+from daemon.pages.findings import finding_views, ranks
+from daemon.pages.machines import MachineView, largest, losses, machine_view
+from daemon.pages.rendering import render
+from daemon.service.causes import details
+from daemon.store.surges import StoredSurge
+from simulator.analysis import Analysis
+from simulator.flow.calendar import MINUTE
+from simulator.flow.profiles import Profile
+from simulator.reading import Reading
+
+_MOST_CHARTED = 40  # machines; the three limits below are shared among them
+_POINTS, _MARKED, _OPENED = 60_000, 3_000, 120
+_MOST_OPENED = 10  # surges of one machine
+
+
+@dataclass(frozen=True)
+class _Section:
+    view: MachineView
+    profile: Profile
+    opened: list[StoredSurge]  # the largest surges, with the batches that were on the machine
+
+
+def report_file(reading: Reading, analysis: Analysis, notes: Sequence[str]) -> bytes:
+    model = analysis.model
+    surges: dict[str, list[StoredSurge]] = {name: [] for name in model.machines}
+    for id, one in enumerate(analysis.explanations):
+        limit = model.machines[one.surge.machine].limit
+        surges[one.surge.machine].append(StoredSurge(one.surge, limit, details={"lost_s": one.lost_s}, id=id))
+    profiles = sorted(model.machines.values(), key=lambda one: (-len(surges[one.machine]), -one.wait_s))
+    charted = [one for one in profiles if one.peak_queue][:_MOST_CHARTED]
+    style, scripts = asset("base.css") + asset("parts.css"), [asset("plotly.js"), asset("charts.js")]
+    return render(
+        "report.html",
+        zone=model.timezone,
+        model=model,
+        reading=reading,
+        products=int(analysis.history.made.sum()),
+        answer=three_sentences(model, analysis.surges),
+        findings=finding_views(model, evidence_documents(analysis)),
+        ranks=ranks(model),
+        losses=losses([one for own in surges.values() for one in own]),
+        profiles=profiles,
+        surges=surges,
+        sections=[_section(analysis, one, surges[one.machine], len(charted)) for one in charted],
+        notes=notes,
+        style=style,
+        scripts=scripts,
+        policy=policy(" ".join(map(allowed, scripts)), allowed(style)),
+    ).encode()
+
+
+def _section(analysis: Analysis, profile: Profile, surges: list[StoredSurge], among: int) -> _Section:
+    history, model = analysis.history, analysis.model
+    machine, until = history.machines[profile.machine], history.last + MINUTE
+    points = int(min(_POINTS // max(among, 6), (until - history.first) / MINUTE))
+    edges = np.linspace(history.first, until, points + 1)
+    thinned = edges[:-1], machine.queue.peaks(edges)
+    opened = [
+        replace(one, details=details(analysis.explanations[one.id or 0], machine, history.products, model))
+        for one in largest(surges, min(_OPENED // among, _MOST_OPENED))
+    ]
+    view = machine_view(profile.machine, thinned, until, surges, model.timezone, _MARKED // among)
+    return _Section(view, profile, opened)
