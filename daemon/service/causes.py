@@ -13,7 +13,6 @@ from daemon.store import Db, surges
 from daemon.store.loading import bearing_on, load_log
 from daemon.store.surges import StoredSurge
 from simulator.flow.history import History, Machine
-from simulator.flow.visits import Waiting
 from simulator.log import Products
 from simulator.mining.causes import Explanation, explain_surges
 from simulator.mining.findings import Finding
@@ -70,7 +69,7 @@ def _name_findings(
     previous = np.r_[
         np.where(both[len(runs) :] < 0, -1, len(runs) + np.arange(len(runs))), np.full(len(runs), -1)
     ]
-    attributes = machine.runs.attributes.iloc[both].reset_index(drop=True)
+    attributes = machine.runs.attributes.take(both).reset_index(drop=True)
     covered = {one.id: one.covers(attributes, previous) for one in findings[:_MOST_BATCHES]}
     for place, batch in enumerate(batches):
         batch["findings"] = [id for id, mask in covered.items() if mask[place]]
@@ -103,10 +102,7 @@ def _explained(site: Site, db: Db, here: list[StoredSurge], since: float, until:
             return replace(
                 stored, surge=replace(surge, cause="stoppage"), details={"lost_s": lost_s, "batches": []}
             )
-        flow = flows[surge.machine]
-        waits = loaded.until[flow.waiting.product] >= surge.start
-        waiting = Waiting(*(column[waits] for column in vars(flow.waiting).values()))
-        machine = replace(machine, visits=replace(machine.visits, waiting=waiting))
+        machine = replace(machine, visits=flows[surge.machine].standing(surge.start))
         (why,) = explain_surges([surge], machine, known.survey.profile(machine, stored.limit), slowdowns)
         return replace(stored, surge=why.surge, details=details(why, machine, history.products, known.model))
 

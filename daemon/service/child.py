@@ -21,6 +21,10 @@ class ChildFailed(Exception):
     """The work did not finish. Nothing has changed."""
 
 
+class ChildStopped(ChildFailed):
+    """Because the service is stopping, which is no fault."""
+
+
 def run_apart(work: Callable[[], Result], timeout_s: float, stopping: threading.Event) -> Result:
     """`work` must be picklable, as a `partial` of a function is. Its `InputError` is raised here."""
     context = multiprocessing.get_context("spawn")  # a fork would copy locks that other threads hold
@@ -33,7 +37,9 @@ def run_apart(work: Callable[[], Result], timeout_s: float, stopping: threading.
             outcome: Result | Exception = _await(answers, time.monotonic() + timeout_s, timeout_s, stopping)
         except (EOFError, OSError):
             process.join(5)
-            raise ChildFailed(f"its process ended with status {process.exitcode}; is memory short?") from None
+            raise ChildFailed(
+                f"the child process ended with status {process.exitcode}; is memory short?"
+            ) from None
         finally:
             process.kill()
             process.join()
@@ -45,9 +51,9 @@ def run_apart(work: Callable[[], Result], timeout_s: float, stopping: threading.
 def _await(answers: Connection, deadline: float, timeout_s: float, stopping: threading.Event) -> Any:
     while not answers.poll(0.1):
         if stopping.is_set():
-            raise ChildFailed("the service is stopping")
+            raise ChildStopped("the service is stopping")
         if time.monotonic() > deadline:
-            raise ChildFailed(f"it took longer than the {duration(timeout_s)} of mining.timeout")
+            raise ChildFailed(f"the work took longer than the {duration(timeout_s)} of mining.timeout")
     return answers.recv()
 
 

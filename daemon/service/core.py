@@ -12,6 +12,7 @@ from daemon.alerts.courier import Courier
 from daemon.alerts.hooks.kinds import make_hook
 from daemon.documents import Document, iso
 from daemon.service import silence, views, watch
+from daemon.service.forecasting import Forecaster
 from daemon.service.intake import Feed
 from daemon.service.jobs import Job, schedule
 from daemon.service.mining import Miner
@@ -37,6 +38,7 @@ class Service:
         }
         self.store = Store(settings.data_dir)
         self.miner = Miner(self.site, self.store, self.stopping)
+        self.forecaster = Forecaster(self.site, self.store, self.stopping)
         give_up_after_s = settings.alerts.give_up_after
         self.couriers = [
             Courier(name, hook, self.store, give_up_after_s, now) for name, hook in hooks.items()
@@ -112,6 +114,7 @@ class Service:
             2 * mining.timeout + HOUR / 4,
             min(mining.every, 20),
         )
+        yield Job("forecast", self.forecaster.forecast_if_due, 5, 3 * mining.timeout, first_after_s=5)
         yield Job("watch", self._watch, 10)
         yield Job("retention", self._prune, HOUR, limit_s=HOUR, first_after_s=MINUTE)
         for one in self.settings.sources:

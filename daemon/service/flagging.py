@@ -19,7 +19,6 @@ from simulator.model import Model
 from simulator.reading import load_plan
 
 EXPECTED_FOR_S = 30 * DAY  # a product that has not begun by then is judged again only when it does
-_CAUGHT_UP_S = 4 * DAY  # history that ends a long weekend ago is complete
 _NEIGHBOURS = 500  # products that are judged along with new ones, which may be part of their batch
 
 
@@ -37,7 +36,7 @@ def judge_listed(site: Site, db: Db, listed: Ints, changed: Ints) -> None:
     """Judge new rows of a products file, unless they belong to a history that is being loaded."""
     expected = np.intersect1d(_still_to_come(site, db, listed), changed)
     db.execute(f"UPDATE products AS p SET expected = ? WHERE {AMONG}", (site.now(), id_list(expected)))
-    if len(expected) and state.get(db, "clock", 0) >= site.since(db) - _CAUGHT_UP_S:
+    if len(expected) and site.has_caught_up(db):
         _judge_stored(site, db, expected)
 
 

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from daemon.service.child import ChildFailed
+from daemon.service.child import ChildFailed, ChildStopped
 from daemon.sources.source import SourceError
 from daemon.store import StoreFull
 from simulator.errors import InputError
@@ -36,6 +36,8 @@ class Job:
         self.beat()
         try:
             self.work()
+        except ChildStopped:
+            return
         except Exception as error:
             expected = isinstance(error, _EXPECTED)
             reason = str(error) if expected else f"it failed with {type(error).__name__}; see the log"

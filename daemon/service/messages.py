@@ -1,5 +1,7 @@
 """What alerts say: the document of their subject, with a summary for a person."""
 
+from datetime import datetime
+
 from daemon.documents import Document, finding_document, flag_document, iso
 from daemon.service.site import Site
 from daemon.service.views import stored_surge_document
@@ -8,6 +10,7 @@ from daemon.store.surges import StoredSurge
 from simulator.mining.findings import Finding, Kind
 from simulator.mining.flags import Flag
 from simulator.model import Model
+from simulator.reading.table import listed
 from simulator.wording import counted, duration, figure, moment
 
 
@@ -31,6 +34,17 @@ def surge_ended(site: Site, stored: StoredSurge) -> Document:
         lasted = duration((stored.drained or surge.start) - surge.start)
         summary = f"The queue at {surge.machine} has drained, {lasted} after its surge began."
     return stored_surge_document(stored, site.timezone) | {"summary": summary}
+
+
+def surge_forecast(machine: Document) -> Document:
+    """`machine` is one of those of a forecast's document."""
+    at = datetime.fromisoformat(machine["surge_at"]["p50"])
+    behind = f", behind batch {listed(machine['batches'])}" if machine["batches"] else ""
+    summary = (
+        f"The plan is likely to jam {machine['machine']} ({machine['surge_probability']:.0%}) "
+        f"around {at:%a %H:%M}{behind}. Its queue would peak at about {figure(machine['peak_queue']['p50'])}."
+    )
+    return {key: value for key, value in machine.items() if key != "queue"} | {"summary": summary}
 
 
 def batch_flagged(flag: Flag, model: Model) -> Document:

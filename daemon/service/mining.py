@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from daemon.documents import Document
 from daemon.evidence import evidence_documents
 from daemon.service import flagging, jams, messages, watch
 from daemon.service.causes import details
-from daemon.service.child import ChildFailed, run_apart
+from daemon.service.child import ChildStopped, run_apart
 from daemon.service.site import Site
 from daemon.service.verdicts import with_latest_verdicts
 from daemon.settings import Settings
@@ -25,6 +25,7 @@ from simulator.live.jams import drained_at
 from simulator.live.survey import Survey, survey_plant
 from simulator.mining.causes import Explanation
 from simulator.model import Model
+from simulator.wording import counted
 
 _SHORTEST_HISTORY_S = 8 * HOUR
 _SOON_S = 10 * MINUTE
@@ -47,45 +48,42 @@ class Miner:
         self._site, self._store, self._stopping = site, store, stopping
         self._turn = threading.Lock()
 
-    def mine(self) -> MiningRun:
-        """Mine now, after any run that is under way. One that fails keeps the last model, and says why."""
+    def mine(self) -> None:
+        """Mine now, after any run that is under way. One that fails raises, and the last model stays."""
         site = self._site
         with self._turn:
             with reading(self._store.path) as db:
-                began, rows = site.now(), state.get(db, "rows_taken", 0)
+                run = MiningRun(site.now(), 0, state.get(db, "rows_taken", 0))
             try:
                 work = partial(mine_history, self._store.path, site.settings)
                 mined = run_apart(work, site.settings.mining.timeout, self._stopping)
-            except ChildFailed as error:
-                return self._record(MiningRun(began, round(site.now() - began, 1), rows, error=str(error)))
-            except InputError as error:
-                self._record(MiningRun(began, round(site.now() - began, 1), rows, error=str(error)))
+                with self._store.writing() as db:
+                    adopt(site, db, mined)
+            except ChildStopped:
                 raise
-            with self._store.writing() as db:
-                adopt(site, db, mined)
-            return self._record(
-                MiningRun(began, round(site.now() - began, 1), rows, len(mined.model.findings))
-            )
+            except Exception as error:
+                self._record(replace(run, error=str(error)))
+                raise
+            self._record(replace(run, findings=len(mined.model.findings)))
 
     def mine_if_due(self) -> None:
         with reading(self._store.path) as db:
             due = is_due(self._site, db)
-        if due and not self._turn.locked() and (error := self.mine().error) and not self._stopping.is_set():
-            raise ChildFailed(error)
+        if due and not self._turn.locked():
+            self.mine()
 
-    def _record(self, run: MiningRun) -> MiningRun:
-        if not self._stopping.is_set():
-            log.info("mining took %.1f s: %s", run.took_s, run.error or f"{run.findings} findings")
-            with self._store.writing() as db:
-                journal.add_mining_run(db, run)
-        return run
+    def _record(self, run: MiningRun) -> None:
+        run = replace(run, took_s=round(self._site.now() - run.at, 1))
+        log.info("mining took %.1f s: %s", run.took_s, run.error or counted(run.findings or 0, "finding"))
+        with self._store.writing() as db:
+            journal.add_mining_run(db, run)
 
 
 def is_due(site: Site, db: Db) -> bool:
     """Mine on schedule, and sooner when the rows have doubled, a machine is new or the last run failed."""
     survey, rows = site.knowledge(db).survey, state.get(db, "rows_taken", 0)
     last, every_s = next(iter(journal.mining_runs(db, 1)), None), site.settings.mining.every
-    if last is None:
+    if last is None or not last.rows:
         return survey.observed_s >= min(_SHORTEST_HISTORY_S, every_s)
     waited_s = abs(site.now() - last.at)
     if last.error:

@@ -14,6 +14,7 @@ from daemon.settings import Settings
 from daemon.settings.hooks import AlertType
 from daemon.store import Db, events, state
 from simulator.errors import InputError
+from simulator.flow.calendar import DAY
 from simulator.flow.shifts import Shifts
 from simulator.flow.surges import Limit
 from simulator.live.flows import Presumption
@@ -59,6 +60,10 @@ class Site:
         if stated is None:
             return float(state.get(db, "first_start"))
         return stated.replace(tzinfo=stated.tzinfo or ZoneInfo(self.timezone)).timestamp()
+
+    def has_caught_up(self, db: Db) -> bool:
+        """Say whether the loading of history is over: the log reaches to within a long weekend of `since`."""
+        return bool(state.get(db, "clock", 0) >= self.since(db) - 4 * DAY)
 
     def knowledge(self, db: Db) -> Knowledge:
         """Return what `db` holds. It is parsed once, and an undone transaction leaves no trace here."""

@@ -31,7 +31,7 @@ Window = Annotated[Seconds, AfterValidator(_whole_minutes)]
 
 
 class MachineLimit(Section):
-    threshold: float | None = Field(None, gt=0)
+    threshold: float | None = Field(default=None, gt=0)
     window: Window | None = None
 
 
@@ -60,6 +60,11 @@ class Mining(Section):
     every: Seconds = 6 * HOUR
     history: Seconds = 365 * DAY
     timeout: Seconds = 30 * MINUTE
+
+
+class Forecasting(Section):
+    every: Seconds = 15 * MINUTE
+    alert_from: float = Field(default=0.7, gt=0, le=1)
 
 
 class Server(Section):
@@ -107,9 +112,9 @@ class Storage(Section):
 
 
 class Limits(Section):
-    body_mb: int = Field(64, gt=0)
-    rows: int = Field(1_000_000, gt=0)
-    machines: int = Field(500, gt=0)
+    body_mb: int = Field(default=64, gt=0)
+    rows: int = Field(default=1_000_000, gt=0)
+    machines: int = Field(default=500, gt=0)
 
 
 class Settings(Section):
@@ -119,6 +124,7 @@ class Settings(Section):
     detection: Detection = Detection()
     calendar: WorkingTime = WorkingTime()
     mining: Mining = Mining()
+    forecast: Forecasting = Forecasting()
     server: Server = Server()
     storage: Storage = Storage()
     limits: Limits = Limits()

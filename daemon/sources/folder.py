@@ -88,7 +88,7 @@ class Folder:
             feed.skip(path.name, str(error), {path.name: (stored or {}) | {"done": list(stamp)}})
 
     def _quiet_s(self, path: Path, stamp: tuple[int, int]) -> float:
-        """Go by what was seen: a copy keeps an old date while it is written, and a share has its own clock."""
+        """Go by what was seen, as a copy may keep an old date, and a share has its own clock."""
         if self._seen.get(path.name, (None,))[0] != stamp:
             self._seen[path.name] = stamp, time.monotonic()
         return time.monotonic() - self._seen[path.name][1]

@@ -79,7 +79,7 @@ def _machine_ids(db: Db, column: pa.ChunkedArray, is_open: np.ndarray) -> Ints:
     starting = [(names[code],) for code in np.unique(codes[is_open])]
     db.executemany("UPDATE machines SET reports_starts = 1 WHERE name = ? AND NOT reports_starts", starting)
     ids = dict(db.execute("SELECT name, id FROM machines"))
-    return np.array([ids[name] for name in names], np.int64)[codes]
+    return np.take(np.array([ids[name] for name in names], np.int64), codes)
 
 
 def _row_ids(rows: pa.Table) -> list[str]:
@@ -93,7 +93,7 @@ def _row_ids(rows: pa.Table) -> list[str]:
 
 
 def _replace_earlier(db: Db, row_ids: set[str]) -> list[int]:
-    """Return the products that lost a row. It stays stored, so that sending it again undoes nothing."""
+    """Return the products that lost a row. It stays stored, so sending it again undoes nothing."""
     current = "row_id = ?1 AND row_id != '' AND NOT replaced"
     outdated = f"{current} AND number < (SELECT max(number) FROM events WHERE {current})"
     products = []
@@ -107,7 +107,8 @@ def _replace_earlier(db: Db, row_ids: set[str]) -> list[int]:
 def _extend_products(db: Db, ids: Ints, number: int, added: int, spans: list[Span]) -> Added:
     """A row that follows all of its product's others changes nothing before the last of those."""
     query = f"""
-        SELECT p.id, p.first, p.last, min({_EARLIEST}), max({_LATEST}), min(iif(number >= ?, {_EARLIEST}, NULL))
+        SELECT p.id, p.first, p.last, min({_EARLIEST}), max({_LATEST}),
+            min(iif(number >= ?, {_EARLIEST}, NULL))
         FROM products p JOIN events ON product = p.id WHERE {AMONG} GROUP BY p.id
     """
     changed, begun = [], []

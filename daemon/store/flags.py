@@ -67,6 +67,8 @@ def save_plan(db: Db, table: Table, now: float) -> None:
         writer.write_table(table.data)
     state.put(db, "plan_rows", sink.getvalue().to_pybytes())
     state.put(db, "plan", {"name": table.name, "at": now})
+    for outdated in ("forecast", "proposal", "proposal_file"):
+        state.put(db, outdated, None)
 
 
 def plan_table(db: Db) -> Table | None:

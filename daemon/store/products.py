@@ -9,7 +9,7 @@ import pyarrow as pa
 from daemon.store import state
 from daemon.store.cells import store_cells
 from daemon.store.database import Db
-from simulator.log import Ints
+from simulator.log import Ints, Mask
 
 AMONG = "p.id IN (SELECT value FROM json_each(?))"
 
@@ -27,6 +27,11 @@ def product_ids(db: Db, names: list[str]) -> Ints:
         return found[0] if found else db.execute("INSERT INTO products (name) VALUES (?)", (name,)).lastrowid
 
     return np.fromiter(map(one, names), np.int64, len(names))
+
+
+def have_begun(db: Db, names: list[str]) -> Mask:
+    query = "SELECT 1 FROM products WHERE name = ? AND first IS NOT NULL"
+    return np.array([bool(db.execute(query, (name,)).fetchone()) for name in names], bool)
 
 
 def list_products(db: Db, rows: pa.Table, now: float) -> tuple[Ints, Ints]:

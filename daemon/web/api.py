@@ -7,7 +7,6 @@ from fastapi import APIRouter, HTTPException, Path, Query, Response
 
 from daemon.documents import Document, flag_document, iso
 from daemon.service import views
-from daemon.service.child import ChildFailed
 from daemon.service.core import Service
 from daemon.service.intake import Receipt
 from daemon.settings.sources import Table
@@ -48,9 +47,8 @@ def post_plan(service: TheService, body: Body) -> Document:
 
 @router.post("/mine", responses=answers(schemas.Finding, "findings"))
 def mine(service: TheService) -> Document:
-    """Mine now, and answer when done."""
-    if error := service.miner.mine().error:
-        raise ChildFailed(f"mining failed, and the last model stays: {error}")
+    """Mine now, and answer when done. If it fails, the last model stays."""
+    service.miner.mine()
     return get_findings(service)
 
 

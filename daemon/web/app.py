@@ -15,7 +15,7 @@ from daemon.service.child import ChildFailed
 from daemon.service.core import Service
 from daemon.service.intake import TooMuch
 from daemon.store import StoreFull
-from daemon.web import api
+from daemon.web import api, planning
 from daemon.web.guards import Guards, read_token
 from daemon.web.requests import TheService
 from simulator.errors import InputError
@@ -32,6 +32,7 @@ def make_app(service: Service) -> FastAPI:
     app.state.service, app.state.registry = service, make_registry(service)
     app.state.uploads = asyncio.Semaphore(_UPLOADS_AT_ONCE)
     app.include_router(api.router)
+    app.include_router(planning.router)
     app.include_router(operations)
     for kind in (*_STATUS, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _problem)

@@ -1,7 +1,8 @@
 """Live queues: the waits that the log shows, and those of the products that must be waiting."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,22 @@ class Flow:
     logged: Queue
     queue: Queue
     waiting: Waiting  # all that have not been seen to start, presumed or not
-    leaves: Floats  # when each of those stops counting
+    given_up: Floats  # for each of those
+    taken_up: Floats  # when the machine must have begun it; NaN for most
+
+    def standing(self, now: float) -> Visits:
+        """Return the visits with what is presumed at `now`: some products in work, and the rest waiting."""
+        visits, waiting, live = self.visits, self.waiting, self.given_up > now
+        begun = live & (self.taken_up <= now)
+        unknown = np.full(begun.sum(), np.nan)
+        more = {name: column[begun] for name, column in vars(waiting).items()}
+        more |= {"start": self.taken_up[begun], "end": unknown, "work_s": unknown, "first": unknown > 0}
+        order = np.argsort(np.concatenate([visits.start, more["start"]]), kind="stable")
+        columns: dict[str, Any] = {
+            name: np.concatenate([getattr(visits, name), more[name]])[order] for name in more
+        }
+        rest = Waiting(*(column[live & ~begun] for column in vars(waiting).values()))
+        return replace(visits, waiting=rest, **columns)
 
 
 @dataclass(frozen=True)
@@ -65,19 +81,28 @@ class Presumption:
         until, flows, calendar = np.full(len(log.products), -np.inf), {}, history.calendar
         for name in sorted({*history.machines, *presumed}):
             visits = history.machines[name].visits if name in history.machines else _no_visits(name)
-            told, guessed = visits.waiting, presumed.get(name, Waiting())
-            waiting = Waiting(
-                *map(np.concatenate, zip(vars(told).values(), vars(guessed).values(), strict=True))
-            )
-            leaves = np.minimum(self._expiry(name, waiting.arrival, calendar), given_up[waiting.product])
-            of_guessed = leaves[len(told.product) :]  # a view
-            np.minimum(of_guessed, self._passed_over(visits, guessed.arrival, calendar), out=of_guessed)
+            flows[name] = flow = self._flow(visits, presumed.get(name, Waiting()), given_up, calendar)
             in_work = np.isnan(visits.end)
             np.maximum.at(until, visits.product[in_work], self._expiry(name, visits.start[in_work], calendar))
-            np.maximum.at(until, waiting.product, leaves)
-            self._take_up(visits, guessed.arrival, of_guessed)
-            flows[name] = _flow(visits, waiting, leaves)
+            np.maximum.at(until, flow.waiting.product, flow.given_up)
         return LivePlant(flows, until)
+
+    def _flow(self, visits: Visits, presumed: Waiting, earlier: Floats, calendar: Calendar) -> Flow:
+        told = len(visits.waiting.product)
+        both = zip(vars(visits.waiting).values(), vars(presumed).values(), strict=True)
+        waiting = Waiting(*map(np.concatenate, both))
+        given_up = np.minimum(
+            self._expiry(visits.machine, waiting.arrival, calendar), earlier[waiting.product]
+        )
+        given_up[told:] = np.minimum(given_up[told:], self._passed_over(visits, presumed.arrival, calendar))
+        taken_up = np.full(len(given_up), np.nan)
+        taken_up[told:] = self._taken_up(visits, presumed.arrival, given_up[told:])
+        begin = np.concatenate([visits.arrival, waiting.arrival])
+        end = np.concatenate([visits.start, np.fmin(given_up, taken_up)])
+        weight, waited = np.concatenate([visits.quantity, waiting.quantity]), begin < end
+        shown = waited & (np.arange(len(begin)) < len(visits) + told)
+        logged, queue = (Queue.of_spans(begin[some], end[some], weight[some]) for some in (shown, waited))
+        return Flow(visits, logged, queue, waiting, given_up, taken_up)
 
     def _window_s(self, machine: str) -> float:
         habits = self.survey.machines.get(machine)
@@ -96,23 +121,18 @@ class Presumption:
         overtaker = np.searchsorted(newest, calendar.working(arrival) + slack_s, "right")
         return np.asarray(np.append(visits.start[~visits.first], np.inf)[overtaker])
 
-    def _take_up(self, visits: Visits, arrival: Floats, leaves: Floats) -> None:
+    def _taken_up(self, visits: Visits, arrival: Floats, given_up: Floats) -> Floats:
         """A machine that reports only finished work must be busy with the first products in its queue."""
-        if self.reports_starts.get(visits.machine) or not len(arrival):
-            return
-        habits = self.survey.machines.get(visits.machine)
-        room = max(round(habits.profile.capacity), 1) if habits else 1
-        freed = np.sort(np.r_[np.full(room, -np.inf), visits.end[~np.isnan(visits.end)]])[-room:]
-        first = np.flatnonzero(leaves > freed[-1])[:room]
-        leaves[first] = np.maximum(arrival[first], freed[: len(first)])
-
-
-def _flow(visits: Visits, waiting: Waiting, leaves: Floats) -> Flow:
-    begin, end = np.concatenate([visits.arrival, waiting.arrival]), np.concatenate([visits.start, leaves])
-    weight, waited = np.concatenate([visits.quantity, waiting.quantity]), begin < end
-    queue = Queue.of_spans(begin[waited], end[waited], weight[waited])
-    waited[len(visits) + len(visits.waiting.product) :] = False
-    return Flow(visits, Queue.of_spans(begin[waited], end[waited], weight[waited]), queue, waiting, leaves)
+        taken_up = np.full(len(arrival), np.nan)
+        if len(arrival) and not self.reports_starts.get(visits.machine):
+            habits = self.survey.machines.get(visits.machine)
+            room = max(round(habits.profile.capacity), 1) if habits else 1
+            freed = np.sort(np.concatenate([np.full(room, -np.inf), visits.end[~np.isnan(visits.end)]]))[
+                -room:
+            ]
+            first = np.flatnonzero(given_up > freed[-1])[:room]
+            taken_up[first] = np.maximum(arrival[first], freed[: len(first)])
+        return taken_up
 
 
 def _no_visits(machine: str) -> Visits:
