@@ -7,6 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
+pytest_plugins = ["connected", "servers"]
+
 
 @pytest.fixture(scope="session")
 def public_data():
