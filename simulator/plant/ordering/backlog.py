@@ -19,6 +19,7 @@ from simulator.plant.parts import Station
 _SAFE = 0.45  # of the backlog that makes a surge: room for chance and for bursts from upstream
 _SURGE_WEIGHT = 30.0
 _MOST_MACHINES = 12
+_FORBIDDEN = 1e15
 
 
 class Ledger(NamedTuple):
@@ -78,50 +79,61 @@ def draw_up(orders: Orders, model: Model) -> Ledger:
 
 
 @kernel
-def costs(ledger: Ledger, bounds: Bounds, pieces: Ints, mover: int, places: Ints) -> Floats:
+def costs(ledger: Ledger, bounds: Bounds, pieces: Ints, mover: int, places: Ints) -> tuple[Floats, int]:
     """Return what the order costs, in seconds of waiting, with piece `mover` at each of `places`.
 
     `pieces` has a row for each stretch of the given plan: its first product, and the one after its last.
-    Of the places that cost more than an earlier one, only a lower bound is returned.
+    The first place is the mover's own. Its ledger is kept, and each other is worked out only for as
+    long as it differs from that and costs less. Also return how many pieces were entered in all.
     """
     slot_s, batch, work_s, visits, kind, change_s, standing_s, rate, surge_s = ledger
     ahead, back, deadline_s, late_weight, break_cost = bounds
-    found, best = np.zeros(len(places)), np.inf
-    backlog, latest = np.zeros(len(rate)), np.zeros(len(rate), np.int64)
-    for trial in range(len(places)):
-        place, cost, position, before = places[trial], 0.0, 0, 0
-        for k in range(len(rate)):
-            backlog[k], latest[k] = standing_s[k], -1
-        for turn in range(len(pieces)):
+    machines, turns, entered, found = len(rate), len(pieces), 0, np.zeros(len(places))
+    backlog, latest = np.zeros(machines), np.zeros(machines, np.int64)
+    kept_backlog, kept_latest = np.zeros((turns + 1, machines)), np.zeros((turns + 1, machines), np.int64)
+    kept_cost, kept_position = np.zeros(turns + 1), np.zeros(turns + 1, np.int64)
+    for k in range(machines):
+        kept_backlog[0, k], kept_latest[0, k] = standing_s[k], -1
+    for trial, place in enumerate(places):
+        since = min(place, mover) if trial else 0
+        cost, position, before = kept_cost[since], kept_position[since], pieces[since - 1, 1] if since else 0
+        for k in range(machines):
+            backlog[k], latest[k] = kept_backlog[since, k], kept_latest[since, k]
+        for turn in range(since, turns):
             other = turn - (turn > place)
             piece = mover if turn == place else other + (other >= mover)
             first, stop = pieces[piece, 0], pieces[piece, 1]
-            if not -ahead[first] <= position - first <= back[first]:
-                cost = np.inf
-            if cost > best:
-                break
             passed_s, waits_s = slot_s[position + stop - first] - slot_s[position], 0.0
-            for k in range(len(rate)):
+            as_kept = trial > 0 and turn > max(place, mover)
+            for k in range(machines):
                 count, begun_s = visits[k, stop] - visits[k, first], backlog[k]
                 if count > 0 and (latest[k] < 0 or batch[latest[k]] != batch[first]):
                     after = kind[k, latest[k]] if latest[k] >= 0 else 0
                     begun_s += change_s[k, after, kind[k, first]] * min(count, 1.0)
-                if count >= 0.5:
-                    latest[k] = stop - 1
                 ended_s = begun_s + work_s[k, stop] - work_s[k, first] - passed_s
-                backlog[k] = max(ended_s, 0.0)
+                backlog[k], latest[k] = max(ended_s, 0.0), stop - 1 if count >= 0.5 else latest[k]
                 mean_s = (begun_s + ended_s) / 2 if ended_s >= 0 else begun_s**2 / (2 * (begun_s - ended_s))
                 over_s = max(max(begun_s, ended_s) - _SAFE * surge_s[k], 0.0)
                 cost += count * (mean_s + _SURGE_WEIGHT * over_s**2 / surge_s[k])
+                if turn == turns - 1:  # a jam left for the end would hold up the next plan
+                    cost += rate[k] * backlog[k] ** 2
                 waits_s += backlog[k] * (count > 0)
+                if not trial:
+                    kept_backlog[turn + 1, k], kept_latest[turn + 1, k] = backlog[k], latest[k]
+                as_kept &= abs(backlog[k] - kept_backlog[turn + 1, k]) < 1e-6
+                as_kept &= latest[k] == kept_latest[turn + 1, k]
+            cost += _FORBIDDEN * (not -ahead[first] <= position - first <= back[first])
             position += stop - first
             late_s = max(slot_s[position] + waits_s - deadline_s[first], 0.0)
             cost += late_s * late_weight[first] * (stop - first) + break_cost * (first != before)
-            before = stop
-        for k in range(len(rate)):  # a jam left for the end would hold up the next plan
-            cost += rate[k] * backlog[k] ** 2
-        found[trial], best = cost, min(best, cost)
-    return found
+            before, entered = stop, entered + 1
+            if not trial:
+                kept_cost[turn + 1], kept_position[turn + 1] = cost, position
+            elif as_kept or cost > found[0]:
+                cost += kept_cost[turns] - kept_cost[turn + 1] if as_kept else 0.0
+                break
+        found[trial] = cost
+    return found, entered
 
 
 def _piece_s(station: Station) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.errors import InputError
+from simulator.flow.calendar import DAY
 from simulator.log import Floats, Ints, Mask, Products
 from simulator.model import Model
 from simulator.plant.forecast import Range
@@ -22,6 +23,7 @@ from simulator.reading.table import listed
 _VISITS = 200_000  # simulated for each order that is judged
 _EFFORTS = (1.0, 0.3, 0.3)  # of the search: once, and again while its order makes a batch late
 _BREAK_COST = 0.0015  # of the given order's waiting, so that a move must be worth a planner's while
+_DAY_BATCHES = 150  # in a plan with more, and of several days, only a day's waiting counts for that
 _LATE_WEIGHT, _PROMISE_WEIGHT = 100.0, 100_000.0  # seconds of waiting that a second's lateness is worth
 _LEAST_GAIN = 0.1
 _LATE_CHANCE = 0.1  # a batch's chance of being late may rise by no more
@@ -102,7 +104,9 @@ def _better(
     """The search never sees the replications, so their gain is not flattered by a choice among many."""
     ledger = draw_up(orders, model)
     was_late = (given.late_s > 0).mean(axis=0)
-    bounds = _bounds(orders, ledger, freedom, was_late, _BREAK_COST * float(given.wait_s.mean()))
+    days = min(len(orders.batches) / _DAY_BATCHES, ledger.slot_s[-1] / DAY)
+    break_cost = float(_BREAK_COST * given.wait_s.mean() / max(days, 1))
+    bounds = _bounds(orders, ledger, freedom, was_late, break_cost)
     for effort in _EFFORTS:
         places = Search(ledger, bounds, freedom.split, effort).best_order()
         new = _scores(orders, lucks, model, orders.planned[places])

@@ -5,9 +5,10 @@ import numpy as np
 from simulator.log import Floats, Ints
 from simulator.plant.ordering.backlog import Bounds, Ledger, costs
 
-_STEPS = 1_200_000_000  # of the ledger; work is counted and not timed, so that results repeat
-_STEPS_A_CALL = 10_000  # stands for the Python around it
-_PASSES = 4
+_STEPS = 800_000_000  # of the ledger; work is counted and not timed, so that results repeat
+_STEPS_A_CALL = 15_000  # stands for the Python around it
+_LONG_PLAN = 8_000  # products; a longer one gets more steps
+_PASSES = 8
 _PARTS = (1, 2, 3, 4, 6, 8, 12, 16, 24)
 _MOST_PLACES = 200
 _OPENINGS = 60  # into how many stretches, at least, long batches are cut so that others can go between
@@ -19,7 +20,7 @@ class Search:
     def __init__(self, ledger: Ledger, bounds: Bounds, splits: bool, share: float = 1.0) -> None:
         """`share` is the part of the usual effort that it may spend."""
         self._ledger, self._bounds, self._splits = ledger, bounds, splits
-        self._steps = _STEPS * share
+        self._steps = _STEPS * share * np.clip(len(ledger.batch) / _LONG_PLAN, 1, 4)
         self._runs = runs_of(ledger.batch)
         self._longest = max(len(ledger.batch) // _OPENINGS, 1) if splits else len(ledger.batch)
         self._rng = np.random.default_rng(0)
@@ -33,7 +34,7 @@ class Search:
             for number in np.argsort(-strain, kind="stable"):
                 if self._steps > 0:
                     pieces, cost = self._improved(pieces, cost, self._runs[number], strain[number] > 0)
-            if cost > 0.99 * before:
+            if cost > 0.997 * before:
                 break
         order = np.concatenate([np.arange(first, stop) for first, stop in pieces])
         run = np.searchsorted(self._runs[:, 1], order, "right")
@@ -54,7 +55,7 @@ class Search:
         others, place = pieces[~own], int(own.argmax())
         best_tried, misses = np.inf, 0
         for parts in _PARTS if self._splits and strains else _PARTS[:1]:
-            if parts > run[1] - run[0] or misses == 2:
+            if parts > run[1] - run[0] or misses == 3:
                 break
             tried, tried_cost = self._scattered(others, place, _cut(run, parts))
             misses = 0 if tried_cost < best_tried else misses + 1
@@ -73,8 +74,8 @@ class Search:
         for part in parts[::-1]:
             mover = int((pieces[:, 0] == part[0]).argmax())
             places = self._places(mover, len(pieces))
-            found = costs(self._ledger, self._bounds, pieces, mover, places)
-            self._steps -= len(places) * len(pieces) * (1 + len(self._ledger.rate)) + _STEPS_A_CALL
+            found, entered = costs(self._ledger, self._bounds, pieces, mover, places)
+            self._steps -= entered * (1 + len(self._ledger.rate)) + _STEPS_A_CALL
             rest, best, cost = np.delete(pieces, mover, axis=0), places[found.argmin()], found.min()
             pieces = np.r_[rest[:best], [part], rest[best:]]
         return pieces, float(cost)
@@ -83,9 +84,9 @@ class Search:
         """Return the places to try, nearest first, so that a tie goes to the shorter move."""
         distance = np.abs(np.arange(count) - mover)
         places = np.argsort(distance, kind="stable")
-        if count > _MOST_PLACES:
-            near = _MOST_PLACES // 2
-            places = places[np.r_[:near, near + np.sort(self._rng.choice(count - near, near, replace=False))]]
+        if count > _MOST_PLACES:  # ever fewer of those further off, as they take longer to rate
+            ranks = count ** ((np.arange(_MOST_PLACES) + self._rng.random()) / _MOST_PLACES)
+            places = places[np.unique(np.r_[0, ranks.astype(np.int64)])]
         return places
 
     def _opened(self, run: Ints) -> Ints:
@@ -93,7 +94,7 @@ class Search:
 
 
 def rate(ledger: Ledger, bounds: Bounds, pieces: Ints) -> float:
-    return float(costs(ledger, bounds, pieces, 0, np.zeros(1, np.int64))[0])
+    return float(costs(ledger, bounds, pieces, 0, np.zeros(1, np.int64))[0][0])
 
 
 def runs_of(batch: Ints) -> Ints:

@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 
 from simulator.errors import InputError
-from simulator.plant.doors import TAKT_S, door_plant
+from simulator.plant.doors import TAKT_S, door_plant, door_products
 from simulator.plant.forecast import forecast
+from simulator.plant.ordering.backlog import Bounds, costs, draw_up
 from simulator.plant.ordering.changes import changes_between
 from simulator.plant.ordering.resequence import Freedom, resequence
+from simulator.plant.ordering.search import rate, runs_of
 from simulator.plant.orders import Underway
 from simulator.plant.scenario import Scenario
 
@@ -95,3 +97,15 @@ def test_changes_name_only_what_moved():
     batch = np.array([0, 0, 0, 1, 1, 2, 3, 4])
     changes = changes_between(np.array([7, 0, 3, 4, 5, 1, 2, 6]), batch, "ABCDE")
     assert list(map(str, changes)) == ["run E before A", "split A in two: 1 before B, 2 before D"]
+
+
+def test_rating_a_move_from_the_kept_ledger_equals_rating_the_whole_order(model):
+    ledger = draw_up(Scenario().orders(door_products(600, seed=5), model), model)
+    anywhere = np.full(600, 600)
+    bounds = Bounds(anywhere, anywhere, np.linspace(9000, 24_000, 600), np.ones(600), 50.0)
+    pieces = runs_of(ledger.batch)
+    for mover in range(0, len(pieces), 7):
+        places, rest = np.r_[mover, np.arange(len(pieces))], np.delete(pieces, mover, axis=0)
+        whole = np.array([rate(ledger, bounds, np.insert(rest, at, pieces[mover], axis=0)) for at in places])
+        found, _ = costs(ledger, bounds, pieces, mover, places)
+        assert np.minimum(found, found[0]) == pytest.approx(np.minimum(whole, whole[0]))
