@@ -1,6 +1,7 @@
 """The data of each chart. static/charts.js draws it, in the colours of the reader's theme."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -60,14 +61,25 @@ def evidence_chart(finding: Finding, evidence: Document, zone: str) -> Document:
     }
 
 
-def sparkline(peaks: Floats, least_top: float) -> str:
+def forecast_charts(forecast: Document, zone: str, most: int) -> list[Document]:
+    """Return the bands of the most endangered machines, on one scale."""
+    times = wall_clock([datetime.fromisoformat(time).timestamp() for time in forecast["times"]], zone)
+    bands = [one["queue"] for one in forecast["machines"][:most]]
+    top = max([4, *(level for band in bands for level in band["p90"])])
+    return [{"kind": "forecast", "times": times, "top": top, **band} for band in bands]
+
+
+def sparkline(peaks: Floats, level: float, least_top: float) -> str:
     """Return the points of a line in a box of 100 by 30. `least_top` keeps a ripple from filling it.
 
-    >>> sparkline(np.array([0.0, 5, 10]), least_top=20)
-    '0,29 50,22 100,15'
+    >>> sparkline(np.array([0.0, 10]), level=5, least_top=20)
+    '0,29 50,15 100,22'
     """
-    heights = 29 - 28 * peaks / max(peaks.max(initial=1), least_top)
-    return " ".join(f"{x:.3g},{y:.3g}" for x, y in zip(np.linspace(0, 100, len(peaks)), heights, strict=True))
+    levels = np.r_[peaks, level]
+    heights = 29 - 28 * levels / max(levels.max(), least_top)
+    return " ".join(
+        f"{x:.3g},{y:.3g}" for x, y in zip(np.linspace(0, 100, len(levels)), heights, strict=True)
+    )
 
 
 def wall_clock(times: ArrayLike, zone: str) -> list[int]:

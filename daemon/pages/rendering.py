@@ -33,6 +33,11 @@ def _when(context: Context, time: float | str, year: bool = True) -> str:
     return f"{local:%a} {local.day} {local:%b}{f' {local.year},' if year else ','} {local:%H:%M}"
 
 
+@pass_context
+def _weekday(context: Context, time: float | str) -> str:
+    return f"{_local(context, time):%a %H:%M}"
+
+
 def _unbroken(text: str) -> str:
     """Keep a figure and its unit on one line."""
     return re.sub(r"(?<=\d) (?=(s|min|h|days)\b)", "\N{NO-BREAK SPACE}", text)
@@ -55,6 +60,7 @@ _templates.filters.update(
     unbroken=_unbroken,
     day=_day,
     when=_when,
+    weekday=_weekday,
     whole="{:,.0f}".format,
     percent="{:.0%}".format,
 )

@@ -11,11 +11,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from daemon.metrics import make_registry
+from daemon.pages import live
 from daemon.service.child import ChildFailed
 from daemon.service.core import Service
 from daemon.service.intake import TooMuch
 from daemon.store import StoreFull
-from daemon.web import api, planning
+from daemon.web import api, planning, verdicts
 from daemon.web.guards import Guards, read_token
 from daemon.web.requests import TheService
 from simulator.errors import InputError
@@ -31,12 +32,12 @@ def make_app(service: Service) -> FastAPI:
     app = FastAPI(title="queuewatch", version=version("queuewatch"), docs_url=None, redoc_url=None)
     app.state.service, app.state.registry = service, make_registry(service)
     app.state.uploads = asyncio.Semaphore(_UPLOADS_AT_ONCE)
-    app.include_router(api.router)
-    app.include_router(planning.router)
-    app.include_router(operations)
+    app.state.token = read_token(service.settings.server)
+    for router in (api.router, planning.router, verdicts.router, operations, live.router):
+        app.include_router(router)
     for kind in (*_STATUS, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _problem)
-    app.add_middleware(Guards, service.settings.server, read_token(service.settings.server))
+    app.add_middleware(Guards, service.settings.server, app.state.token)
     return app
 
 

@@ -1,0 +1,99 @@
+"""Now: every machine as it stands, worst first, and the flagged batches that are coming."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from fastapi import APIRouter, Request, Response
+
+from daemon.documents import Document
+from daemon.pages.charts import sparkline
+from daemon.pages.findings import ranks
+from daemon.pages.live.responses import PageRoute, page
+from daemon.service import views
+from daemon.service.flagging import EXPECTED_FOR_S
+from daemon.store import Db, queues, state
+from daemon.web.requests import TheService
+from simulator.flow.calendar import DAY, HOUR
+from simulator.wording import counted
+
+router = APIRouter(route_class=PageRoute)
+
+State = Literal["surging", "jammed", "growing", "calm", "learning", "unwatched"]
+_URGENCY: dict[State, int] = {"surging": 0, "jammed": 0, "growing": 1}
+_TREND_WINDOWS, _TREND_POINTS = 6, 48
+_ROOM_FOR = 10  # tiles; in a larger plant, machines with no queue are only named
+_RECENT_S, _OLD_S = HOUR, 4 * DAY  # the second outlasts a long weekend
+
+
+@dataclass(frozen=True)
+class Tile:
+    machine: Document
+    state: State
+    trend: str  # the points of its line
+    trend_s: float
+
+
+@router.get("/")
+def now_page(request: Request, service: TheService) -> Response:
+    site = service.site
+    with service.reading() as db:
+        clock, model = state.get(db, "clock"), site.knowledge(db).model
+        machines = sorted(views.queue_documents(site, db), key=_worst_first)
+        empty = [one for one in machines if len(machines) > _ROOM_FOR and not (one["queue"] or one["surge"])]
+        tiles = [_tile(db, one, clock) for one in machines if one not in empty]
+        flags = views.flag_documents(site, db, site.now() - EXPECTED_FOR_S)
+        faults = data_faults(service.status(db))
+    age_s = max(site.now() - (clock or 0), 0)
+    return page(
+        request,
+        "now.html",
+        clock=clock,
+        age_s=age_s,
+        freshness="stale" if faults or age_s > _OLD_S else "fresh" if age_s < _RECENT_S else "quiet",
+        faults=faults,
+        headline=headline(machines),
+        tiles=tiles,
+        empty_machines=empty,
+        flags=[flag for flag in flags if flag["progress"] != "made"],
+        ranks=ranks(model),
+    )
+
+
+def state_of(machine: Document) -> State:
+    if machine["surge"]:
+        return "jammed" if machine["surge"]["end"] else "surging"
+    if not machine["watched"]:
+        return "unwatched"
+    if machine["threshold"] is None:
+        return "learning"
+    return "growing" if machine["growth"] > machine["threshold"] / 2 else "calm"
+
+
+def headline(machines: list[Document]) -> tuple[str, str]:
+    """Return a tone, and the few words that someone across the room should take in."""
+    if jammed := [one["machine"] for one in machines if one["surge"]]:
+        return "bad", f"Jam at {jammed[0]}" if len(
+            jammed
+        ) == 1 else f"Jams at {counted(len(jammed), 'machine')}"
+    states = {state_of(one) for one in machines}
+    if "growing" in states:
+        return "warn", "No jam, but a queue is growing"
+    return ("good", "No jams") if "calm" in states else ("plain", "Learning what is usual here")
+
+
+def data_faults(status: Document) -> list[str]:
+    """Say why the queues may be out of date."""
+    lost = [one for one in status["sources"] if one["state"] in ("silent", "down")]
+    faults = [f"The source {one['source']} is {one['state']}." for one in lost]
+    return faults + ([f"Rows cannot be stored: {status['store_error']}."] if status["store_error"] else [])
+
+
+def _worst_first(machine: Document) -> tuple[int, float, float]:
+    return _URGENCY.get(state_of(machine), 2), -(machine["queue_work_s"] or 0), -machine["queue"]
+
+
+def _tile(db: Db, machine: Document, clock: float) -> Tile:
+    trend_s = _TREND_WINDOWS * (machine["window_s"] or HOUR)
+    _, peaks = queues.peaks(db, machine["machine"], clock - trend_s, clock, _TREND_POINTS)
+    trend = sparkline(peaks, machine["queue"], least_top=2 * (machine["threshold"] or 2))
+    return Tile(machine, state_of(machine), trend, trend_s)

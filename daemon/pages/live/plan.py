@@ -1,0 +1,60 @@
+"""The current plan: its flags, its forecast and a proposed order, side by side."""
+
+from fastapi import APIRouter, Request, Response
+
+from daemon.pages.charts import forecast_charts
+from daemon.pages.findings import ranks
+from daemon.pages.live.responses import PageRoute, page
+from daemon.service.site import Site
+from daemon.store import Db, flags, state
+from daemon.store.products import have_begun
+from daemon.web.requests import TheService
+from simulator.errors import InputError
+from simulator.flow.batches import group_batches
+from simulator.mining.flags import flag_batches
+from simulator.model import Model
+from simulator.reading import load_plan
+
+router = APIRouter(route_class=PageRoute)
+
+_MOST_CHARTED = 4
+
+
+@router.get("/plan")
+def plan_page(request: Request, service: TheService) -> Response:
+    with service.reading() as db:
+        about, forecast, proposal = (state.get(db, key) for key in ("plan", "forecast", "proposal"))
+        model = service.site.knowledge(db).model
+        try:
+            judged, fault = _judged(service.site, db, model) if about and model else None, None
+        except (
+            InputError
+        ) as error:  # a later model may read a column otherwise; a new plan must stay possible
+            judged, fault = None, str(error)
+    return page(
+        request,
+        "plan.html",
+        about=about,
+        judged=judged,
+        fault=fault,
+        ranks=ranks(model),
+        forecast=forecast,
+        forecast_error=service.jobs["forecast"].error,
+        charts=forecast_charts(forecast, service.site.timezone, _MOST_CHARTED) if forecast else [],
+        proposal=proposal,
+    )
+
+
+def _judged(site: Site, db: Db, model: Model) -> dict[str, object] | None:
+    if (table := flags.plan_table(db)) is None:
+        return None
+    products = load_plan(table, site.read_options, model.learnt).products
+    begun = have_begun(db, products.ids.tolist())
+    batches = list(zip(flag_batches(products, model), begun[group_batches(products).first], strict=True))
+    return {
+        "products": len(products),
+        "to_come": int((~begun).sum()),
+        "batches": len(batches),
+        "flagged": [(flag, has_begun) for flag, has_begun in batches if flag.flagged],
+        "doubtful": [flag for flag, _ in batches if flag.unseen or flag.blank or flag.assumed],
+    }

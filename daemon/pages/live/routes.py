@@ -1,0 +1,21 @@
+"""Every page, and the files that they load."""
+
+from fastapi import APIRouter, HTTPException, Response
+
+from daemon.pages.assets import FILES, asset
+from daemon.pages.live import machine, now, plan, review, sign_in, status
+from daemon.web.sessions import ASSETS
+
+_TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
+
+router = APIRouter(include_in_schema=False)
+for part in (now, machine, review, plan, status, sign_in):
+    router.include_router(part.router)
+
+
+@router.get(ASSETS + "{name}")
+def get_asset(name: str) -> Response:
+    if name not in FILES:
+        raise HTTPException(404, "there is no such file")
+    kept = {"cache-control": "max-age=31536000, immutable"}
+    return Response(asset(name), headers=kept, media_type=_TYPES[name.rpartition(".")[2]])

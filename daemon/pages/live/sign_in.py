@@ -1,0 +1,54 @@
+"""Signing in from a browser, with the service's token."""
+
+import re
+import time
+from hmac import compare_digest
+from urllib.parse import parse_qs
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
+
+from daemon.pages.live.responses import PageRoute, page
+from daemon.web.sessions import LASTS_S, SIGN_IN, cookie_name, new_session
+
+router = APIRouter(route_class=PageRoute)
+
+_LONGEST_FORM = 8192  # bytes; anyone may post one
+_OWN_PAGE = re.compile(r"(machine|findings|plan|status|surges/\d+)(\?[\w%&=+:.~-]*)?", re.ASCII)
+
+
+@router.get(SIGN_IN)
+def sign_in_page(request: Request) -> Response:
+    if request.app.state.token is None:
+        return RedirectResponse("./", 303)
+    return page(request, "sign_in.html", wrong=False)
+
+
+@router.post(SIGN_IN)
+async def sign_in(request: Request, next: str = "") -> Response:
+    token, given = request.app.state.token, await _given_token(request)
+    if token is None:
+        return RedirectResponse("./", 303)
+    if not compare_digest(given.encode(), token.encode()):
+        return page(request, "sign_in.html", 403, wrong=True)
+    response = RedirectResponse("./" + (next if _OWN_PAGE.fullmatch(next) else ""), 303)
+    secure = request.headers.get("origin", "").startswith("https:")  # the service itself sees only the proxy
+    response.set_cookie(
+        cookie_name(token), new_session(token, time.time()), LASTS_S, secure=secure, httponly=True
+    )
+    return response
+
+
+@router.post("/sign-out")
+def sign_out(request: Request) -> Response:
+    response = RedirectResponse("." + SIGN_IN, 303)
+    response.delete_cookie(cookie_name(request.app.state.token or ""))
+    return response
+
+
+async def _given_token(request: Request) -> str:
+    body = b""
+    async for chunk in request.stream():
+        if len(body := body + chunk) > _LONGEST_FORM:
+            raise HTTPException(413, "that is too long to be the token")
+    return parse_qs(body.decode("latin-1")).get("token", [""])[0].strip()

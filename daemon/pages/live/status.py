@@ -1,0 +1,34 @@
+"""Status: whether rows come in, mining runs and alerts go out."""
+
+from fastapi import APIRouter, Request, Response
+
+from daemon.pages.live.now import data_faults
+from daemon.pages.live.responses import PageRoute, page
+from daemon.service import views
+from daemon.web.requests import TheService
+
+router = APIRouter(route_class=PageRoute)
+
+_ROWS, _RUNS = 50, 10
+
+
+@router.get("/status")
+def status_page(request: Request, service: TheService) -> Response:
+    site = service.site
+    with service.reading() as db:
+        status = service.status(db)
+        journal = {
+            "rejections": views.rejection_documents(site, db, _ROWS),
+            "runs": views.mining_documents(site, db, _RUNS),
+            "deliveries": views.delivery_documents(site, db, _ROWS),
+        }
+    faults = [
+        *data_faults(status),
+        *(f"The hook {one['hook']} fails: {one['error']}" for one in status["hooks"] if one["error"]),
+        *(
+            f"The job {one['job']} {'is stuck.' if one['stuck'] else 'fails: ' + one['error']}"
+            for one in status["jobs"]
+            if one["stuck"] or (one["error"] and not one["job"].startswith("source "))
+        ),
+    ]
+    return page(request, "status.html", service=status, faults=faults, **journal)

@@ -1,0 +1,122 @@
+// Keeps a page of the service up to date, and sends its forms to the API.
+"use strict";
+
+const main = document.querySelector("main");
+const offline = document.getElementById("offline");
+const hasCharts = typeof charts !== "undefined";
+const PATIENCE_MS = 20000;
+let served = [...main.children].map((part) => part.outerHTML); // as they came, before any chart was drawn
+let latest = 0;
+let timer;
+
+// Fetch the page again, and put in place only the parts that differ.
+async function renew() {
+  const turn = ++latest;
+  clearTimeout(timer);
+  try {
+    const answer = await fetch(location.href, { headers: { accept: "text/html" }, signal: AbortSignal.timeout(PATIENCE_MS) });
+    if (answer.redirected) return location.reload(); // to sign in
+    const fresh = new DOMParser().parseFromString(await answer.text(), "text/html").querySelector("main[data-root]");
+    if (turn !== latest) return;
+    replaceParts([...fresh.children]);
+    main.dataset.refresh = fresh.dataset.refresh;
+    offline.hidden = true;
+  } catch {
+    offline.hidden = false;
+  }
+  schedule();
+}
+
+function schedule() {
+  clearTimeout(timer);
+  const seconds = offline.hidden ? Number(main.dataset.refresh) : 5;
+  if (seconds) timer = setTimeout(() => (document.hidden ? schedule() : renew()), 1000 * seconds);
+}
+
+function replaceParts(parts) {
+  const [old, focused, before] = [[...main.children], document.activeElement, served];
+  served = parts.map((part) => part.outerHTML);
+  const kept = served.map((html) => {
+    const at = before.indexOf(html);
+    before[at] = null;
+    return old[at];
+  });
+  for (const part of old.filter((one) => !kept.includes(one))) {
+    if (hasCharts) charts.forget(part);
+    part.remove();
+  }
+  parts.forEach((part, at) => {
+    if (main.children[at] !== (kept[at] ?? part)) main.insertBefore(kept[at] ?? part, main.children[at] ?? null);
+    if (hasCharts && !kept[at]) charts.watch(part);
+  });
+  if (!focused.isConnected) successor(focused)?.focus({ preventScroll: true });
+}
+
+function successor(element) {
+  if (element.id) return document.getElementById(element.id);
+  if (element.form) return document.getElementById(element.form.id)?.querySelector("input, button:enabled");
+  return [...main.querySelectorAll("a")].find((link) => link.href === element.href);
+}
+
+function go(address) {
+  if (new URL(address, location).pathname !== location.pathname) return location.assign(address);
+  history.pushState(null, "", address);
+  renew();
+}
+
+async function send(form, button) {
+  const file = form.querySelector("[type=file]")?.files[0];
+  const fields = Object.fromEntries(new FormData(form, button));
+  const body = file ?? (Object.keys(fields).length ? JSON.stringify(fields) : null);
+  const answer = await fetch(form.action, { method: form.dataset.method, body }).catch(() => {
+    throw new Error(file ? "The file could not be sent. If it has changed, choose it again." : "The service does not answer.");
+  });
+  const result = await answer.json().catch(() => ({ error: `The answer was ${answer.status} ${answer.statusText}.` }));
+  if (answer.status === 401) location.reload();
+  if (result.error) throw new Error(result.error[0].toUpperCase() + result.error.slice(1));
+  return result;
+}
+
+function leftOut({ rejected, rejections }) {
+  if (!rejected) return "";
+  const [{ line, reason }] = rejections;
+  return `${rejected} ${rejected === 1 ? "row was" : "rows were"} left out. Line ${line}: ${reason}`;
+}
+
+main.addEventListener("submit", async (event) => {
+  const { target: form, submitter } = event;
+  if (!form.dataset.method) return;
+  event.preventDefault();
+  if (form.ariaBusy) return;
+  const say = (text) => ((document.getElementById(form.id) ?? form).querySelector("output").textContent = text);
+  form.ariaBusy = "true";
+  say(form.dataset.busy);
+  try {
+    const result = await send(form, submitter);
+    form.reset();
+    await renew();
+    say(leftOut(result));
+    document.getElementById(submitter?.dataset.then)?.requestSubmit();
+  } catch (error) {
+    say(error.message);
+  }
+  form.ariaBusy = null;
+});
+
+main.addEventListener("click", (event) => {
+  const link = event.target.closest("a[data-swap]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  if (!link.ariaDisabled) go(link.href);
+});
+
+main.addEventListener("zoom", ({ target, detail: { since, until } }) => {
+  const name = target.closest("[data-machine]").dataset.machine;
+  const time = (text) => text.replace(" ", "T").slice(0, 19);
+  go(`${main.dataset.root}machine?${new URLSearchParams({ name, since: time(since), until: time(until) })}`);
+});
+
+main.addEventListener("surge", ({ detail: id }) => go(`${main.dataset.root}surges/${id}`));
+addEventListener("popstate", renew);
+document.addEventListener("visibilitychange", () => !document.hidden && Number(main.dataset.refresh) && renew());
+schedule();
