@@ -26,4 +26,4 @@ def _fault(alert: Alert, settings: AnyHook) -> str | None:
         error = attempt(partial(make_hook(settings).send, alert))
     except InputError as unusable:
         return str(unusable)
-    return error and str(error)
+    return str(error) if error else None

@@ -46,7 +46,14 @@ class WebhookSettings(HttpHookSettings):
 class AlertmanagerSettings(HttpHookSettings):
     kind: Literal["alertmanager"]
     labels: dict[str, str] = Field(default_factory=dict)
-    repeat: Seconds = Field(60, le=180)
+    repeat: Seconds = 60
+
+    @field_validator("repeat")
+    @classmethod
+    def _is_often_enough(cls, seconds: int) -> int:
+        if seconds > 180:
+            raise ValueError("Alertmanager expects to be told again after at most 3m")
+        return seconds
 
     @field_validator("labels")
     @classmethod

@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from daemon.settings.values import Place, Seconds, Secret, Section
 
 Table = Literal["events", "products", "plan"]
+_SQL_TEXT = re.compile(r"""--.*|/\*(?s:.*?)\*/|'[^']*'|"[^"]*"|`[^`]*`""")  # comments and what is quoted
 _NO_PASSWORD = 'a password does not go in this file; write password = { env = "NAME" }'
 
 
@@ -63,10 +64,12 @@ class SqlSettings(SourceSettings):
     @field_validator("query")
     @classmethod
     def _only_reads(cls, query: str) -> str:
-        code = re.sub(r"""--.*|/\*(?s:.*?)\*/|'[^']*'|"[^"]*\"""", " ", query).strip().rstrip(";")
-        if ";" in code or not re.match(r"[(\s]*(select|with)\b", code, re.IGNORECASE):
+        """Return it without the semicolon at its end."""
+        code = _SQL_TEXT.sub(lambda found: " " * len(found[0]), query)
+        statement, semicolon, rest = code.partition(";")
+        if rest.strip() or not re.match(r"[(\s]*(select|with)\b", statement, re.IGNORECASE):
             raise ValueError("it should be one SELECT statement")
-        return query
+        return query[: len(statement)] if semicolon else query
 
     @model_validator(mode="after")
     def _has_one_order(self) -> Self:

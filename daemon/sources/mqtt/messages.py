@@ -31,7 +31,7 @@ def read_message(message: MQTTMessage, topic: str, options: ReadOptions, most_mb
     name = message_name(message)
     if len(message.payload) > most_mb * 2**20:
         raise InputError(f"it is larger than the {most_mb} MB of limits.body_mb; send it in parts")
-    table = read_table(message.payload, options, name)
+    table = read_table(bytes(message.payload), options, name)
     if not len(table):
         raise InputError('it holds no rows; a row looks like {"product": "D1", "machine": "saw"}')
     data, known = table.data, {header.casefold() for header in table.data.column_names}

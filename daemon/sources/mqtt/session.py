@@ -83,7 +83,7 @@ class Session:
         settings, address = self._settings, urlsplit(self._settings.url)
         options: dict[str, Any] = {"keepalive": min(60 + 2 * settings.every, 65535)}
         if settings.version == "5":
-            properties = Properties(PacketTypes.CONNECT)
+            properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
             properties.SessionExpiryInterval, properties.ReceiveMaximum = _KEPT_FOR_S, AT_ONCE
             options |= {"clean_start": False, "properties": properties}
         secure = address.scheme == "mqtts"

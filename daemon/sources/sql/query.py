@@ -18,7 +18,7 @@ _FETCHED_AT_ONCE = 2000
 
 class Query:
     def __init__(self, connection: Connection, sql: str) -> None:
-        plain = sql.strip().rstrip(";").replace(":", r"\:")  # or SQLAlchemy would see parameters in it
+        plain = sql.replace(":", r"\:")  # or SQLAlchemy would see parameters in it
         self._connection, self._from = connection, text(f"(\n{plain}\n) q")
         with connection.execute(self._select(text("*")).where(false())) as nothing:
             self.headers = list(nothing.keys())
