@@ -37,6 +37,7 @@ def plant_metrics(site: Site, db: Db) -> Iterator[Metric]:
     yield from _surges(db, watched)
     yield from _findings(model.flagging if model else (), watched)
     yield from _flags(site, db, watched)
+    yield from _forecast(db)
 
 
 def _surges(db: Db, machines: list[str]) -> Iterator[Metric]:
@@ -92,3 +93,19 @@ def _flags(site: Site, db: Db, machines: list[str]) -> Iterator[Metric]:
             extra_s[key[0]] += flag.document["extra_s"]
     yield gauge("flagged_batches", "Flagged batches that are not yet made.", "machine progress", batches)
     yield gauge("flagged_work_seconds", "Extra work that those batches will bring.", "machine", extra_s)
+
+
+def _forecast(db: Db) -> Iterator[Metric]:
+    machines = (state.get(db, "forecast") or {"machines": []})["machines"]
+    yield gauge(
+        "forecast_surge_probability",
+        "The chance that the current plan starts a surge.",
+        "machine",
+        {one["machine"]: one["surge_probability"] for one in machines},
+    )
+    yield gauge(
+        "forecast_peak_queue_products",
+        "The likely peak of the queue under the current plan.",
+        "machine",
+        {one["machine"]: one["peak_queue"]["p50"] for one in machines},
+    )

@@ -47,7 +47,13 @@ def judge_begun(site: Site, db: Db, begun: list[int]) -> None:
         return
     query = f"SELECT id FROM products p WHERE {AMONG} AND flag IS NULL AND first >= ?"
     new = np.array([id for (id,) in db.execute(query, (id_list(begun), site.since(db)))], np.int64)
-    loaded = load_log(db, _with_neighbours(new), site.read_options, model.learnt) if len(new) else None
+    if not len(new):
+        return
+    near, parameters = _with_neighbours(new)
+    alike = f"(p.cells > 0) IN (SELECT cells > 0 FROM products p WHERE {AMONG})"  # listed, or only in the log
+    loaded = load_log(
+        db, (f"{near} AND {alike}", (*parameters, id_list(new))), site.read_options, model.learnt
+    )
     if loaded and not loaded.log.products.attributes.empty:
         order = np.argsort(loaded.ids)
         products = _as_usual_batches(loaded.log.products.take(order), site.knowledge(db).survey.batch_size)

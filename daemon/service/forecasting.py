@@ -40,7 +40,7 @@ class Forecaster:
 
     def forecast(self, what_if: Scenario | None = None) -> Document:
         """Forecast now. Unless it is a what-if, the result is kept, and its likely surges are announced."""
-        if what_if is not None and what_if != Scenario():
+        if what_if is not None:
             return self._apart(partial(_forecast, what_if=what_if))
         with reading(self._store.path) as db:
             self._tried = basis, *_ = _basis(db), state.get(db, "rows_taken"), self._site.now()

@@ -99,8 +99,9 @@ def _redo(site: Site, db: Db, presumption: Presumption, span: Span, late: bool) 
             site.knowledge(db).for_routes,
         )
         plant = presumption.apply(loaded.log, loaded.until) if loaded else LivePlant({}, np.empty(0))
+        if plant.has_estimates != state.get(db, "estimated", False):
+            state.put(db, "estimated", plant.has_estimates)
         if plant.has_estimates and not estimated:
-            state.put(db, "estimated", True)
             return _redo(site, db, presumption, span, late)
         queues.replace_hours(db, plant.flows, low, high)
         _give_up(db, loaded, plant, low, high)

@@ -2,9 +2,9 @@
 
 import re
 import threading
-import time
 from fnmatch import fnmatchcase
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 from daemon.service.intake import Feed
@@ -90,8 +90,8 @@ class Folder:
     def _quiet_s(self, path: Path, stamp: tuple[int, int]) -> float:
         """Go by what was seen, as a copy may keep an old date, and a share has its own clock."""
         if self._seen.get(path.name, (None,))[0] != stamp:
-            self._seen[path.name] = stamp, time.monotonic()
-        return time.monotonic() - self._seen[path.name][1]
+            self._seen[path.name] = stamp, monotonic()
+        return monotonic() - self._seen[path.name][1]
 
 
 def _stamp(path: Path) -> tuple[int, int]:

@@ -38,7 +38,7 @@ def new_pieces(
     """Yield the rows after `position`. A file that is read `whole`, or must be, waits until it rests."""
     with path.open("rb") as file:
         start = file.read(_BLOCK_BYTES)
-        by_lines = _BY_LINES.search(path.name) and b"\n" in start and b"\0" not in start
+        by_lines = _BY_LINES.search(path.name) and b"\0" not in start and not re.search(rb"\r[^\n]", start)
         if by_lines and not whole:
             file.seek(0)
             options = options.model_copy(update={"encoding": encoding_of(file, options)})
@@ -67,9 +67,8 @@ def _tail(
         at_end, rows = len(block) < _BLOCK_BYTES, _whole_rows(block)
         if not rows and not at_end:
             rows = block  # no table has such a line, and reading it says so
-        done = at_end and (
-            len(rows) == len(block) or _is_finished(_before(file, position.offset + len(block)), quiet_s)
-        )
+        rest, ending = block[len(rows) :], _before(file, position.offset + len(block))
+        done = at_end and b"\n" not in rest and _is_finished(ending, quiet_s)
         text = block if done else rows  # a last line without its end is read, but not moved past
         table = _table(head + text, name, position, options) if text.strip() else None
         if table is not None or position.offset:
@@ -117,8 +116,9 @@ def _is_finished(text: bytes, quiet_s: float) -> bool:
     *others, cells = (
         next(csv.reader(io.StringIO(line), delimiter=delimiter), [""]) for line in (*lines[-200:], last)
     )
-    endings = {row[-1] for row in others if len(row) == len(cells)}
-    cut_short = cells[-1] not in endings and any(one.startswith(cells[-1]) for one in endings)
+    endings = [row[-1] for row in others if len(row) == len(cells) > 1]
+    examples = endings[1:] or cells[:-1]  # under a bare header, an end should look like its start
+    cut_short = cells[-1] not in examples and any(one.startswith(cells[-1]) for one in examples)
     return bool(endings) and not cut_short and not last.count('"') % 2
 
 

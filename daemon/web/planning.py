@@ -21,9 +21,8 @@ Names = Annotated[list[str], Query(default_factory=list)]
 @router.post("/forecast")
 def post_forecast(service: TheService, add_server: Names, fix: Names, disruptions: bool = False) -> Document:
     """Forecast the current plan from the queues as they stand. A what-if is not kept."""
-    return service.forecaster.forecast(
-        Scenario(more_servers=tuple(add_server), fixed=tuple(fix), disruptions=disruptions)
-    )
+    what_if = Scenario(more_servers=tuple(add_server), fixed=tuple(fix), disruptions=disruptions)
+    return service.forecaster.forecast(what_if if add_server or fix or disruptions else None)
 
 
 @router.get("/forecast")

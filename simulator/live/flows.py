@@ -94,7 +94,7 @@ class Presumption:
         given_up = np.minimum(
             self._expiry(visits.machine, waiting.arrival, calendar), earlier[waiting.product]
         )
-        given_up[told:] = np.minimum(given_up[told:], self._passed_over(visits, presumed.arrival, calendar))
+        given_up[told:] = np.minimum(given_up[told:], self._passed_over(visits, presumed.arrival))
         taken_up = np.full(len(given_up), np.nan)
         taken_up[told:] = self._taken_up(visits, presumed.arrival, given_up[told:])
         begin = np.concatenate([visits.arrival, waiting.arrival])
@@ -111,14 +111,14 @@ class Presumption:
     def _expiry(self, machine: str, since: Floats, calendar: Calendar) -> Floats:
         return calendar.clock(calendar.working(since) + self.patience_s(machine))
 
-    def _passed_over(self, visits: Visits, arrival: Floats, calendar: Calendar) -> Floats:
+    def _passed_over(self, visits: Visits, arrival: Floats) -> Floats:
         """Return when the machine first took up a product that came much later than each of these."""
         habits = self.survey.machines.get(visits.machine)
         if habits is None or not len(arrival):
             return np.full(len(arrival), np.inf)
         slack_s = max(self._window_s(visits.machine) / 4, 2 * habits.overtaken_s)
-        newest = np.maximum.accumulate(calendar.working(visits.arrival[~visits.first]))
-        overtaker = np.searchsorted(newest, calendar.working(arrival) + slack_s, "right")
+        newest = np.maximum.accumulate(visits.arrival[~visits.first])
+        overtaker = np.searchsorted(newest, arrival + slack_s, "right")
         return np.asarray(np.append(visits.start[~visits.first], np.inf)[overtaker])
 
     def _taken_up(self, visits: Visits, arrival: Floats, given_up: Floats) -> Floats:

@@ -65,5 +65,5 @@ def is_same_jam(earlier: Surge, later: Surge, limit: Limit, queue: Queue) -> boo
     """A surge prolongs a jam that has not drained, unless the machine had been catching up in between."""
     if earlier.end is None or later.start - earlier.end <= limit.window_s / 4:
         return True
-    levels = queue.changes(earlier.start, later.start).levels
+    levels = np.append(queue.at(earlier.start), queue.changes(earlier.start, later.start).levels)
     return bool((np.maximum.accumulate(levels) - levels).max(initial=0) <= NEAR * limit.threshold)

@@ -89,7 +89,7 @@ def _stated(machine: str, options: Options) -> tuple[float | None, int | None]:
 
 
 def _overtaken_s(machine: Machine) -> float:
-    arrival = machine.calendar.working(machine.visits.arrival)
+    arrival = machine.visits.arrival
     return float(np.quantile(np.maximum.accumulate(arrival) - arrival, 0.995)) if len(arrival) else 0.0
 
 

@@ -1,0 +1,78 @@
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+
+@pytest.fixture
+def receiver():
+    """A webhook's receiver that answers with its `statuses` in turn, and then with 204."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["content-length"]))
+            server.ids.append(self.headers["webhook-id"])
+            self.send_response(server.statuses.pop(0) if server.statuses else 204)
+            self.end_headers()
+            server.called.set()
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.ids, server.statuses, server.called = [], [], threading.Event()
+        server.hook = {"kind": "webhook", "url": f"http://127.0.0.1:{server.server_port}/key-hunter2"}
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def announce(rig, *subjects):
+    with rig.service.store.writing() as db:
+        for subject in subjects:
+            rig.service.site.announce(db, "source.silent", subject, {"summary": subject}, "/")
+    return [alert.id for alert in rig.alerts()]
+
+
+def test_retries_back_off_from_one_second_and_keep_their_id_across_a_restart(make_rig, receiver):
+    rig, receiver.statuses, tried = make_rig(alerts={"hooks": [receiver.hook]}), [503] * 4, []
+    (id,) = announce(rig, "a")
+    for second in range(9):
+        tried += [second] * rig.service.couriers[0].deliver_next()
+        rig.now += 1
+    assert tried == [0, 1, 3, 7] and rig.get("status")["alerts_pending"] == 1
+    assert "hunter2" not in str([rig.get("status"), rig.get("journal"), rig.client.get("/metrics").text])
+    rig.restart()
+    rig.service.couriers[0].deliver_next()
+    assert receiver.ids == [id] * 5 and rig.get("status")["alerts_pending"] == 0
+
+
+def test_a_failing_alert_holds_back_only_those_of_its_own_subject(make_rig, receiver):
+    rig, receiver.statuses = make_rig(alerts={"hooks": [receiver.hook]}), [500]
+    first, second, other = announce(rig, "a", "a", "b")
+    for _ in range(2):
+        while rig.service.couriers[0].deliver_next():
+            pass
+        rig.now += 1
+    assert receiver.ids == [first, other, first, second]
+
+
+def test_an_alert_is_not_raised_if_its_cause_is_not_stored(make_rig):
+    rig = make_rig()
+    with pytest.raises(ZeroDivisionError), rig.service.store.writing() as db:
+        rig.service.site.announce(db, "source.silent", "a", {"summary": "a"}, "/")
+        raise ZeroDivisionError
+    assert rig.alerts() == []
+
+
+def test_a_hook_that_hangs_holds_up_neither_other_hooks_nor_intake(make_rig, receiver):
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        hanging = {"kind": "webhook", "name": "mute", "url": f"http://127.0.0.1:{mute.getsockname()[1]}/"}
+        rig = make_rig(alerts={"hooks": [hanging, receiver.hook]})
+        announce(rig, "a")
+        mute.settimeout(30)
+        with rig.service.running(), mute.accept()[0]:
+            assert receiver.called.wait(30)
+            assert rig.post("events", "product,machine,end\nD1,saw,2026-03-02\n")["accepted"] == 1
+            assert rig.get("status")["hooks"][0] == {"hook": "mute", "pending": 1, "error": None}

@@ -1,0 +1,88 @@
+import pandas as pd
+import pytest
+
+LIVE = pd.Timestamp("2026-03-17")
+
+
+def batch(name, wood="ash", window="arched", size=20, first=0):
+    usual = {"series": "Alba", "finish": "matt", "shade": "sand", "handle": "lever", "swing": "left"}
+    ids = [f"{name}-{number}" for number in range(first, first + size)]
+    sizes = {"height_mm": 1985, "width_mm": 860}
+    return pd.DataFrame({"product": ids, "batch": name, "wood": wood, "window": window, **usual, **sizes})
+
+
+@pytest.fixture
+def loaded(make_rig, door_tables):
+    rows, products = door_tables
+    rows = rows[rows["end"] < LIVE]
+    rig = make_rig(alerts={"since": rows["end"].max().isoformat()})
+    rig.post("products", products[products["product"].isin(rows["product"])])
+    rig.post("events", rows)
+    return rig
+
+
+def flagged(rig):
+    return [one.data["batch"] for one in rig.alerts("batch.flagged")]
+
+
+def test_a_batch_is_flagged_once_however_it_becomes_known(loaded):
+    rig = loaded
+    early = rig.post("plan", pd.concat([batch("EARLY"), batch("FINE", wood="birch")]))
+    assert early["batches"] == [] and early["notes"]
+    rig.post("products", batch("LISTED"))
+    rig.mine()
+    assert flagged(rig) == ["EARLY", "LISTED"]
+    findings = [one.data["id"] for one in rig.alerts("finding.new")]
+    assert findings == [one["id"] for one in rig.get("findings")] != []
+
+    answer = rig.post("plan", pd.concat([batch("FINE", wood="birch"), batch("EARLY"), batch("PLANNED")]))
+    assert [(one["batch"], one["flagged"], one["machine"]) for one in answer["batches"]] == [
+        ("FINE", False, None),
+        ("EARLY", True, "milling"),
+        ("PLANNED", True, "milling"),
+    ]
+    rig.post("products", batch("LATER"))
+    rig.post("products", batch("LATER", first=20))
+    for number in range(2):
+        seen = batch("SEEN", size=1, first=number)
+        rig.post(
+            "events", seen.assign(machine="cutting", start="2026-03-17 07:00", end=f"2026-03-17 07:0{number}")
+        )
+        assert flagged(rig)[-1] == "SEEN"
+    rig.restart()
+    rig.mine()
+    assert flagged(rig) == ["EARLY", "LISTED", "PLANNED", "LATER", "SEEN"]
+    assert len(rig.alerts("finding.new")) == len(findings)
+    progress = {one["batch"]: one["progress"] for one in rig.get("flags")["batches"]}
+    assert (progress["PLANNED"], progress["SEEN"]) == ("coming", "under way")
+
+
+def test_old_products_that_the_log_lacks_are_not_taken_for_coming_ones(loaded, door_tables):
+    loaded.mine()
+    loaded.post("products", pd.concat([batch("OLD"), door_tables[1][:5], batch("NEW")]))
+    assert flagged(loaded) == ["NEW"]
+
+
+def test_the_plan_is_forecast_from_the_queues_as_they_stand(loaded, door_tables, monkeypatch):
+    monkeypatch.setattr("daemon.service.forecasting.run_apart", lambda work, *_: work())
+    rig, (rows, products) = loaded, door_tables
+    assert "no plan" in rig.client.post("/api/v1/forecast").json()["error"]
+    rig.mine()
+    today = products[products["product"].isin(rows["product"][rows["start"] >= LIVE])][:60]
+    sawn = rows[rows["product"].isin(today["product"][:40]) & (rows["machine"] == "cutting")]
+    rig.post("plan", pd.concat([today, batch("SLOW", size=40)]))
+    rig.post("events", sawn)
+    rig.service.forecaster.forecast_if_due()
+    forecast = rig.get("forecast")
+    machines = {one["machine"]: one for one in forecast["machines"]}
+    assert forecast["start"] == rig.get("status")["event_time"] and forecast["underway"] >= 40
+    assert machines["gluing"]["peak_queue"]["p10"] >= rig.machine("gluing")["queue"] - 2 >= 30
+    assert "SLOW" in machines["milling"]["batches"]
+    assert 'queuewatch_forecast_surge_probability{machine="milling"} 1.0' in rig.client.get("/metrics").text
+    rig.post("forecast")
+    assert [one.machine for one in rig.alerts("surge.forecast")].count("milling") == 1
+
+    order = rig.post("resequence")["order"]
+    assert sorted(order) == sorted([*today["product"][40:], *batch("SLOW", size=40)["product"]])
+    file = rig.client.get("/api/v1/resequence.csv").content.decode("utf-8-sig")
+    assert [line.split(",")[0].strip('"') for line in file.splitlines()[1:]] == order
