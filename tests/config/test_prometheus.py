@@ -110,7 +110,8 @@ def test_every_query_of_the_dashboard_gets_data(mined, prometheus):
     highest = {}
     for panel in DASHBOARD["panels"]:
         for target in panel.get("targets", ()):
-            assert (found := values(target["expr"])), target["expr"]
+            found = values(target["expr"])
+            assert found, target["expr"]
             assert set(re.findall(r"{{(\w+)}}", target["legendFormat"])) <= set(found[0][0])
             highest[panel["title"]] = max(value for _, value in found)
     assert highest["Surges by cause"] and highest["What jams the machines"]

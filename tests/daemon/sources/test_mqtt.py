@@ -128,7 +128,8 @@ def test_two_services_do_not_take_each_others_messages(mosquitto, connect):
 
 def test_a_login_over_tls(mosquitto, connect, program, tmp_path, monkeypatch, caplog):
     key, certificate, users = tmp_path / "key.pem", tmp_path / "ca.pem", tmp_path / "users"
-    request = ["req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=broker", "-addext", "subjectAltName=IP:127.0.0.1"]
+    request = ["req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=broker"]
+    request += ["-addext", "subjectAltName=IP:127.0.0.1"]
     subprocess.run([program("openssl"), *request, "-keyout", key, "-out", certificate], check=True)
     subprocess.run([program("mosquitto_passwd"), "-b", "-c", users, "watcher", PASSWORD], check=True)
     broker = mosquitto(f"keyfile {key}", f"certfile {certificate}", f"password_file {users}")
