@@ -70,13 +70,15 @@ def test_nothing_moves_further_than_allowed(model, plan_with):
     assert 0 < np.abs(proposal.order - PLACES).max() * TAKT_S <= 2700
 
 
-def test_a_batch_is_not_spread_past_its_due_time(model, plan_with):
-    due = np.where(np.isin(PLACES // 12, [5, 6]), MONDAY + 2.1 * 3600, np.nan)
-    free, bound = (
-        resequence(plan_with(5, 6, due=d), model, scenario=Scenario(start=MONDAY)) for d in (None, due)
-    )
-    assert forecast(plan_with(5, 6, due=due).take(free.order), model, Scenario(start=MONDAY)).late
-    assert bound.changes and bound.late_batches.after == 0
+@pytest.mark.parametrize(("hours", "room_to_spread"), [(2.1, False), (2.7, True)])
+def test_a_batch_is_not_spread_past_its_due_time(model, plan_with, hours, room_to_spread):
+    monday = Scenario(start=MONDAY)
+    plan = plan_with(5, 6, due=np.where(np.isin(PLACES // 12, [5, 6]), MONDAY + hours * 3600, np.nan))
+    free, bound = (resequence(one, model, scenario=monday) for one in (plan_with(5, 6), plan))
+    assert forecast(plan.take(free.order), model, monday).late
+    assert bound.late_batches.after == 0
+    assert bound.surges.after <= bound.surges.before
+    assert bound.changes or not room_to_spread
 
 
 def test_a_late_batch_is_brought_forward(model, plan_with):
