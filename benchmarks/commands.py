@@ -114,7 +114,8 @@ def main() -> None:
     parser.add_argument("--write", choices=PLANTS, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.write:
-        return write(PLANTS[args.write](), args.keep / args.write)
+        write(PLANTS[args.write](), args.keep / args.write)
+        return
     with tempfile.TemporaryDirectory() as scratch:
         for name in args.only:
             folder = (args.keep or Path(scratch)) / name

@@ -17,6 +17,7 @@ DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sun
 _DAY_MINUTES, _WEEK_MINUTES = DAY // MINUTE, WEEK // MINUTE
 _HOURS = re.compile(r"(.*?)\s*(\d{1,2})[:.]([0-5]\d)\s*-\s*(\d{1,2})[:.]([0-5]\d)")
 _RECENT_S = 8 * WEEK
+_REGULAR = 0.6  # of the time worked must recur in most weeks
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ class Shifts:
     def learn(cls, calendar: Calendar, first: float, last: float, timezone: str) -> Self:
         """Take as worked each minute of the week that was worked in most recent weeks.
 
-        A day that a short log does not cover is taken to be like the usual day that it does.
+        A day that a short log does not cover is taken to be like the usual day that it does. Where
+        a sparse log shows work at other times each week, the hours that hold nearly all of it are taken.
         """
         ticks = np.arange(max(first, last - _RECENT_S) // MINUTE, last // MINUTE + 1) * MINUTE
         slot = _week_minute(_wall_clock(ticks, timezone))
@@ -60,6 +62,8 @@ class Shifts:
         worked = np.bincount(slot, busy, _WEEK_MINUTES).reshape(7, -1)
         usual_day = 2 * worked.sum(axis=0) >= np.maximum(seen.sum(axis=0), 1)
         week = np.where(seen > 0, 2 * worked >= seen, usual_day).ravel()
+        if week.sum() < _REGULAR * busy.mean() * _WEEK_MINUTES:
+            week = _busiest(worked.ravel() / np.maximum(seen.ravel(), 1))
         return cls(_spans(week), timezone=timezone) if week.any() else cls(timezone=timezone)
 
     def calendar(self, first: float, last: float) -> Calendar:
@@ -72,6 +76,13 @@ class Shifts:
         holiday = np.isin(wall // _DAY_MINUTES, np.array(self.holidays, "datetime64[D]").astype(int))
         idle = np.array(_spans(holiday | ~week[_week_minute(wall)]), float).reshape(-1, 2)
         return Calendar(*(ticks[0] + MINUTE * idle.T))
+
+
+def _busiest(shares: np.ndarray) -> Mask:
+    hours = shares.reshape(-1, 60).sum(axis=1)
+    ranked = np.sort(hours)[::-1]
+    least = ranked[np.searchsorted(np.cumsum(ranked), 0.9 * ranked.sum())]
+    return np.repeat(hours >= least, 60)
 
 
 def _wall_clock(times: np.ndarray, timezone: str) -> Ints:

@@ -1,7 +1,9 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 from simulator.errors import InputError
+from simulator.flow.calendar import Calendar
 from simulator.flow.shifts import Shifts
 from simulator.plant import doors as door_line
 
@@ -12,6 +14,14 @@ def prague(text):
 
 def test_the_working_week_is_learnt_from_the_log(doors_analysis):
     assert doors_analysis.model.shifts.spans == Shifts.parse(door_line.SHIFTS).spans
+
+
+def test_work_that_moves_about_from_week_to_week_is_not_lost():
+    monday = pd.Timestamp("2025-05-05", tz="UTC").timestamp()
+    begun = np.array([monday + (7 * 24 * week + 8 + 2 * (week % 4)) * 3600 for week in range(8)])
+    last = monday + 8 * 7 * 86400
+    calendar = Calendar(np.r_[monday, begun + 7200], np.r_[begun, last + 60])
+    assert Shifts.learn(calendar, monday, last, "UTC").spans == ((8 * 60, 16 * 60),)
 
 
 def test_a_night_shift_is_an_hour_shorter_when_summer_time_begins():
