@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import time as wall_clock
 
 import httpx
 import numpy as np
@@ -43,6 +44,8 @@ def running_demo(tell: Tell) -> Iterator["Story"]:
     log = door_log(5 * _HISTORY_WEEKS + _LIVE_DAYS + 2, monday)
     begin = datetime(monday.year, monday.month, monday.day, tzinfo=UTC).timestamp()
     live_from = float(log.end[log.end < begin + _HISTORY_WEEKS * WEEK].max())
+    end = _worst_moment(log, begin + _HISTORY_WEEKS * WEEK + (_LIVE_DAYS - 1) * DAY)
+    behind_s = wall_clock() - end  # the service's clock is set back, so that the story ends in its present
     try:
         listener = listen(_HOST, PORT)
     except InputError:
@@ -55,20 +58,29 @@ def running_demo(tell: Tell) -> Iterator["Story"]:
     }
     with (
         TemporaryDirectory(prefix="queuewatch-demo-") as folder,
-        serving(parse_settings(document, Path(folder)), listener) as service,
+        serving(parse_settings(document, Path(folder)), listener, lambda: wall_clock() - behind_s) as service,
         httpx.Client(
             base_url=f"{service.settings.server.url}/api/v1", timeout=None, trust_env=False
         ) as client,
     ):
-        yield Story(service, client, log, begin, tell)
+        yield Story(service, client, log, begin, end, tell)
+
+
+def _worst_moment(log: Log, day: float) -> float:
+    """Stop at the day's longest queue, so that there is something to look at."""
+    queues = [one.queue.changes(day, day + DAY) for one in History(log).machines.values()]
+    longest = max(queues, key=lambda queue: queue.peak)
+    return float(longest.times[longest.levels.argmax()])
 
 
 class Story:
-    def __init__(self, service: Service, client: httpx.Client, log: Log, begin: float, tell: Tell) -> None:
+    def __init__(
+        self, service: Service, client: httpx.Client, log: Log, begin: float, end: float, tell: Tell
+    ) -> None:
         self.url = service.settings.server.url
         self._service, self._client, self._log, self._begin, self._tell = service, client, log, begin, tell
         self._rows, self._products = as_tables(log)
-        self._sent = 0
+        self._sent, self._end = 0, end
         self._told: set[str] = set()
         self._batches: list[Document] = []
 
@@ -82,7 +94,7 @@ class Story:
         self._tell("\nNow the plant runs live, and gets a plan for each day.", "")
         self._plan(live)
         jobs = [Job(HOUR / 4, self._feed), Job(DAY, self._plan)]
-        replay(live, self._worst_moment(live + (_LIVE_DAYS - 1) * DAY), jobs)
+        replay(live, self._end, jobs)
         return self._result()
 
     def _load_week(self, now: float) -> None:
@@ -111,12 +123,6 @@ class Story:
         """Count the products up to the end of the last batch that begins before `time`."""
         batch, begun = self._products["batch"], self._log.product[self._log.start < time]
         return int(np.flatnonzero(batch == batch[begun.max()])[-1]) + 1 if len(begun) else 0
-
-    def _worst_moment(self, day: float) -> float:
-        """Stop at the day's longest queue, so that there is something to look at."""
-        queues = [one.queue.changes(day, day + DAY) for one in History(self._log).machines.values()]
-        longest = max(queues, key=lambda queue: queue.peak)
-        return float(longest.times[longest.levels.argmax()])
 
     def _tell_news(self) -> None:
         with self._service.reading() as db:

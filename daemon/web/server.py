@@ -4,7 +4,7 @@ import signal
 import socket
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 import uvicorn
@@ -29,9 +29,11 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 @contextmanager
-def serving(settings: Settings, listener: socket.socket | None = None) -> Iterator[Service]:
+def serving(
+    settings: Settings, listener: socket.socket | None = None, now: Callable[[], float] = time.time
+) -> Iterator[Service]:
     """Run the whole service in the background. Requests that are under way at the end are finished."""
-    with closing(Service(settings)) as service:
+    with closing(Service(settings, now)) as service:
         app = make_app(service)
         config = uvicorn.Config(
             app,
