@@ -118,7 +118,7 @@ class Model:
     @classmethod
     def from_json(cls, document: bytes, name: str) -> Self:
         """`name` says in a message where the document came from."""
-        advice = "write one with `queuewatch analyze LOG --model FILE`"
+        advice = "`queuewatch analyze LOG --model FILE` writes one, under a name that is not taken"
         try:
             found = json.loads(document)["format"]
         except (ValueError, KeyError, TypeError, RecursionError):
