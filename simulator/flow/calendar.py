@@ -51,7 +51,7 @@ def learn_calendar(log: Log) -> Calendar:
 
     A plant that logs something now and then through the night is taken to work through it.
     """
-    minutes = np.unique(np.concatenate([_busy_minutes(log.start, 0), _busy_minutes(log.end, 0.5)]))
+    minutes = np.unique(np.concatenate([_busy_minutes(log.start), _busy_minutes(log.end)]))
     if len(minutes) < 2:
         return Calendar()
     stride = 1 + len(log) // _SAMPLE
@@ -63,10 +63,9 @@ def learn_calendar(log: Log) -> Calendar:
     return Calendar((minutes[idle] + 1) * MINUTE, minutes[idle + 1] * MINUTE)
 
 
-def _busy_minutes(times: Floats, earlier_s: float) -> Floats:
-    """An end is taken a little earlier, as work that stops on the minute takes none of the next."""
+def _busy_minutes(times: Floats) -> Floats:
     found = [np.empty(0)]
     for first in range(0, len(times), _SAMPLE):
-        minutes = np.sort(np.floor((times[first : first + _SAMPLE] - earlier_s) / MINUTE))
+        minutes = np.sort(np.floor(times[first : first + _SAMPLE] / MINUTE))
         found.append(minutes[np.diff(minutes, prepend=-np.inf) > 0])
     return np.concatenate(found)

@@ -17,6 +17,7 @@ DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sun
 _DAY_MINUTES, _WEEK_MINUTES = DAY // MINUTE, WEEK // MINUTE
 _HOURS = re.compile(r"(.*?)\s*(\d{1,2})[:.]([0-5]\d)\s*-\s*(\d{1,2})[:.]([0-5]\d)")
 _RECENT_S = 8 * WEEK
+_STEP = 5  # minutes that learnt shifts are rounded to
 _REGULAR = 0.6  # of the time worked must recur in most weeks
 
 
@@ -62,6 +63,7 @@ class Shifts:
         worked = np.bincount(slot, busy, _WEEK_MINUTES).reshape(7, -1)
         usual_day = 2 * worked.sum(axis=0) >= np.maximum(seen.sum(axis=0), 1)
         week = np.where(seen > 0, 2 * worked >= seen, usual_day).ravel()
+        week = np.repeat(week.reshape(-1, _STEP).mean(axis=1) > 0.5, _STEP)
         if week.sum() < _REGULAR * busy.mean() * _WEEK_MINUTES:
             week = _busiest(worked.ravel() / np.maximum(seen.ravel(), 1))
         return cls(_spans(week), timezone=timezone) if week.any() else cls(timezone=timezone)
