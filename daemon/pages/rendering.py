@@ -40,7 +40,7 @@ def _weekday(context: Context, time: float | str) -> str:
 
 def _unbroken(text: str) -> str:
     """Keep a figure and its unit on one line."""
-    return re.sub(r"(?<=\d) (?=(s|min|h|days)\b)", "\N{NO-BREAK SPACE}", text)
+    return re.sub(r"(?<=\d) (?=(s|min|h|days|surges?|before)\b)", "\N{NO-BREAK SPACE}", text)
 
 
 _templates = Environment(

@@ -5,15 +5,13 @@ from dataclasses import replace
 from daemon.service import flagging
 from daemon.service.site import Site
 from daemon.store import Db
-from simulator.model import Model, Verdict
+from simulator.model import Model
 
 
-def give_verdict(site: Site, db: Db, model: Model, id: str, verdict: Verdict | None) -> Model:
-    """Store a verdict on the current model, or take it back. Judge again all that is not yet made."""
-    model = model.with_verdict(id, verdict)
+def store_verdicts(site: Site, db: Db, model: Model) -> None:
+    """Store the current model with changed verdicts, and judge again all that is not yet made."""
     site.learn(db, model=model)
     flagging.judge_again(site, db)
-    return model
 
 
 def with_latest_verdicts(mined: Model, stored: Model) -> Model:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from daemon.documents import Document, rule_document, verdict_document
 from daemon.service.core import Service
-from daemon.service.verdicts import give_verdict
+from daemon.service.verdicts import store_verdicts
 from daemon.web import schemas
 from daemon.web.requests import Body, TheService
 from simulator.errors import InputError
@@ -58,7 +58,11 @@ def delete_verdict(service: TheService, id: str) -> Document:
 
 def _give(service: Service, id: str, verdict: Verdict | None) -> Document:
     with service.store.writing() as db:
-        model = service.site.knowledge(db).model
-        if model is None or id not in {*model.verdicts, *(one.id for one in (*model.findings, *model.rules))}:
-            raise HTTPException(404, f"no finding or rule has the id {id[:60]!r}")
-        return {"id": id, **verdict_document(id, give_verdict(service.site, db, model, id, verdict))}
+        if (model := service.site.knowledge(db).model) is None:
+            raise HTTPException(404, "nothing has been mined yet")
+        try:
+            model = model.with_verdict(id, verdict)
+        except InputError:
+            raise HTTPException(404, f"no finding or rule has the id {id[:60]!r}") from None
+        store_verdicts(service.site, db, model)
+    return {"id": id, **verdict_document(id, model)}

@@ -1,5 +1,6 @@
 """Now: every machine as it stands, worst first, and the flagged batches that are coming."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -21,7 +22,7 @@ router = APIRouter(route_class=PageRoute)
 State = Literal["surging", "jammed", "growing", "calm", "learning", "unwatched"]
 _URGENCY: dict[State, int] = {"surging": 0, "jammed": 0, "growing": 1}
 _TREND_WINDOWS, _TREND_POINTS = 6, 48
-_ROOM_FOR = 10  # tiles; in a larger plant, machines with no queue are only named
+_ROOM_FOR = 10  # tiles; beyond these, machines with no queue are only named
 _RECENT_S, _OLD_S = HOUR, 4 * DAY  # the second outlasts a long weekend
 
 
@@ -31,6 +32,7 @@ class Tile:
     state: State
     trend: str  # the points of its line
     trend_s: float
+    recent_peak: float
 
 
 @router.get("/")
@@ -38,11 +40,11 @@ def now_page(request: Request, service: TheService) -> Response:
     site = service.site
     with service.reading() as db:
         clock, model = state.get(db, "clock"), site.knowledge(db).model
-        machines = sorted(views.queue_documents(site, db), key=_worst_first)
-        empty = [one for one in machines if len(machines) > _ROOM_FOR and not (one["queue"] or one["surge"])]
-        tiles = [_tile(db, one, clock) for one in machines if one not in empty]
+        machines = views.queue_documents(site, db)
+        tiles = sorted((_tile(db, one, clock) for one in machines), key=_worst_first)
         flags = views.flag_documents(site, db, site.now() - EXPECTED_FOR_S)
         faults = data_faults(service.status(db))
+    shown = max(_ROOM_FOR, sum(bool(one["queue"] or one["surge"]) for one in machines))
     age_s = max(site.now() - (clock or 0), 0)
     return page(
         request,
@@ -52,8 +54,8 @@ def now_page(request: Request, service: TheService) -> Response:
         freshness="stale" if faults or age_s > _OLD_S else "fresh" if age_s < _RECENT_S else "quiet",
         faults=faults,
         headline=headline(machines),
-        tiles=tiles,
-        empty_machines=empty,
+        tiles=tiles[:shown],
+        empty_machines=sorted((one.machine["machine"] for one in tiles[shown:]), key=_numbers_in_order),
         flags=[flag for flag in flags if flag["progress"] != "made"],
         ranks=ranks(model),
     )
@@ -88,12 +90,17 @@ def data_faults(status: Document) -> list[str]:
     return faults + ([f"Rows cannot be stored: {status['store_error']}."] if status["store_error"] else [])
 
 
-def _worst_first(machine: Document) -> tuple[int, float, float]:
-    return _URGENCY.get(state_of(machine), 2), -(machine["queue_work_s"] or 0), -machine["queue"]
+def _worst_first(tile: Tile) -> tuple[float, ...]:
+    machine = tile.machine
+    return _URGENCY.get(tile.state, 2), -(machine["queue_work_s"] or 0), -machine["queue"], -tile.recent_peak
+
+
+def _numbers_in_order(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), name.casefold())
 
 
 def _tile(db: Db, machine: Document, clock: float) -> Tile:
     trend_s = _TREND_WINDOWS * (machine["window_s"] or HOUR)
     _, peaks = queues.peaks(db, machine["machine"], clock - trend_s, clock, _TREND_POINTS)
     trend = sparkline(peaks, machine["queue"], least_top=2 * (machine["threshold"] or 2))
-    return Tile(machine, state_of(machine), trend, trend_s)
+    return Tile(machine, state_of(machine), trend, trend_s, float(peaks.max()))

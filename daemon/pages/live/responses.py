@@ -19,7 +19,7 @@ _HEADERS = {
 }
 
 
-def page(request: Request, template: str, status: int = 200, **values: object) -> Response:
+def page(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
     """Links are relative, so that the pages also work under a reverse proxy's path."""
     service = request.app.state.service
     frame = {

@@ -64,7 +64,7 @@ const charts = (() => {
     },
 
     forecast({ times, p10, p50, p90, top }) {
-      const edge = { hoverinfo: "skip", fillcolor: colour("queue-fill") };
+      const edge = { hoverinfo: "skip", fillcolor: colour("band") };
       return {
         traces: [
           steps(times, p10, { width: 0 }, edge),
@@ -92,7 +92,7 @@ const charts = (() => {
       hoverlabel: { bgcolor: colour("ink"), bordercolor: colour("ink"), font: { color: colour("card") } },
       xaxis: {
         ...axis, type: "date", showgrid: false, showline: true, ticks: "outside", tickcolor: colour("edge"),
-        tickangle: 0, nticks: Math.max(3, Math.floor(element.clientWidth / 90)),
+        tickangle: 0, nticks: Math.max(3, Math.floor(element.clientWidth / 70)),
         tickformatstops: [
           { dtickrange: [null, 86399999], value: "%H:%M\n%a %-d %b" },
           { dtickrange: [86400000, 1728000000], value: "%-d %b\n%Y" },
