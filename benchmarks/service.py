@@ -119,9 +119,8 @@ def scrape_while_mining(client: httpx.Client) -> None:
         time.sleep(0.05)
     run = client.get("/api/v1/status").json()["last_mining"]
     print(f"mining: {run['took_s']} s, {run['error'] or str(run['findings']) + ' findings'}")
-    print(
-        f"  {len(took)} scrapes meanwhile: median {np.median(took):.0f} ms, p99 {np.quantile(took, 0.99):.0f} ms"
-    )
+    median, p99 = np.quantile(took, [0.5, 0.99])
+    print(f"  {len(took)} scrapes meanwhile: median {median:.0f} ms, p99 {p99:.0f} ms")
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from functools import partial
 from importlib.metadata import version
 
@@ -19,7 +19,7 @@ from daemon.service.mining import Miner
 from daemon.service.site import Site
 from daemon.settings import Settings
 from daemon.sources.kinds import make_source
-from daemon.store import Db, Store, journal, queues, reading, state
+from daemon.store import Db, Store, StoreFull, journal, queues, reading, state
 from daemon.store.retention import prune
 from simulator.flow.calendar import HOUR, MINUTE
 
@@ -44,7 +44,9 @@ class Service:
             Courier(name, hook, self.store, give_up_after_s, now) for name, hook in hooks.items()
         ]
         self.jobs = {job.name: job for job in self._jobs()}
-        self._resume()
+        self._resumed = False
+        with suppress(StoreFull):  # the watch job tries again
+            self._resume()
 
     def feed(self, source: str = HTTP) -> Feed:
         return Feed(source, self.site, self.store)
@@ -106,15 +108,9 @@ class Service:
         }
 
     def _jobs(self) -> Iterator[Job]:
-        mining = self.settings.mining
-        yield Job(
-            "mining",
-            self.miner.mine_if_due,
-            min(mining.every, 20),
-            2 * mining.timeout + HOUR / 4,
-            min(mining.every, 20),
-        )
-        yield Job("forecast", self.forecaster.forecast_if_due, 5, 3 * mining.timeout, first_after_s=5)
+        timeout_s, look_s = self.settings.mining.timeout, min(self.settings.mining.every, 20)
+        yield Job("mining", self.miner.mine_if_due, look_s, 2 * timeout_s + HOUR / 4, first_after_s=look_s)
+        yield Job("forecast", self.forecaster.forecast_if_due, 5, 3 * timeout_s, first_after_s=5)
         yield Job("watch", self._watch, 10)
         yield Job("retention", self._prune, HOUR, limit_s=HOUR, first_after_s=MINUTE)
         for one in self.settings.sources:
@@ -124,19 +120,12 @@ class Service:
         self.sources[name].poll(Feed(name, self.site, self.store, self.jobs[f"source {name}"].beat))
 
     def _watch(self) -> None:
-        general_s = self.settings.alerts.silent_after
+        if not self._resumed:
+            self._resume()
+        stated_s = dict.fromkeys([HTTP]) | {one.label: one.silent_after for one in self.settings.sources}
         with self.store.writing() as db:
-            for one in self.settings.sources:
-                brings_events = journal.source(db, one.label).fresh_at is not None
-                silence.check(
-                    self.site,
-                    db,
-                    one.label,
-                    one.silent_after or (general_s if brings_events else None),
-                    self.started,
-                )
-            if journal.source(db, HTTP).fresh_at is not None:
-                silence.check(self.site, db, HTTP, general_s, self.started)
+            for name in stated_s:
+                silence.check(self.site, db, name, stated_s[name], self.started)
 
     def _prune(self) -> None:
         prune(self.store, self.settings.storage.retention, self.site.now())
@@ -163,6 +152,7 @@ class Service:
                 state.put(db, "model_outdated", True)
                 watch.mark(db, [(clock, clock)] if clock else [])
             watch.settle(self.site, db, old_news=earlier != basis)
+        self._resumed = True
 
 
 def _iso(time: float | None, timezone: str) -> str | None:

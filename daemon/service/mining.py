@@ -69,7 +69,7 @@ class Miner:
     def mine_if_due(self) -> None:
         with reading(self._store.path) as db:
             due = is_due(self._site, db)
-        if due and not self._turn.locked():
+        if due and not self._turn.locked() and not self._store.fault:
             self.mine()
 
     def _record(self, run: MiningRun) -> None:

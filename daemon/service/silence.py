@@ -45,7 +45,8 @@ def state_of(site: Site, db: Db, record: SourceRecord) -> State:
 def check(site: Site, db: Db, name: str, stated_s: float | None, listening_since: float) -> None:
     """Announce a source, once, that has been quiet for too long a working time while the service listened."""
     record = journal.source(db, name)
-    allowed_s = stated_s or _usual_limit_s(site, db, record)
+    general_s = site.settings.alerts.silent_after if record.fresh_at else None  # not for one of plans only
+    allowed_s = stated_s or general_s or _usual_limit_s(site, db, record)
     if record.silent or allowed_s is None or not _is_working(site, db):
         return
     last = record.rows_at or 0

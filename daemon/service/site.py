@@ -58,7 +58,7 @@ class Site:
         """Return the time before which all is history, to be recorded and not announced."""
         stated = self.settings.alerts.since
         if stated is None:
-            return float(state.get(db, "first_start"))
+            return float(state.get(db, "first_start", self.now()))
         return stated.replace(tzinfo=stated.tzinfo or ZoneInfo(self.timezone)).timestamp()
 
     def has_caught_up(self, db: Db) -> bool:

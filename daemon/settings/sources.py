@@ -36,7 +36,7 @@ class FolderSettings(SourceSettings):
     path: Place
     events: str = "*"  # patterns of file names; plans and products are matched first
     products: str = "*products*"
-    plan: str = "plan[!t]*"
+    plan: str = "*plan[!te]*"
 
 
 class SqlSettings(SourceSettings):

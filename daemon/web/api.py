@@ -12,7 +12,7 @@ from daemon.service.intake import Receipt
 from daemon.settings.sources import Table
 from daemon.store import queues, state, surges
 from daemon.web import schemas
-from daemon.web.requests import Body, TheService, parse_time
+from daemon.web.requests import SLOW, Body, TheService, parse_time
 from daemon.web.schemas import ROWS, answers
 from simulator.errors import InputError
 from simulator.flow.calendar import DAY
@@ -45,7 +45,7 @@ def post_plan(service: TheService, body: Body) -> Document:
     return _receipt_document(receipt) | {"batches": batches, "notes": [] if batches else [NO_MODEL]}
 
 
-@router.post("/mine", responses=answers(schemas.Finding, "findings"))
+@router.post("/mine", dependencies=SLOW, responses=answers(schemas.Finding, "findings"))
 def mine(service: TheService) -> Document:
     """Mine now, and answer when done. If it fails, the last model stays."""
     service.miner.mine()

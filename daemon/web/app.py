@@ -21,7 +21,7 @@ from daemon.web.guards import Guards, read_token
 from daemon.web.requests import TheService
 from simulator.errors import InputError
 
-_UPLOADS_AT_ONCE = 3
+_UPLOADS_AT_ONCE, _SLOW_AT_ONCE = 3, 4
 _STATUS = {TooMuch: 413, InputError: 400, ClientDisconnect: 400, StoreFull: 507, ChildFailed: 500}
 
 operations = APIRouter(default_response_class=PlainTextResponse)
@@ -32,6 +32,7 @@ def make_app(service: Service) -> FastAPI:
     app = FastAPI(title="queuewatch", version=version("queuewatch"), docs_url=None, redoc_url=None)
     app.state.service, app.state.registry = service, make_registry(service)
     app.state.uploads = asyncio.Semaphore(_UPLOADS_AT_ONCE)
+    app.state.slow_requests = asyncio.Semaphore(_SLOW_AT_ONCE)
     app.state.token = read_token(service.settings.server)
     for router in (api.router, planning.router, verdicts.router, operations, live.router):
         app.include_router(router)

@@ -9,7 +9,7 @@ from daemon.service.core import Service
 from daemon.settings import parse_duration
 from daemon.store import state
 from daemon.web import schemas
-from daemon.web.requests import TheService
+from daemon.web.requests import SLOW, TheService
 from simulator.plant.ordering.resequence import Freedom
 from simulator.plant.scenario import Scenario
 
@@ -18,7 +18,7 @@ router = APIRouter(prefix="/api/v1", responses={"4XX": {"model": schemas.Problem
 Names = Annotated[list[str], Query(default_factory=list)]
 
 
-@router.post("/forecast")
+@router.post("/forecast", dependencies=SLOW)
 def post_forecast(service: TheService, add_server: Names, fix: Names, disruptions: bool = False) -> Document:
     """Forecast the current plan from the queues as they stand. A what-if is not kept."""
     what_if = Scenario(more_servers=tuple(add_server), fixed=tuple(fix), disruptions=disruptions)
@@ -31,7 +31,7 @@ def get_forecast(service: TheService) -> Document:
     return dict(_kept(service, "forecast", "there is no forecast of the current plan yet"))
 
 
-@router.post("/resequence")
+@router.post("/resequence", dependencies=SLOW)
 def post_resequence(
     service: TheService, pin: Names, split: bool = True, max_move: str | None = None
 ) -> Document:

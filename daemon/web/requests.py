@@ -39,6 +39,15 @@ async def _body(request: Request, service: TheService) -> AsyncIterator[bytes]:
 Body = Annotated[bytes, Depends(_body)]
 
 
+async def _slow_turn(request: Request) -> AsyncIterator[None]:
+    """Requests that wait for a child process must not take up the threads that intake and scrapes need."""
+    async with request.app.state.slow_requests:
+        yield
+
+
+SLOW = [Depends(_slow_turn)]
+
+
 def parse_time(text: str | None, timezone: str, unset: float) -> float:
     """Read a time of a query. One without an offset is in the plant's zone."""
     if not text:

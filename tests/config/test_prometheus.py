@@ -47,6 +47,7 @@ def mined(tmp_path_factory):
         take("events", events)
         service.miner.mine()
         take("plan", as_table(door_products(1500, first_number=10**6)))
+        service.forecaster.forecast()
         eventually(lambda: service.jobs["watch"].runs)
         text = httpx.get(f"http://127.0.0.1:{port}/metrics", trust_env=False).text
         yield SimpleNamespace(port=port, text=text, names=set(re.findall(r"^queuewatch_\w+", text, re.M)))
