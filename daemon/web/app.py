@@ -19,6 +19,7 @@ from daemon.store import StoreFull
 from daemon.web import api, planning, verdicts
 from daemon.web.guards import Guards, read_token
 from daemon.web.requests import TheService
+from daemon.web.sessions import Sessions
 from simulator.errors import InputError
 
 _UPLOADS_AT_ONCE, _SLOW_AT_ONCE = 3, 4
@@ -39,6 +40,8 @@ def make_app(service: Service) -> FastAPI:
     for kind in (*_STATUS, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _problem)
     app.add_middleware(Guards, service.settings.server, app.state.token)
+    if app.state.token is not None:
+        app.add_middleware(Sessions, app.state.token)
     return app
 
 

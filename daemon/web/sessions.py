@@ -1,11 +1,49 @@
-"""The cookie of a browser that has signed in. It is signed with the token, and does not hold it."""
+"""Browsers that have signed in. Their cookie is signed with the token, and does not hold it."""
 
 import hmac
+import time
+from urllib.parse import urlencode
 
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import RedirectResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from daemon.web.guards import OPEN_PATHS
 from simulator.flow.calendar import DAY
 
 SIGN_IN, ASSETS = "/sign-in", "/assets/"  # all that a browser may see before it has signed in
 LASTS_S = 180 * DAY  # a screen on the wall has no keyboard
+
+
+class Sessions:
+    """Stands in front of the guards, and shows them the token for such a browser. Their other checks hold."""
+
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self._app, self._token = app, token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        answer = self._app
+        if scope["type"] == "http":
+            request, path = Request(scope), scope["path"]
+            cookie = request.cookies.get(cookie_name(self._token), "")
+            if path == SIGN_IN or path.startswith(ASSETS) or is_session(cookie, self._token, time.time()):
+                MutableHeaders(scope=scope)["authorization"] = f"Bearer {self._token}".encode().decode(
+                    "latin-1"
+                )
+            elif path not in OPEN_PATHS and _is_a_person(request):
+                wanted = "?".join(filter(None, [path[1:], scope["query_string"].decode("latin-1")]))
+                answer = RedirectResponse(f"{root_of(path)}{SIGN_IN[1:]}?{urlencode({'next': wanted})}", 303)
+        await answer(scope, receive, send)
+
+
+def root_of(path: str) -> str:
+    """Return the way from a page to the service's root. It is relative, as a proxy may add a path.
+
+    >>> root_of("/plan"), root_of("/surges/7")
+    ('./', '../')
+    """
+    return "../" * (path.count("/") - 1) or "./"
 
 
 def cookie_name(token: str) -> str:
@@ -30,6 +68,11 @@ def is_session(cookie: str, token: str, now: float) -> bool:
     ends, _, signature = cookie.partition(".")
     genuine = hmac.compare_digest(signature.encode(), _signed(token, ends).encode())
     return genuine and ends.isdecimal() and now < int(ends)
+
+
+def _is_a_person(request: Request) -> bool:
+    wants_a_page = request.method == "GET" and "text/html" in request.headers.get("accept", "")
+    return wants_a_page and "authorization" not in request.headers
 
 
 def _signed(token: str, text: str) -> str:

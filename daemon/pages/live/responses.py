@@ -9,6 +9,7 @@ from fastapi.routing import APIRoute
 
 from daemon.pages.assets import policy
 from daemon.pages.rendering import render
+from daemon.web.sessions import root_of
 from simulator.errors import InputError
 
 _SELF = "'self'"
@@ -20,10 +21,9 @@ _HEADERS = {
 
 
 def page(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
-    """Links are relative, so that the pages also work under a reverse proxy's path."""
     service = request.app.state.service
     frame = {
-        "root": "../" * (request.scope["path"].count("/") - 1) or "./",
+        "root": root_of(request.scope["path"]),
         "zone": service.site.timezone,
         "address": service.settings.server.url,
         "guarded": service.settings.server.token is not None,
