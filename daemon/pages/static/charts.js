@@ -2,9 +2,10 @@
 // No name from a log is handed to plotly, which would read markup in it: names stand in the page.
 "use strict";
 
-const charts = (() => {
+window.charts = (() => {
   const SYMBOLS = { products: "diamond", stoppage: "square", inflow: "triangle-up" };
   const MOST_SHADED = 40;
+  const REACH_PX = 16;
   const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
   const date = (seconds) => new Date(seconds * 1000).toISOString().slice(0, 19);
   const WHEN = "%{x|%a %-d %b %Y, %H:%M}";
@@ -21,7 +22,7 @@ const charts = (() => {
     const own = (column) => column.filter((_, at) => surges.causes[at] === cause);
     const size = (surges.ids.length > 100 ? 7 : 10) + (cause === "stoppage" ? 0 : 1);
     return {
-      x: own(surges.top_times).map(date), y: own(surges.tops), customdata: own(surges.ids),
+      x: own(surges.top_times).map(date), y: own(surges.tops),
       text: own(surges.growths).map(String), mode: "markers", cliponaxis: false,
       marker: { symbol: SYMBOLS[cause], size, color: colour(cause), line: { width: 1, color: colour("card") } },
       hovertemplate: `${causes[cause]}: grew by %{text}<br>${WHEN}<extra></extra>`,
@@ -104,6 +105,14 @@ const charts = (() => {
     };
   }
 
+  // A mark lies on the queue's line, so the point that was hit may be the line's.
+  function surgeNear({ x, y, xaxis, yaxis }, { ids, top_times: times, tops }) {
+    const away = ids.map((_, at) =>
+      Math.hypot(xaxis.d2p(date(times[at])) - xaxis.d2p(x), yaxis.d2p(tops[at]) - yaxis.d2p(y)));
+    const least = Math.min(...away);
+    return least < REACH_PX ? ids[away.indexOf(least)] : undefined;
+  }
+
   async function draw(element) {
     const chart = JSON.parse(element.dataset.chart);
     const figure = kinds[chart.kind](chart);
@@ -111,7 +120,8 @@ const charts = (() => {
     await Plotly.newPlot(element, figure.traces, layout(figure, element), config);
     if (chart.kind !== "queue") return;
     const tell = (type, detail) => element.dispatchEvent(new CustomEvent(type, { detail, bubbles: true }));
-    element.on("plotly_click", ({ points: [{ customdata: id }] }) => {
+    element.on("plotly_click", ({ points: [point] }) => {
+      const id = surgeNear(point, chart.surges);
       if (id === undefined) return;
       if (document.getElementById(`surge-${id}`)) location.hash = `surge-${id}`;
       else tell("surge", id);

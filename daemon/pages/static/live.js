@@ -3,7 +3,6 @@
 
 const main = document.querySelector("main");
 const offline = document.getElementById("offline");
-const hasCharts = typeof charts !== "undefined";
 const PATIENCE_MS = 20000;
 let served = [...main.children].map((part) => part.outerHTML); // as they came, before any chart was drawn
 let latest = 0;
@@ -42,12 +41,12 @@ function replaceParts(parts) {
     return old[at];
   });
   for (const part of old.filter((one) => !kept.includes(one))) {
-    if (hasCharts) charts.forget(part);
+    window.charts?.forget(part);
     part.remove();
   }
   parts.forEach((part, at) => {
     if (main.children[at] !== (kept[at] ?? part)) main.insertBefore(kept[at] ?? part, main.children[at] ?? null);
-    if (hasCharts && !kept[at]) charts.watch(part);
+    if (!kept[at]) window.charts?.watch(part);
   });
   if (!focused.isConnected) successor(focused)?.focus({ preventScroll: true });
 }
