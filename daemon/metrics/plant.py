@@ -87,7 +87,7 @@ def _findings(findings: Sequence[Finding], machines: list[str]) -> Iterator[Metr
 def _flags(site: Site, db: Db, machines: list[str]) -> Iterator[Metric]:
     batches = dict.fromkeys(product(machines, ("coming", "under way")), 0)
     extra_s = dict.fromkeys(machines, 0)
-    for flag in flags.flagged(db, site.now() - EXPECTED_FOR_S):
+    for flag in flags.flagged(db, site.now() - EXPECTED_FOR_S, made=False):
         if (key := (flag.document["machine"], flag.progress)) in batches:
             batches[key] += 1
             extra_s[key[0]] += flag.document["extra_s"]

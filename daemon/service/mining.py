@@ -17,7 +17,7 @@ from daemon.settings import Settings
 from daemon.store import Db, Store, journal, queues, reading, state, surges
 from daemon.store.journal import MiningRun
 from daemon.store.loading import active_since, load_log
-from daemon.store.surges import StoredSurge
+from daemon.store.surges import Packed, StoredSurge
 from simulator.analysis import Analysis, analyze
 from simulator.errors import InputError
 from simulator.flow.calendar import DAY, HOUR, MINUTE
@@ -137,9 +137,8 @@ def _as_stored(explanation: Explanation, analysis: Analysis) -> StoredSurge:
     surge, history = explanation.surge, analysis.history
     machine, limit = history.machines[surge.machine], analysis.model.machines[surge.machine].limit
     drained = drained_at(surge, limit, machine.queue, surge.start, history.last)
-    return StoredSurge(
-        surge, limit, drained, details=details(explanation, machine, history.products, analysis.model)
-    )
+    known = details(explanation, machine, history.products, analysis.model)
+    return StoredSurge(surge, limit, drained, details=Packed.of(known))
 
 
 def _announce_findings(site: Site, db: Db, model: Model) -> None:

@@ -71,7 +71,7 @@ def flag_documents(site: Site, db: Db, since: float = 0) -> list[Document]:
     model = site.knowledge(db).model
     return [
         one.document | {"flagged_at": iso(round(one.at), site.timezone), "progress": one.progress}
-        for one in flags.flagged(db, since)
+        for one in flags.flagged(db, since, made)
         if not (model and (ids := one.document["findings"]) and all(map(model.dismissed, ids)))
     ]
 

@@ -47,12 +47,19 @@ def mark_judged(db: Db, products: Ints) -> None:
     db.execute(f"UPDATE products AS p SET flag = 0 WHERE {AMONG} AND flag IS NULL", (id_list(products),))
 
 
-def flagged(db: Db, since: float) -> list[StoredFlag]:
-    """Return the batches that are flagged now and were first flagged after `since`, in that order."""
-    query = """
-        SELECT f.id, at, count(first), max(first IS NULL OR until > ?), document
+def flagged(db: Db, since: float, made: bool = True) -> list[StoredFlag]:
+    """Return the batches that are flagged now and were first flagged after `since`, in that order.
+
+    Without those that are `made`, the cost does not grow with history.
+    """
+    unmade = """AND f.id IN (
+        SELECT flag FROM products WHERE flag > 0 AND first IS NULL
+        UNION SELECT flag FROM products WHERE until > ?1
+    )"""
+    query = f"""
+        SELECT f.id, at, count(first), max(first IS NULL OR until > ?1), document
         FROM flags f CROSS JOIN products p ON p.flag = f.id AND p.flag > 0
-        WHERE flagged AND at >= ? GROUP BY f.id
+        WHERE flagged AND at >= ?2 {"" if made else unmade} GROUP BY f.id
     """
     return [
         StoredFlag(id, at, "coming" if not begun else "under way" if busy else "made", json.loads(document))

@@ -24,6 +24,7 @@ CREATE TABLE products (
 CREATE INDEX products_by_last ON products (last);
 CREATE INDEX products_by_until ON products (until, first) WHERE until IS NOT NULL;
 CREATE INDEX products_by_flag ON products (flag) WHERE flag > 0;
+CREATE INDEX products_flagged_to_come ON products (first, flag) WHERE flag > 0 AND first IS NULL;
 
 -- The key is the whole row, so a duplicate cannot get in. A key holds no null: 0 is "not recorded".
 CREATE TABLE events (
@@ -45,7 +46,7 @@ CREATE TABLE queues (machine TEXT PRIMARY KEY, level REAL NOT NULL, growth REAL 
 CREATE TABLE surges (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     machine TEXT NOT NULL, start REAL NOT NULL, "end" REAL, growth REAL, queue_before REAL, cause TEXT,
-    threshold REAL, window_s INTEGER, drained REAL, withdrawn NOT NULL, alert TEXT, details TEXT
+    threshold REAL, window_s INTEGER, drained REAL, withdrawn NOT NULL, alert TEXT, lost_s TEXT, batches TEXT
 );
 CREATE INDEX surges_by_start ON surges (start);
 CREATE INDEX surges_by_drained ON surges (machine, drained);

@@ -1,6 +1,7 @@
 """Surges as the service remembers them: with an id, an explanation and the state of their alert."""
 
 import json
+from collections.abc import Iterator, Mapping
 from dataclasses import astuple, dataclass, field, replace
 from typing import Any, Literal
 
@@ -8,7 +9,28 @@ from daemon.store.database import Db
 from simulator.flow.surges import Limit, Surge
 
 _COLUMNS = """machine, start, "end", growth, queue_before, cause, threshold, window_s,
-    drained, withdrawn, alert, details, id"""
+    drained, withdrawn, alert, lost_s, batches, id"""
+_DETAILS = ("lost_s", "batches")
+
+
+@dataclass(frozen=True)
+class Packed(Mapping[str, Any]):
+    """Values kept as JSON until they are asked for. Years of surges would be millions of objects."""
+
+    texts: dict[str, str]
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> "Packed":
+        return values if isinstance(values, cls) else cls({key: json.dumps(values[key]) for key in values})
+
+    def __getitem__(self, key: str) -> Any:
+        return json.loads(self.texts[key])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.texts)
+
+    def __len__(self) -> int:
+        return len(self.texts)
 
 
 @dataclass(frozen=True)
@@ -18,14 +40,15 @@ class StoredSurge:
     drained: float | None = None  # when its queue was back near where it began
     withdrawn: bool = False  # later rows showed that it was none; kept so that it is not announced again
     alert: Literal["open", "closed"] | None = None
-    details: dict[str, Any] = field(default_factory=dict)  # time lost by cause, and what was on the machine
+    details: Mapping[str, Any] = field(default_factory=dict)  # `lost_s` by cause, and the `batches` there
     id: int | None = None
 
 
 def save(db: Db, stored: StoredSurge) -> StoredSurge:
     values = (*astuple(stored.surge), *astuple(stored.limit), stored.drained, stored.withdrawn, stored.alert)
-    query = f"INSERT OR REPLACE INTO surges ({_COLUMNS}) VALUES ({', '.join('?' * 13)})"
-    return replace(stored, id=db.execute(query, (*values, json.dumps(stored.details), stored.id)).lastrowid)
+    query = f"INSERT OR REPLACE INTO surges ({_COLUMNS}) VALUES ({', '.join('?' * 14)})"
+    texts = map(Packed.of(stored.details).texts.get, _DETAILS)
+    return replace(stored, id=db.execute(query, (*values, *texts, stored.id)).lastrowid)
 
 
 def delete(db: Db, stored: StoredSurge) -> None:
@@ -57,9 +80,10 @@ def to_close(db: Db) -> list[StoredSurge]:
 
 def _select(db: Db, where: str, *parameters: object) -> list[StoredSurge]:
     rows = db.execute(f"SELECT {_COLUMNS} FROM surges WHERE {where} ORDER BY start, id", parameters)
-    return [
-        StoredSurge(
-            Surge(*row[:6]), Limit(*row[6:8]), row[8], bool(row[9]), row[10], json.loads(row[11]), row[12]
-        )
-        for row in rows
-    ]
+    return [_stored(row) for row in rows]
+
+
+def _stored(row: tuple[Any, ...]) -> StoredSurge:
+    drained, withdrawn, alert, *texts, id = row[8:]
+    details = Packed({key: text for key, text in zip(_DETAILS, texts, strict=True) if text})
+    return StoredSurge(Surge(*row[:6]), Limit(*row[6:8]), drained, bool(withdrawn), alert, details, id)

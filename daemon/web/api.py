@@ -109,7 +109,7 @@ def get_surge(service: TheService, id: Annotated[int, Path(ge=0, lt=2**63)]) -> 
     with service.reading() as db:
         if (stored := surges.by_id(db, id)) is None:
             raise HTTPException(404, f"there is no surge {id}")
-    return views.stored_surge_document(stored, service.site.timezone) | stored.details
+    return views.stored_surge_document(stored, service.site.timezone) | dict(stored.details)
 
 
 @router.get("/flags", responses=answers(schemas.Flag, "batches"))

@@ -2,6 +2,7 @@
 
 import signal
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ from daemon.web.app import make_app
 from simulator.errors import InputError
 
 _GRACE_S = 20
+_SWITCH_S = 0.0002  # a scrape waits for its turn after every query, so long turns of other threads add up
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -33,6 +35,7 @@ def serving(
     settings: Settings, listener: socket.socket | None = None, now: Callable[[], float] = time.time
 ) -> Iterator[Service]:
     """Run the whole service in the background. Requests that are under way at the end are finished."""
+    sys.setswitchinterval(_SWITCH_S)
     with closing(Service(settings, now)) as service:
         app = make_app(service)
         config = uvicorn.Config(
