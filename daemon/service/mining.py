@@ -116,7 +116,7 @@ def adopt(site: Site, db: Db, mined: Mined) -> None:
     state.put(db, "notes", mined.notes)
     state.put(db, "evidence", mined.evidence)
     state.put(db, "model_outdated", False)
-    (waiting_since,) = db.execute("SELECT min(last) FROM products WHERE until > ?", (clock,)).fetchone()
+    (waiting_since,) = db.execute("SELECT min(+last) FROM products WHERE until > ?", (clock,)).fetchone()
     live_from = min(model.last - DAY, waiting_since or clock) // HOUR * HOUR
     for machine, profile in model.machines.items():
         since = mined.since + profile.limit.window_s

@@ -66,7 +66,7 @@ def finding_documents(site: Site, db: Db) -> list[Document]:
     return [finding_document(finding, model) for finding in model.findings] if model else []
 
 
-def flag_documents(site: Site, db: Db, since: float = 0) -> list[Document]:
+def flag_documents(site: Site, db: Db, since: float = 0, made: bool = True) -> list[Document]:
     """A batch that has begun is not judged again, so its flag may rest on findings dismissed since."""
     model = site.knowledge(db).model
     return [

@@ -42,7 +42,7 @@ def now_page(request: Request, service: TheService) -> Response:
         clock, model = state.get(db, "clock"), site.knowledge(db).model
         machines = views.queue_documents(site, db)
         tiles = sorted((_tile(db, one, clock) for one in machines), key=_worst_first)
-        flags = views.flag_documents(site, db, site.now() - EXPECTED_FOR_S)
+        flags = views.flag_documents(site, db, site.now() - EXPECTED_FOR_S, made=False)
         faults = data_faults(service.status(db))
     shown = max(_ROOM_FOR, sum(bool(one["queue"] or one["surge"]) for one in machines))
     age_s = max(site.now() - (clock or 0), 0)
@@ -56,7 +56,7 @@ def now_page(request: Request, service: TheService) -> Response:
         headline=headline(machines),
         tiles=tiles[:shown],
         empty_machines=sorted((one.machine["machine"] for one in tiles[shown:]), key=_numbers_in_order),
-        flags=[flag for flag in flags if flag["progress"] != "made"],
+        flags=flags,
         ranks=ranks(model),
     )
 
