@@ -1,14 +1,23 @@
 """The one way in which a function is compiled."""
 
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+log = logging.getLogger(__name__)
+
+
+class _NoCache(NullCache):  # type: ignore[misc]
+    def load_overload(self, signature: object, context: object) -> None:
+        log.info(
+            "Compiling, which takes some seconds. Set NUMBA_CACHE_DIR to a writable folder to do it once."
+        )
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
@@ -16,11 +25,14 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: object, context: object) -> object:
         try:
-            return super().load_overload(signature, context)
+            found = super().load_overload(signature, context)
         except (EOFError, OSError, UnpicklingError):
+            found = None
             with suppress(OSError):
                 self.flush()
-            return None
+        if found is None:
+            log.info("Compiling for this computer, which takes some seconds. Later runs start at once.")
+        return found
 
     def save_overload(self, signature: object, compiled: object) -> None:
         with suppress(EOFError, OSError, UnpicklingError):
@@ -33,6 +45,7 @@ def kernel(function: Function) -> Function:
     Where no folder is writable, each process compiles anew; `NUMBA_CACHE_DIR` names one that is.
     """
     dispatcher = numba.njit(nogil=True)(function)
+    dispatcher._cache = _NoCache()
     with suppress(RuntimeError):  # numba found no folder to write to
         dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)

@@ -1,5 +1,6 @@
 """The list of commands, and what all of them do with bad input."""
 
+import logging
 import sys
 from importlib.metadata import version as installed_version
 from typing import Annotated
@@ -50,7 +51,16 @@ def queuewatch(
     """Find which products jam a factory's machines, and warn before they do it again."""
 
 
+class _FirstOnly(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        self.setLevel(logging.CRITICAL)
+        print(record.getMessage(), file=sys.stderr)
+
+
 def main() -> None:
+    compiling = logging.getLogger("rulemine.compiled")
+    compiling.handlers, compiling.propagate = [_FirstOnly()], False
+    compiling.setLevel(logging.INFO)
     try:
         app(prog_name="queuewatch")
     except InputError as error:
