@@ -16,9 +16,10 @@ from simulator.errors import InputError
 from simulator.flow.calendar import DAY
 from simulator.log import Mask
 from simulator.mining.flags import Flag
-from simulator.reading import Parsed, Rejected, Table, load_plan, parse_events, parse_products
+from simulator.reading import Parsed, ReadOptions, Rejected, Table, load_plan, parse_events, parse_products
 from simulator.reading.cells.dates import UnclearDates
 from simulator.reading.cells.text import Coded, as_text, one_spelling
+from simulator.reading.remarks import better_guesses
 from simulator.reading.table import MOST_LISTED
 from simulator.wording import duration
 
@@ -97,7 +98,7 @@ class Feed:
             raise TooMuch(
                 f"{table.name} has {len(table):,} rows, and limits.rows is {most:,}; send it in parts"
             )
-        options = self.site.read_options
+        options = self._options(kind, table)
         if kind == "plan":
             load_plan(table, options)  # refuses what a products file may hold and a plan may not
         parse = parse_events if kind == "events" else parse_products
@@ -108,10 +109,22 @@ class Feed:
                 known = journal.source(db, self.name).date_order
             return parse(table, options.model_copy(update={"date_order": known}))
 
+    def _options(self, kind: Kind, table: Table) -> ReadOptions:
+        """Choose between columns as `analyze` does, by the first events, so that ids never change meaning."""
+        options = self.site.read_options
+        with reading(self.store.path) as db:
+            guesses = state.get(db, "guessed_columns")
+        if guesses is None or kind == "plan":
+            guesses = better_guesses(table, options.columns)
+        present = {role: header for role, header in guesses.items() if header in table.data.column_names}
+        return options.model_copy(update={"columns": present | options.columns})
+
     def _events(self, db: Db, table: Table, parsed: Parsed) -> Receipt:
         parsed = self._with_known_machines(db, table, self._in_time(db, table, parsed))
         added = events.add_events(db, parsed.rows) if len(parsed.rows) else events.Added(0, [], [])
         if added.rows:
+            if state.get(db, "guessed_columns") is None:
+                state.put(db, "guessed_columns", better_guesses(table, self.site.read_options.columns))
             watch.mark(db, added.spans)
             flagging.judge_begun(self.site, db, added.begun)
             silence.heard(self.site, db, self.name, latest=max(last for _, last in added.spans))

@@ -13,7 +13,7 @@ from daemon.service.site import Site
 from daemon.service.spans import merged
 from daemon.store import Db, events, queues, state
 from daemon.store.events import Span
-from daemon.store.loading import Loaded, active_since, bearing_on, load_log
+from daemon.store.loading import Loaded, bearing_on, load_log, not_waiting
 from simulator.flow.calendar import DAY, HOUR, MINUTE
 from simulator.flow.history import History
 from simulator.live.flows import LivePlant, Presumption
@@ -63,7 +63,7 @@ def _event_clock(db: Db, now: float) -> float | None:
 def _survey_if_due(site: Site, db: Db) -> bool:
     """Until the first mining run, learn routes and thresholds anew each time the log has grown by half.
 
-    Not during a jam, as the products that are stuck in it would seem to have left the plant.
+    Not during a jam, and not from the products that wait, which would seem to have left the plant.
     """
     taken, surveyed = state.get(db, "rows_taken", 0), state.get(db, "rows_surveyed", 0)
     if site.knowledge(db).model or taken < _SURVEY_AGAIN_AT * surveyed:
@@ -72,7 +72,7 @@ def _survey_if_due(site: Site, db: Db) -> bool:
         return False
     since = (db.execute(_LATEST, (1, _PRODUCTS_AT_ONCE)).fetchone() or (0,))[0]
     state.put(db, "rows_surveyed", taken)
-    if loaded := load_log(db, active_since(since), site.read_options):
+    if loaded := load_log(db, not_waiting(since, state.get(db, "clock", 0)), site.read_options):
         site.learn(db, survey_plant(History(loaded.log, site.options.shifts), site.options))
         reconsider(db, since)
     return True

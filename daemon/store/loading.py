@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from daemon.store.cells import load_cells
 from daemon.store.database import Db
+from daemon.store.events import FOREVER
 from daemon.store.products import AMONG, id_list
 from simulator.log import Floats, Ints, Log, Products
 from simulator.reading import Learnt, ReadOptions, assemble, assemble_products
@@ -33,6 +34,11 @@ def bearing_on(since: float, until: float) -> Selection:
 
 def active_since(since: float) -> Selection:
     return "p.last >= ?", (since,)
+
+
+def not_waiting(since: float, clock: float) -> Selection:
+    """As `active_since`, without the products that were waiting at `clock` and have had no row since."""
+    return "p.last >= ? AND (p.until <= ? OR p.until = ?)", (since, clock, FOREVER)
 
 
 def among(ids: Ints | list[int]) -> Selection:

@@ -15,6 +15,7 @@ from simulator.live.whereabouts import presumed_waiting
 from simulator.log import Floats, Log
 
 PATIENCE_WINDOWS = 4
+LIKELY, NEARLY_SURE = 0.6, 0.9
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ class Presumption:
     def apply(self, log: Log, given_up: Floats) -> LivePlant:
         """`given_up` holds the `until` of an earlier call, or infinity, as this log may be a mere window."""
         history = History(log, self.survey.hours)
-        presumed = presumed_waiting(log, history, self.survey.routes, self.reports_starts)
+        least_share = {name: self._least_share(name) for name in self.reports_starts}
+        presumed = presumed_waiting(log, history, self.survey.routes, least_share)
         until, flows, calendar = np.full(len(log.products), -np.inf), {}, history.calendar
         for name in sorted({*history.machines, *presumed}):
             visits = history.machines[name].visits if name in history.machines else _no_visits(name)
@@ -107,6 +109,12 @@ class Presumption:
     def _window_s(self, machine: str) -> float:
         habits = self.survey.machines.get(machine)
         return habits.profile.limit.window_s if habits else HOUR
+
+    def _least_share(self, machine: str) -> float:
+        """Where work is taken up in order, a wrong guess soon shows. Elsewhere it would stand as a queue."""
+        habits = self.survey.machines.get(machine)
+        in_order = habits and habits.overtaken_s <= min(self._window_s(machine) / 4, HOUR)
+        return LIKELY if in_order else NEARLY_SURE
 
     def _expiry(self, machine: str, since: Floats, calendar: Calendar) -> Floats:
         return calendar.clock(calendar.working(since) + self.patience_s(machine))

@@ -1,6 +1,6 @@
 """Where each product is that the log has lost sight of."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -9,31 +9,30 @@ from simulator.flow.routes import Routes
 from simulator.flow.visits import Waiting
 from simulator.log import Floats, Ints, Log
 
-LIKELY = 0.6  # where no machine gets this share of such products, a guess would invent queues
-
 
 def presumed_waiting(
-    log: Log, history: History, routes: Routes, machines: Collection[str]
+    log: Log, history: History, routes: Routes, least_share: Mapping[str, float]
 ) -> dict[str, Waiting]:
     """Put each product that has ended one visit and begun no other in front of its next machine.
 
-    That is the row's `next_machine`, or else where such products usually go. A name that is not among
-    `machines`, such as "stock", is the end of the way.
+    That is the row's `next_machine`, or else the machine that gets its `least_share` of such products.
+    A name that has no such share, like "stock", is the end of the way.
     """
     rows = _last_rows(log)
     ready, quantity = _ready(log, history, rows)
     told = np.full(len(rows), -1) if log.next_machine is None else log.next_machine[rows]
     between = ~np.isnan(ready)
+    needed = np.array([least_share.get(name, np.inf) for name in routes.machines])
     bound: dict[str, list[Ints]] = {}
     for number in np.unique(told[between & (told >= 0)]):
         bound[log.machines[number]] = [np.flatnonzero(between & (told == number))]
     for number, name in enumerate(log.machines):
         left = np.flatnonzero(between & (told < 0) & (log.machine[rows] == number))
         if len(left) and any(way.to for way in routes.after.get(name, ())):
-            shares = routes.next_shares(name, log.products.attributes.iloc[left])[:, :-1]
-            for column in np.flatnonzero((shares >= LIKELY).any(axis=0)):
-                bound.setdefault(routes.machines[column], []).append(left[shares[:, column] >= LIKELY])
-    found = {name: np.concatenate(parts) for name, parts in bound.items() if name in machines}
+            goes = routes.next_shares(name, log.products.attributes.iloc[left])[:, :-1] >= needed
+            for column in np.flatnonzero(goes.any(axis=0)):
+                bound.setdefault(routes.machines[column], []).append(left[goes[:, column]])
+    found = {name: np.concatenate(parts) for name, parts in bound.items() if name in least_share}
     found = {name: products[np.argsort(ready[products], kind="stable")] for name, products in found.items()}
     return {name: Waiting(products, ready[products], quantity[products]) for name, products in found.items()}
 

@@ -70,6 +70,12 @@ def test_a_breakdown_is_announced_while_the_products_still_wait_and_closed_when_
     assert [(one.type, one.data["id"]) for one in rig.alerts()[1:]] == [("surge.ended", surge["id"])]
 
 
+def test_a_breakdown_in_the_first_hour_does_not_unlearn_the_route(make_rig):
+    rig = make_rig(detection=LIMIT)
+    feed(rig, line(60, stopped=(10, 100)), 0, 50, step=5)
+    assert [(one.type, one.machine) for one in rig.alerts()] == [("surge.started", "paint")]
+
+
 def test_products_that_skip_a_machine_are_not_counted_in_its_queue(make_rig):
     rig, rows = make_rig(detection=LIMIT), line(700, stopped=(600, 690), laminate_every=2)
     surface = ["veneer" if door // 5 % 2 else "laminate" for door in range(700)]

@@ -42,6 +42,15 @@ def test_bad_rows_are_set_aside_with_their_reasons_and_a_typo_does_not_move_the_
     assert rig.get("status")["event_time"] == "2026-03-02T08:10:00+00:00"
 
 
+def test_the_column_of_ids_is_chosen_as_analyze_does_and_then_kept(make_rig):
+    rig, head = make_rig(), "Product,Work Order,machine,start,end\n"
+    rig.post(
+        "events", head + "".join(f"door,W{n},saw,2026-03-02 0{n}:00,2026-03-02 0{n}:10\n" for n in (1, 2))
+    )
+    rig.post("events", head + "door,W1,press,2026-03-02 03:10,2026-03-02 03:20\n")
+    assert rig.machine("press")["wait_s"] == 2 * 3600
+
+
 def test_day_and_month_are_told_apart_by_the_sources_earlier_rows(make_rig):
     rig, unclear = make_rig(), HEAD + "D2,saw,02/05/2026 08:00,02/05/2026 08:10\n"
     assert rig.client.post("/api/v1/events", content=unclear).status_code == 400
