@@ -44,9 +44,9 @@ def test_bad_rows_are_set_aside_with_their_reasons_and_a_typo_does_not_move_the_
 
 def test_the_column_of_ids_is_chosen_as_analyze_does_and_then_kept(make_rig):
     rig, head = make_rig(), "Product,Work Order,machine,start,end\n"
-    rig.post(
-        "events", head + "".join(f"door,W{n},saw,2026-03-02 0{n}:00,2026-03-02 0{n}:10\n" for n in (1, 2))
-    )
+    first = ((1, "saw", 1), (2, "saw", 2), (2, "drill", 3))
+    rows = (f"door,W{order},{at},2026-03-02 0{hour}:00,2026-03-02 0{hour}:10\n" for order, at, hour in first)
+    rig.post("events", head + "".join(rows))
     rig.post("events", head + "door,W1,press,2026-03-02 03:10,2026-03-02 03:20\n")
     assert rig.machine("press")["wait_s"] == 2 * 3600
 
