@@ -21,7 +21,7 @@ _HEADERS = [
 
 
 def read_token(server: Server) -> str | None:
-    token = server.token and server.token.reveal()
+    token = server.token.reveal() if server.token else None
     if token and len(token) < SHORTEST_TOKEN:
         raise InputError(
             f"server.token has under {SHORTEST_TOKEN} characters; `openssl rand -hex 24` makes one"
