@@ -10,6 +10,7 @@ from simulator.log import Floats, Ints, Mask
 
 OUTSIDE = -1  # where a product comes from, and where it goes when it is done
 _BATCHES, _PRODUCTS = 4_000, 12_000
+_ENOUGH = 100  # visits
 _TOGETHER, _INDEPENDENT = 0.02, 0.7
 
 
@@ -30,9 +31,12 @@ def recent_moves(history: History) -> Moves:
     opens, closes = np.diff(row, prepend=-1) != 0, np.diff(row, append=-1) != 0
     first, last = history.calendar.working([history.first, history.last])
     gap_s = (start[1:] - end[:-1])[~closes[:-1]]
-    enters = opens & (start - first >= _longest(gap_s, machine[~opens], machine))
+    enters = opens & (start - first >= _longest(gap_s, machine[~opens], machine, last - first))
     enters = enters if enters.any() else opens
-    known = ~closes | (last - end >= _longest(gap_s, machine[~closes], machine))
+    settled = last - end >= _longest(gap_s, machine[~closes], machine, last - first)
+    # Of later visits only those that went on are known, so counting them would make leaving seem rare.
+    too_few = np.bincount(machine, settled) < np.minimum(np.bincount(machine) / 4, _ENOUGH)
+    known = settled | (~closes & too_few[machine])
     moved = np.r_[row[enters], row[known]]
     source = np.r_[np.full(enters.sum(), OUTSIDE), machine[known]]
     target = np.r_[machine[enters], np.where(closes, OUTSIDE, np.roll(machine, -1))[known]]
@@ -75,10 +79,14 @@ def _visits(history: History, products: Ints) -> tuple[Ints, Ints, Floats, Float
     return row[order], where[order], working(start[order]), working(end[order])
 
 
-def _longest(gap_s: Floats, seen_at: Ints, asked_at: Ints) -> Floats:
-    """Return, for each machine asked, a time that its gaps between visits hardly ever reach."""
-    longest = pd.Series(gap_s).groupby(seen_at).quantile(0.99)
-    return np.asarray(2 * longest.reindex(asked_at).fillna(0).clip(lower=0))
+def _longest(gap_s: Floats, seen_at: Ints, asked_at: Ints, span_s: float) -> Floats:
+    """Return, for each machine asked, a time that its gaps between visits hardly ever reach.
+
+    Where that is most of the log, it is one that they seldom reach.
+    """
+    gaps = pd.Series(gap_s).groupby(seen_at)
+    longest = (2 * gaps.quantile(0.99)).clip(upper=gaps.quantile(0.9).clip(lower=span_s / 2))
+    return np.asarray(longest.reindex(asked_at).fillna(0).clip(lower=0))
 
 
 def _independence(batch: Ints, source: Ints, target: Ints) -> float:

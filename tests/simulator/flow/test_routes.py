@@ -110,3 +110,10 @@ def test_one_huge_batch_of_products_that_each_go_their_own_way_gives_true_shares
     routes = routes_of(table(lock=["a"] * 800), [["saw", f"tester {one}"] for one in tester], np.zeros(800))
     assert list(routes.after["saw"][0].to.values()) == pytest.approx([0.25] * 4, abs=0.04)
     assert not routes.together
+
+
+def test_a_step_that_some_take_much_later_does_not_seem_to_be_taken_by_all():
+    ways = [["saw", "repair"] if coin else ["saw"] for coin in np.random.default_rng(0).random(600) < 0.4]
+    log = log_of(table(lock=["a"] * 600), ways, gap_s=20_000)
+    routes = learn_routes(History(log.until(36_000)))
+    assert routes.after["saw"][0].to["repair"] == pytest.approx(0.4, abs=0.1)
