@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rulemine.compiled import kernel
 from simulator.log import Floats, Log
 
 MINUTE, HOUR, DAY, WEEK = 60, 3600, 86400, 7 * 86400
@@ -28,12 +29,12 @@ class Calendar:
 
     def working(self, times: ArrayLike) -> Floats:
         """Return times on a clock that stops while the plant does. Only differences have a meaning."""
-        return np.asarray(np.interp(np.asarray(times, float), *self._knots))
+        return _mapped(times, *self._knots)
 
     def clock(self, working: ArrayLike) -> Floats:
         """Undo `working`. The moment at which the plant stops maps to the one at which it resumes."""
         clock_knots, working_knots = self._knots
-        return np.asarray(np.interp(np.asarray(working, float), working_knots, clock_knots))
+        return _mapped(working, working_knots, clock_knots)
 
     def between(self, begin: ArrayLike, end: ArrayLike) -> Floats:
         """Return the working seconds from `begin` to `end`."""
@@ -44,6 +45,27 @@ class Calendar:
         clock = np.r_[-_FAR, np.column_stack([self.idle_from, self.idle_to]).ravel(), _FAR]
         idle = np.repeat(np.r_[0.0, np.cumsum(self.idle_to - self.idle_from)], 2)
         return clock, clock - idle
+
+
+def _mapped(times: ArrayLike, knots: Floats, images: Floats) -> Floats:
+    mapped = np.array(times, float, order="C")
+    _map_in_place(mapped.reshape(-1), knots, images)
+    return mapped
+
+
+@kernel
+def _map_in_place(times: Floats, knots: Floats, images: Floats) -> None:
+    """Between knots, clocks run alike or one stands. A time is mostly near the one before it."""
+    at = 0
+    for place in range(len(times)):
+        time = times[place]
+        if np.isfinite(time):
+            if not knots[at] <= time < knots[at + 1]:
+                at, high = 0, len(knots) - 1
+                while at + 1 < high:
+                    middle = (at + high) // 2
+                    at, high = (middle, high) if knots[middle] <= time else (at, middle)
+            times[place] = min(time + (images[at] - knots[at]), images[at + 1])
 
 
 def learn_calendar(log: Log) -> Calendar:

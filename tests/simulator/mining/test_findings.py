@@ -85,6 +85,14 @@ def test_without_mishaps_products_cause_the_surges_at_their_own_machine():
     assert {surge.cause for surge in analysis.surges if surge.machine != "milling"} <= {"inflow"}
 
 
+def test_an_end_that_was_never_reported_does_not_make_later_surges_stoppages(doors, doors_analysis):
+    forgotten = np.flatnonzero(doors.machine == doors.machines.index("milling"))[5]
+    end = np.where(np.arange(len(doors)) == forgotten, np.nan, doors.end)
+    kept = (doors.product != doors.product[forgotten]) | (np.arange(len(doors)) <= forgotten)
+    surges = analyze(replace(doors, end=end).take(kept), Options()).surges
+    assert [surge.cause for surge in surges] == [surge.cause for surge in doors_analysis.surges]
+
+
 def test_a_cause_that_differs_within_batches_is_found():
     kind = Slowdown(
         machine="milling",
