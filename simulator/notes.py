@@ -8,7 +8,7 @@ import numpy as np
 from simulator.flow.history import History, Machine
 from simulator.mining.causes import Explanation
 from simulator.model import Model
-from simulator.wording import counted, duration
+from simulator.wording import counted, duration, listed
 
 ENOUGH_BATCHES = 200  # about the fewest in which a cause that affects one batch in twenty can show
 _NAMED = 4
@@ -45,9 +45,9 @@ def _blind_spots(history: History, model: Model) -> Iterator[str]:
         for name, machine in history.machines.items()
     }
     delays = {name: delay_s for name, delay_s in sorted(delays.items(), key=lambda pair: -pair[1]) if delay_s}
-    if delays:
+    if places := [f"{name} ({duration(delay_s)})" for name, delay_s in delays.items()]:
         yield (
-            f"Products wait even while the machine is free at {_listed([f'{n} ({duration(s)})' for n, s in delays.items()])}. "
+            f"Products wait even while the machine is free at {listed(places, _NAMED)}. "
             "That is transport, set-up or a workplace that records nothing, and it is counted in those queues. "
             "An arrival column would tell them apart."
         )
@@ -80,16 +80,11 @@ def _thin_evidence(history: History, explanations: Sequence[Explanation], model:
     jammed = {surge.machine for surge in surges if surge.cause == "products"}
     if few := [f"{name} ({runs})" for name, runs in open_cases.items() if runs < ENOUGH_BATCHES]:
         yield (
-            f"There are too few batches to rule out a cause at {_listed(few)}. "
+            f"There are too few batches to rule out a cause at {listed(few, _NAMED)}. "
             f"A longer history would help: about {ENOUGH_BATCHES} batches a machine show a common cause."
         )
     if many := [name for name, runs in open_cases.items() if runs >= ENOUGH_BATCHES and name in jammed]:
         yield (
-            f"Slow batches caused surges at {_listed(many)}, but no attribute marks them out. "
+            f"Slow batches caused surges at {listed(many, _NAMED)}, but no attribute marks them out. "
             "It may be ordinary variation, or something that is not recorded, such as a tool or a lot of material."
         )
-
-
-def _listed(names: Sequence[str]) -> str:
-    shown = [*names[:_NAMED], f"{len(names) - _NAMED} more"] if len(names) > _NAMED + 1 else list(names)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))

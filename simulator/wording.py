@@ -1,5 +1,6 @@
 """Figures and findings in plain words, the same on the terminal, in alerts and on pages."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -32,6 +33,18 @@ def counted(number: float, thing: str) -> str:
     """
     plural = "" if number == 1 else "es" if thing.endswith(("ch", "s")) else "s"
     return f"{number:,.0f} {thing}{plural}"
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    """Name a few of many things in a message.
+
+    >>> listed(["saw", "press"]), listed(["saw", "press", "drill"], most=2)
+    ('saw and press', 'saw, press and 1 more')
+    """
+    texts = [str(name)[:80] for name in names]
+    if len(texts) > most:
+        texts[most:] = [f"{len(texts) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
 
 
 def moment(time: float, timezone: str) -> datetime:

@@ -85,8 +85,7 @@ def when(time: float, timezone: str) -> str:
 
 def _show(result: "Forecast", timezone: str) -> None:
     from daemon.cli.terminal import say, say_table
-    from simulator.reading.table import listed
-    from simulator.wording import counted
+    from simulator.wording import counted, listed
 
     earliest, likely, latest = (when(time, timezone) for time in result.finish)
     say(f"{counted(result.products, 'product')}, from {when(result.start, timezone)}.", "bold")

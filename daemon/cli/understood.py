@@ -11,8 +11,7 @@ from daemon.settings import Settings
 from simulator.flow.history import History
 from simulator.notes import estimate_notes
 from simulator.reading import Reading
-from simulator.reading.table import listed
-from simulator.wording import counted, moment
+from simulator.wording import counted, listed, moment
 
 MOST_REJECTED = 10
 

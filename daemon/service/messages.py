@@ -10,8 +10,7 @@ from daemon.store.surges import StoredSurge
 from simulator.mining.findings import Finding, Kind
 from simulator.mining.flags import Flag
 from simulator.model import Model
-from simulator.reading.table import listed
-from simulator.wording import counted, duration, figure, moment
+from simulator.wording import counted, duration, figure, listed, moment
 
 
 def surge_started(site: Site, db: Db, stored: StoredSurge) -> Document:

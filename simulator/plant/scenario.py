@@ -19,8 +19,7 @@ from simulator.plant.engine import Trace, simulate
 from simulator.plant.luck import Luck, draw_luck
 from simulator.plant.orders import LONGEST_S, Orders, Underway
 from simulator.plant.parts import Plant
-from simulator.reading.table import listed
-from simulator.wording import counted, duration, moment
+from simulator.wording import counted, duration, listed, moment
 
 MOST_PRODUCTS = 200_000
 _FEWEST_REPLICATIONS, _MOST_REPLICATIONS = 5, 100

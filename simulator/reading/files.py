@@ -17,8 +17,8 @@ from simulator.reading.roles import find_header, missing_column
 from simulator.reading.rows import Parsed, compact_events, compact_products
 from simulator.reading.strays import without_strays
 from simulator.reading.streaming import Stream
-from simulator.reading.table import MOST_LISTED, Rejected, listed
-from simulator.wording import counted
+from simulator.reading.table import MOST_LISTED, Rejected
+from simulator.wording import counted, listed
 
 Progress = Callable[[int, int], None]  # bytes read, and bytes in all
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from simulator.reading.cells.text import Coded
 from simulator.reading.roles import ACTIVITIES, CASES, ORDERS, candidates, header_key
-from simulator.reading.table import Table, listed
+from simulator.reading.table import Table
+from simulator.wording import listed
 
 
 def role_notes(roles: Mapping[str, str], headers: Sequence[str], named: Mapping[str, str]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from simulator.errors import InputError
-from simulator.reading.table import listed
+from simulator.wording import listed
 
 
 @lru_cache(maxsize=4096)

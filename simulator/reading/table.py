@@ -1,7 +1,7 @@
 """Rows as a file holds them, before any column has a meaning."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -84,13 +84,3 @@ def distinct_headers(headers: Sequence[str], file: str) -> list[str]:
 def check_width(columns: int, file: str) -> None:
     if columns > MOST_COLUMNS:
         raise InputError(f"{file} has more than {MOST_COLUMNS:,} columns; export fewer")
-
-
-def listed(names: Iterable[object], most: int = 12) -> str:
-    """Name a few of many things in a message.
-
-    >>> listed(["saw", "press", "drill"], most=2)
-    'saw, press and 1 more'
-    """
-    texts = [str(name)[:60] for name in names]
-    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnClause, ColumnElement, Connection, Select, column, 
 
 from daemon.sources.source import SourceError
 from simulator.reading import Table
-from simulator.reading.table import listed
+from simulator.wording import listed
 
 Cells = tuple[str | None, ...]
 Rows = Generator[Sequence[Any], None, None]

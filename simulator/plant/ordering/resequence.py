@@ -18,7 +18,7 @@ from simulator.plant.ordering.changes import Change, changes_between
 from simulator.plant.ordering.search import Search, runs_of
 from simulator.plant.orders import Orders
 from simulator.plant.scenario import Scenario, caveats, play
-from simulator.reading.table import listed
+from simulator.wording import listed
 
 _VISITS = 200_000  # simulated for each order that is judged
 _EFFORTS = (1.0, 0.3, 0.3)  # of the search: once, and again while its order makes a batch late

@@ -14,7 +14,8 @@ from simulator.reading.cells.numbers import Numbers, read_numbers
 from simulator.reading.cells.text import Coded, matches, one_spelling
 from simulator.reading.options import ReadOptions
 from simulator.reading.roles import CASES, ORDERS, find_header, header_key
-from simulator.reading.table import Table, listed
+from simulator.reading.table import Table
+from simulator.wording import listed
 
 # The attributes of a history, each `float` or the texts that it had: {"width": float, "core": ["solid"]}.
 Learnt = Mapping[str, type[float] | Sequence[str]]

@@ -16,8 +16,7 @@ from simulator.reading.cells.text import Coded, as_index, one_spelling
 from simulator.reading.lifecycle import means
 from simulator.reading.options import ReadOptions
 from simulator.reading.rows import NUMBER_COLUMNS
-from simulator.reading.table import listed
-from simulator.wording import counted
+from simulator.wording import counted, listed
 
 
 @dataclass(frozen=True)

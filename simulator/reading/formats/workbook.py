@@ -13,7 +13,8 @@ from simulator.errors import InputError
 from simulator.reading.formats.header import HEAD_ROWS, header_row
 from simulator.reading.options import ReadOptions
 from simulator.reading.roles import find_header, known_headers
-from simulator.reading.table import Piece, Table, distinct_headers, listed
+from simulator.reading.table import Piece, Table, distinct_headers
+from simulator.wording import listed
 
 MOST_UNPACKED_BYTES = 2**30
 MOST_CELLS = 50_000_000

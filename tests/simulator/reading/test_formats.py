@@ -176,7 +176,7 @@ def test_sheets_can_be_named(write):
     )
     reading = read_log(path, path, ReadOptions(sheet="log", products_sheet="Doors"))
     assert reading.log.products.attributes["core"].dropna().tolist() == ["solid"]
-    with pytest.raises(InputError, match=r"no sheet 'May'.*Log, Doors"):
+    with pytest.raises(InputError, match=r"no sheet 'May'.*Log and Doors"):
         read_log(path, options=ReadOptions(sheet="May"))
 
 

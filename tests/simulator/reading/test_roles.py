@@ -69,7 +69,7 @@ def test_beside_an_order_number_product_is_a_kind(read):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "no product column. Its columns are: Kus, machine, end.*--column product="),
+        ({}, "no product column. Its columns are: Kus, machine and end.*--column product="),
         ({"columns": {"product": "Kuss"}}, "no column 'Kuss'"),
         ({"columns": {"product": "kus", "batch": "Šarže"}}, "no column 'Šarže'"),
         ({"columns": {"product": "kus"}, "exclude": ["colour"]}, "no column 'colour'"),

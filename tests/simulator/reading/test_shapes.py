@@ -98,7 +98,7 @@ def test_a_row_id_lets_a_row_be_corrected_and_a_resent_original_does_not_undo_it
 def test_ids_that_differ_in_case_are_kept_apart_and_pointed_out(read):
     reading = read("D1,saw,@08:00,\nD2,saw,@08:05,\nd1,press,@08:10,\n")
     assert len(reading.log.products) == 3
-    assert reading.notes[0].endswith("different products: D1, d1.")
+    assert reading.notes[0].endswith("different products: D1 and d1.")
 
 
 def test_steps_are_numbers(read):
