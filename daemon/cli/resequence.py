@@ -69,8 +69,8 @@ def _show(proposal: "Proposal", timezone: str, out: Path | None) -> None:
     from daemon.cli.terminal import say, say_list
 
     if proposal.changes:
-        say("A better order:", "bold")
-        say_list(("-", str(change)) for change in proposal.changes[:_MOST_MOVES])
+        say("A better order. Make these moves one after another:", "bold")
+        say_list((f"{at}.", str(change)) for at, change in enumerate(proposal.changes[:_MOST_MOVES], 1))
         if len(proposal.changes) > _MOST_MOVES:
             say(f"  and {len(proposal.changes) - _MOST_MOVES} more, which --json lists.")
         say()

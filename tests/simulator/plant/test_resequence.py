@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -98,7 +99,23 @@ def test_products_under_way_are_not_reordered(model, plan_with):
 def test_changes_name_only_what_moved():
     batch = np.array([0, 0, 0, 1, 1, 2, 3, 4])
     changes = changes_between(np.array([7, 0, 3, 4, 5, 1, 2, 6]), batch, "ABCDE")
-    assert list(map(str, changes)) == ["run E before A", "split A in two: 1 before B, 2 before D"]
+    assert list(map(str, changes)) == ["run E before B", "split A in two: 1 before B, 2 before D"]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_following_the_changes_one_by_one_gives_the_new_order(seed):
+    random = np.random.default_rng(seed)
+    batch = np.repeat(random.integers(0, 8, 10), random.integers(1, 6, 10))
+    pieces = np.split(np.arange(len(batch)), np.unique(random.integers(1, len(batch), 6)))
+    order = np.concatenate([pieces[at] for at in random.permutation(len(pieces))])
+    cards = [(str(name), len(list(run))) for name, run in groupby(batch)]
+    for change in changes_between(order, batch, "01234567"):
+        cards = [card for card in cards if card[0] != change.batch]
+        for part in change.parts:
+            marks = [at for at, card in enumerate(cards) if card[0] == part.before] or [len(cards)]
+            assert part.before_part or len(marks) == 1
+            cards.insert(marks[(part.before_part or 1) - 1], (change.batch, part.products))
+    assert [int(name) for name, size in cards for _ in range(size)] == batch[order].tolist()
 
 
 def test_rating_a_move_from_the_kept_ledger_equals_rating_the_whole_order(model):
