@@ -3,9 +3,10 @@
 import logging
 import sys
 from importlib.metadata import version as installed_version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from daemon.cli.analyze import analyze
 from daemon.cli.backtest import backtest
@@ -21,19 +22,38 @@ from daemon.cli.serve import serve
 from daemon.cli.trial import try_hooks
 from simulator.errors import InputError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(init)
-app.command()(demo)
-app.command()(analyze)
-app.command()(flag)
-app.command()(forecast)
-app.command()(resequence)
-app.command()(backtest)
-app.command()(serve)
-app.command("test-alert")(try_hooks)
-app.command()(backup)
-app.command()(rules)
-app.command()(review)
+
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
+class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
+def _with_bare_flags(params: list[Any]) -> list[Any]:
+    """Typer's help shows `<bool>` after a flag, as if it took a value."""
+    for param in params:
+        if getattr(param, "is_flag", False):
+            param.metavar = ""
+    return params
+
+
+app = typer.Typer(cls=_Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command(cls=_Command)(init)
+app.command(cls=_Command)(demo)
+app.command(cls=_Command)(analyze)
+app.command(cls=_Command)(flag)
+app.command(cls=_Command)(forecast)
+app.command(cls=_Command)(resequence)
+app.command(cls=_Command)(backtest)
+app.command(cls=_Command)(serve)
+app.command("test-alert", cls=_Command)(try_hooks)
+app.command(cls=_Command)(backup)
+app.command(cls=_Command)(rules)
+app.command(cls=_Command)(review)
 
 
 def _show_version(asked: bool) -> None:

@@ -104,3 +104,10 @@ def test_markup_and_control_codes_in_a_name_are_shown_as_text(queuewatch, tmp_pa
     )
     said = queuewatch("analyze", tmp_path / "log.csv")
     assert "[bold]saw" in said.out and "\x1b" not in said.out
+
+
+@pytest.mark.parametrize(("words", "flag"), [([], "--version"), (["analyze"], "--together")])
+def test_help_shows_no_value_after_a_flag(queuewatch, words, flag):
+    out = queuewatch(*words, "--help").out
+    assert flag in out
+    assert "bool" not in out
