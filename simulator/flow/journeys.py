@@ -46,8 +46,6 @@ def trace(log: Log, calendar: Calendar) -> Journeys:
     product, machine, start, end = product[order], machine[order], log.start[order], log.end[order]
     arrival = np.full(len(log), np.nan) if log.arrival is None else arrival[order]
     quantity = None if log.quantity is None else log.quantity[order]
-    if quantity is None and log.products.quantity is not None:
-        quantity = log.products.quantity[product]
     joins = np.zeros(len(log), bool)
     joins[1:] = (product[1:] == product[:-1]) & (machine[1:] == machine[:-1])
     joins[1:] &= np.isnan(arrival[1:]) | (arrival[1:] == arrival[:-1])

@@ -13,7 +13,7 @@ from simulator.reading.cells.dates import LOOKS_LIKE_TIME
 from simulator.reading.cells.numbers import Numbers, read_numbers
 from simulator.reading.cells.text import Coded, matches, one_spelling
 from simulator.reading.options import ReadOptions
-from simulator.reading.roles import CASES, ORDERS, find_header, header_key
+from simulator.reading.roles import CASES, ORDERS, candidates, find_header, header_key
 from simulator.reading.table import Table
 from simulator.wording import listed
 
@@ -40,6 +40,13 @@ class Attributes:
     columns: dict[str, "pd.Categorical | Floats"] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)  # header -> why
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def quantity_only_describes(self) -> bool:
+        """If the history had a quantity and yet counted rows, a plan must count rows too."""
+        return "quantity" not in self.options.columns and bool(
+            candidates("quantity", list(self.learnt or ()))
+        )
 
     def offer(self, header: str, column: Coded, objection: str | None = None) -> None:
         """Take a column with a cell for each product, unless it is no attribute."""

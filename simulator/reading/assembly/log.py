@@ -154,7 +154,9 @@ def _bare_log(
 
 def _completed(log: Log, options: ReadOptions, notes: list[str]) -> Log:
     """Fill in quantities, and keep waits from being negative."""
-    if "quantity" in options.columns and log.products.quantity is not None:
+    if "quantity" not in options.columns:
+        log = replace(log, products=replace(log.products, quantity=None))
+    elif log.products.quantity is not None:
         quantity = log.products.quantity[log.product]
         if log.quantity is not None:
             quantity = np.where(np.isnan(log.quantity), quantity, log.quantity)

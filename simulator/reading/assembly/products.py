@@ -125,5 +125,6 @@ def described(
         as_index(ids.values),
         attributes.frame(len(rows)),
         batch.used().to_pandas() if batch else None,
-        *map(numbers, ("quantity", "release", "due")),
+        None if attributes.quantity_only_describes else numbers("quantity"),
+        *map(numbers, ("release", "due")),
     )

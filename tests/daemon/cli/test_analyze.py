@@ -111,3 +111,12 @@ def test_help_shows_no_value_after_a_flag(queuewatch, words, flag):
     out = queuewatch(*words, "--help").out
     assert flag in out
     assert "bool" not in out
+
+
+@pytest.mark.parametrize(("options", "peak"), [([], 1), (["--column", "quantity=Qty"], 40)])
+def test_a_quantity_in_the_products_file_counts_only_when_named(queuewatch, tmp_path, options, peak):
+    log, products = tmp_path / "log.csv", tmp_path / "products.csv"
+    log.write_text("product,machine,arrival,start\nD1,saw,2025-05-05 08:00,2025-05-05 09:00\n")
+    products.write_text("product,Qty\nD1,40\n")
+    said = queuewatch("analyze", log, "--products", products, *options, "--json", "-")
+    assert json.loads(said.out)["machines"][0]["peak_queue"] == peak

@@ -128,3 +128,9 @@ def test_a_plan_takes_names_types_and_spellings_from_the_history():
 def test_planned_work_is_never_dropped_in_silence(text, message):
     with pytest.raises(InputError, match=message):
         read_plan(text)
+
+
+def test_a_plan_counts_by_its_quantity_only_if_the_history_would_have():
+    text, named = b"product,Qty\nD1,40\n", ReadOptions(columns={"quantity": "Qty"})
+    assert load_plan(text, learnt={"Qty": float}).products.quantity is None
+    assert load_plan(text, named, {"Qty": float}).products.quantity.tolist() == [40]
