@@ -19,6 +19,7 @@ from simulator.mining.risk import RiskCurve
 from simulator.options import Method
 from simulator.plant.learning.trust import Trust
 from simulator.plant.parts import Plant, Timing
+from simulator.reading.options import ReadOptions
 
 FORMAT = 1
 MOST_RETIRED = 500  # and all that have a verdict
@@ -51,6 +52,7 @@ class Model:
     time_classes: DecisionList | None = None
     timing: Timing
     trust: Trust | None = None  # None until recent days have been replayed through the plant
+    reading: ReadOptions = field(default_factory=ReadOptions)  # how the log was read, as plans will be
 
     @property
     def timezone(self) -> str:

@@ -1,5 +1,6 @@
 """`queuewatch analyze`: surges, their causes and findings from a log."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -57,7 +58,8 @@ def analyze(
         pooled = mine_together(result.history, result.explanations, result.model.method) if together else None
         if model:
             step("Checking the plant model")
-            outputs.write_file(model, result.checked_model.to_json())
+            as_read = settings.reading.model_copy(update={"date_order": reading.date_order})
+            outputs.write_file(model, replace(result.checked_model, reading=as_read).to_json())
         if contrast:
             outputs.write_file(contrast, csv_file(contrast_sheet(result)))
     notes = [*reading.notes, *result.notes]

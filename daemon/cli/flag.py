@@ -8,6 +8,7 @@ def flag(
     model: shared.ModelFile,
     config: shared.Config = None,
     column: shared.Columns = None,
+    date_order: shared.DateOrder = None,
     json: shared.JsonOut = None,
 ) -> None:
     """Say which batches of a plan are likely to start a surge."""
@@ -17,6 +18,6 @@ def flag(
 
     outputs.check_outputs([json], [plan, model, config])
     learnt = inputs.open_model(model)
-    flags = flag_batches(inputs.open_plan(plan, learnt, config, column).products, learnt)
+    flags = flag_batches(inputs.open_plan(plan, learnt, config, column, date_order).products, learnt)
     if outputs.write_json(json, {"batches": [flag_document(one) for one in flags]}):
         summaries.show_flags(flags, learnt)

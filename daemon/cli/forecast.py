@@ -41,6 +41,7 @@ def forecast(
     seed: Seed = 0,
     config: shared.Config = None,
     column: shared.Columns = None,
+    date_order: shared.DateOrder = None,
     json: shared.JsonOut = None,
 ) -> None:
     """Simulate a plan: how long the queues get, when, and behind which batches."""
@@ -58,7 +59,7 @@ def forecast(
         disruptions=disruptions,
         seed=seed,
     )
-    products = inputs.open_plan(plan, learnt, config, column).products
+    products = inputs.open_plan(plan, learnt, config, column, date_order).products
     with terminal.progress() as step:
         step("Simulating the plan")
         result = forecasting.forecast(products, learnt, scenario)

@@ -9,7 +9,8 @@ from daemon.cli.terminal import warn
 from daemon.settings import Settings, load_settings, parse_settings
 from simulator.errors import InputError
 from simulator.model import Model
-from simulator.reading import Plan, Reading, load_plan, read_log
+from simulator.plans import plan_for
+from simulator.reading import Plan, Reading, read_log
 
 
 def settings_from(config: Path | None, timezone: str | None = None, **sections: dict[str, Any]) -> Settings:
@@ -59,12 +60,12 @@ def open_model(path: Path) -> Model:
         raise InputError(f"cannot read {path}: {error.strerror}; `analyze --model` writes a model") from None
 
 
-def open_plan(path: Path, model: Model, config: Path | None, columns: Sequence[str] | None) -> Plan:
-    """A planned product that cannot be read would go unjudged, so that is an error."""
-    settings = settings_from(config, model.timezone, reading={"columns": columns_from(columns)})
-    plan = load_plan(path, settings.read_options(), model.learnt)
-    if plan.rejected:
-        raise InputError(str(plan.rejected[0]))
+def open_plan(
+    path: Path, model: Model, config: Path | None, columns: Sequence[str] | None, date_order: str | None
+) -> Plan:
+    named = columns_from(columns)
+    settings = settings_from(config, model.timezone, reading={"columns": named, "date_order": date_order})
+    plan = plan_for(model, path, settings.read_options(), named.values())
     for note in plan.notes:
         warn(note)
     return plan

@@ -33,6 +33,7 @@ def resequence(
     seed: Seed = 0,
     config: shared.Config = None,
     column: shared.Columns = None,
+    date_order: shared.DateOrder = None,
     json: shared.JsonOut = None,
 ) -> None:
     """Propose an order with fewer surges and less waiting, and say what it gains."""
@@ -47,7 +48,7 @@ def resequence(
     freedom = ordering.Freedom(split, tuple(pin or ()), parse_duration(max_move) if max_move else None)
     learnt = inputs.open_model(model)
     scenario = Scenario(start=start_time(start, learnt.timezone), seed=seed)
-    given = inputs.open_plan(plan, learnt, config, column)
+    given = inputs.open_plan(plan, learnt, config, column, date_order)
     with terminal.progress() as step:
         step("Trying other orders")
         proposal = ordering.resequence(given.products, learnt, freedom, scenario)

@@ -95,3 +95,20 @@ def test_a_wrong_option_gets_a_message(queuewatch, plan, model, monkeypatch, tmp
     monkeypatch.chdir(tmp_path)
     done = queuewatch(*words, plan(), "--model", model)
     assert (done.status, message in done.err) == (2, True)
+
+
+def test_a_plan_is_read_as_the_log_was(queuewatch, tmp_path):
+    log, plan, model = (tmp_path / name for name in ("log.csv", "plan.csv", "model.json"))
+    log.write_text("Kus,Davka,machine,start,end\nD1,B1,saw,30/04/2025 08:00,30/04/2025 08:10\n")
+    queuewatch("analyze", log, "--column", "product=Kus", "--column", "batch=Davka", "--model", model)
+
+    def start(release, *options):
+        plan.write_text(f"Kus,Davka,release\nD2,B2,{release} 08:00\n")
+        done = queuewatch("forecast", plan, "--model", model, *options, "--json", "-")
+        return json.loads(done.out)["start"]
+
+    assert start("05/06/2025").startswith("2025-06-05")
+    assert start("05/06/2025", "--date-order", "mdy").startswith("2025-05-06")
+    assert start("05/26/2025").startswith("2025-05-26")
+    assert '"batch": "B2"' in queuewatch("flag", plan, "--model", model, "--json", "-").out
+    assert "no column 'Kusu'" in queuewatch("flag", plan, "--model", model, "--column", "quantity=Kusu").err
