@@ -74,6 +74,7 @@ def finding_document(finding: Finding, model: Model) -> Document:
         "example_surges": [iso(start, zone) for start in finding.examples],
         "since": iso(finding.since, zone),
         "until": iso(finding.until, zone),
+        "paused": finding.paused and [iso(time, zone) for time in finding.paused],
         "slowdown_now": None if finding.slowdown_now is None else number(finding.slowdown_now),
         "alternatives": [_kind_document(kind) for kind in finding.alternatives],
         **verdict_document(finding.id, model),

@@ -69,6 +69,9 @@ def sentence(finding: Finding, timezone: str) -> str:
         effect += f" {'since' if finding.active else 'from'} {day(finding.since, timezone)}"
     if finding.until is not None:
         effect += f" until {day(finding.until, timezone)}"
+    if finding.paused:
+        gone, back = (day(time, timezone) for time in finding.paused)
+        effect += f" (gone after {gone}, but back since {back})"
     if finding.slowdown_now is not None:
         effect += f" ({figure(finding.slowdown_now)} times the usual since)"
     return f"{subject} {effect}, which cost {duration(finding.lost_s)} and led to {counted(finding.surges, 'surge')}."

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rulemine.conditions import Condition, matches
 from simulator.flow.runs import Runs
-from simulator.log import Ints, Mask
+from simulator.log import Floats, Ints, Mask
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +42,7 @@ class Slowdown(Kind):
     extra_setup_s: float = 0.0  # and the batch this much longer to begin
     since: float | None = None  # None if it held from the start of the log
     until: float | None = None  # None while it holds
+    paused: tuple[float, float] | None = None  # it had gone between these times, and came back
     slowdown_now: float | None = None  # of what it `loses`, since it has gone
     batches: int = 0
     lost_s: float = 0.0
@@ -57,7 +58,11 @@ class Slowdown(Kind):
         return self.covers(runs.attributes, runs.previous) & self.holds_for(runs)
 
     def holds_for(self, runs: Runs) -> Mask:
-        return Condition("start", min=self.since, max=self.until).matches(pd.DataFrame({"start": runs.start}))
+        return self.holds_at(runs.start)
+
+    def holds_at(self, times: Floats) -> Mask:
+        held = Condition("time", min=self.since, max=self.until).matches(pd.DataFrame({"time": times}))
+        return held & ((times <= self.paused[0]) | (times >= self.paused[1])) if self.paused else held
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,6 +14,7 @@ from simulator.flow.profiles import usual
 from simulator.flow.runs import Runs
 from simulator.log import Floats, Mask
 from simulator.mining.findings import Kind, Slowdown, overlap
+from simulator.mining.relapses import with_relapses
 
 ALPHA = 0.01  # the chance of any false finding in the whole plant, in one mining run
 _BRISK = 0.3  # the quantile that stands for a normal batch, even if most batches are slow
@@ -30,11 +31,11 @@ def find_slowdowns(machine: Machine, searched: int) -> list[Slowdown]:
     table = pd.concat([runs.attributes.add_prefix(_OWN), before.add_prefix(_BEFORE)], axis=1)
     table[_PERIOD] = runs.start
     searches = 2 * searched
-    found = [
-        _slowdown(machine.name, loses, subgroup, searches)
-        for loses, ratios in _outcomes(runs)
-        for subgroup in find_subgroups(table, ratios, ALPHA / searches, context=[_PERIOD])
-    ]
+    found: list[Slowdown] = []
+    for loses, ratios in _outcomes(runs):
+        subgroups = find_subgroups(table, ratios, ALPHA / searches, context=[_PERIOD])
+        slowdowns = [_slowdown(machine.name, loses, subgroup, searches) for subgroup in subgroups]
+        found += with_relapses(slowdowns, runs, ratios)
     return _joined(
         [_measured(one, runs, (other for other in found if other is not one)) for one in found], runs
     )

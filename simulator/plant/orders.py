@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from rulemine.conditions import Condition, matches
+from rulemine.conditions import matches
 from simulator.flow.batches import Batches, group_batches
 from simulator.flow.calendar import DAY, WEEK, Calendar
 from simulator.flow.queues import Queue
@@ -160,10 +160,9 @@ class Orders:
 
     def _meets(self, slowdown: Slowdown) -> Mask:
         met = matches(self.products.attributes, slowdown.conditions)
-        if self.products.release is None or (slowdown.since is None and slowdown.until is None):
+        if self.products.release is None:
             return met
-        release = pd.DataFrame({"release": np.fmax(self.products.release, self.begin)})
-        return met & Condition("release", min=slowdown.since, max=slowdown.until).matches(release)
+        return met & slowdown.holds_at(np.fmax(self.products.release, self.begin))
 
     def _changeover(self, slowdown: Slowdown) -> Changeover:
         after = np.r_[matches(self.products.attributes, slowdown.after or ()), not slowdown.after]

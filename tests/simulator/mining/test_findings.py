@@ -9,6 +9,7 @@ from simulator.analysis import analyze
 from simulator.errors import InputError
 from simulator.mining.contrast import contrast_table
 from simulator.mining.findings import Slowdown, overlap
+from simulator.mining.relapses import with_relapses
 from simulator.model import Model, Verdict
 from simulator.options import Options
 from simulator.plant.doors import ARCHED_ASH, SLOW_KINDS, WIDE_DOORS, door_log
@@ -112,6 +113,17 @@ def test_a_fixed_cause_is_inactive_and_a_new_one_is_dated():
     assert (fixed.slowdown, fixed.slowdown_now) == pytest.approx((6, 1), rel=0.15)
     assert "took" in sentence(fixed, "UTC")
     assert new.active and change < new.since < change + 2 * 86400
+
+
+def test_a_cause_that_comes_back_is_one_active_finding():
+    gone, back = (pd.Timestamp(one, tz="UTC").timestamp() for one in ("2026-03-13", "2026-04-01"))
+    spells = [replace(ARCHED_ASH, until=gone), replace(ARCHED_ASH, since=back)]
+    analysis = analyze(door_log(days=25, slow=spells), Options())
+    (finding,), runs = analysis.model.findings, analysis.history.machines["milling"].runs
+    assert [one.active for one in with_relapses(spells, runs, runs.work_s)] == [True]
+    assert finding.active and finding.paused[0] < gone < back < finding.paused[1]
+    assert finding.slowdown == pytest.approx(6, rel=0.15)
+    assert "but back since" in sentence(finding, "UTC")
 
 
 def test_a_finding_keeps_its_id_and_verdict_when_its_range_shifts_or_it_lapses(doors, doors_analysis):
