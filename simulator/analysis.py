@@ -114,6 +114,7 @@ def _model(history: History, options: Options, profiles: dict[str, Profile], min
         shifts=options.shifts
         or Shifts.learn(history.calendar, history.first, history.last, options.timezone),
         attributes=learn_domains(history),
+        batch_size=len(history.products) / len(history.batches),
         machines=profiles,
         routes=routes,
         findings=tuple(mined.findings),

@@ -41,6 +41,7 @@ class Model:
     last: float
     shifts: Shifts  # with the plant's time zone
     attributes: dict[str, Domain]
+    batch_size: float = 1.0  # products in an average batch
     machines: dict[str, Profile]
     routes: Routes
     findings: tuple[Finding, ...]  # costliest first

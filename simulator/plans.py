@@ -1,14 +1,24 @@
 """A plan as a planner writes it, in the terms of the history that a model was learnt from."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
 from simulator.errors import InputError
+from simulator.log import Floats
 from simulator.model import Model
-from simulator.reading import Plan, ReadOptions, load_plan, read_table
-from simulator.reading.cells.times import UnclearDates
-from simulator.reading.roles import PRODUCT_ROLES, find_header
-from simulator.wording import listed
+from simulator.reading import Plan, ReadOptions, Table, load_plan, read_table
+from simulator.reading.cells.dates import UnclearDates
+from simulator.reading.roles import PRODUCT_ROLES, find_header, product_roles
+from simulator.wording import figure, listed
+
+MOST_PIECES = 1_000_000
+_LINE = "line in the plan"
+_REAL_BATCH = 3  # products, and also the rows from which a plan of lone products is suspect
 
 
 def plan_for(model: Model, path: Path, given: ReadOptions, needed: Iterable[str] = ()) -> Plan:
@@ -21,14 +31,84 @@ def plan_for(model: Model, path: Path, given: ReadOptions, needed: Iterable[str]
     headers = table.data.column_names
     if missing := [header for header in needed if not find_header(header, headers)]:
         raise InputError(f"{table.name} has no column {missing[0]!r}, only {listed(headers, 30)}")
-    try:
-        plan = load_plan(table, options, model.learnt)
-    except UnclearDates:
-        as_in_the_log = options.model_copy(update={"date_order": model.reading.date_order})
-        plan = load_plan(table, as_in_the_log, model.learnt)
+    load = _load if _has_ids(table, options, model) else _numbered
+    plan = load(table, options, model)
     if plan.rejected:
         raise InputError(str(plan.rejected[0]))
+    if model.timing.quantity != 1 or "quantity" in model.reading.columns:
+        return plan
+    if plan.products.quantity is not None:
+        return _in_pieces(plan, np.nan_to_num(plan.products.quantity, nan=1), table.name)
+    _refuse_unsized_batches(plan, model, table.name)
     return plan
+
+
+def _load(table: Table, options: ReadOptions, model: Model) -> Plan:
+    try:
+        return load_plan(table, options, model.learnt)
+    except UnclearDates:
+        as_in_the_log = options.model_copy(update={"date_order": model.reading.date_order})
+        return load_plan(table, as_in_the_log, model.learnt)
+
+
+def _has_ids(table: Table, options: ReadOptions, model: Model) -> bool:
+    """A batch column serves for ids only while no batch has a second row."""
+    headers = table.data.column_names
+    try:
+        roles = product_roles(headers, options.columns, table.name, options.without_role)
+    except InputError:
+        if any(find_header(name, headers) for name in model.attributes):
+            return False
+        raise
+    ids = table.data[roles["product"]].drop_null()
+    return roles["product"] != roles.get("batch") or len(ids.unique()) == len(ids)
+
+
+def _numbered(table: Table, options: ReadOptions, model: Model) -> Plan:
+    """Call each product after its line."""
+    filled = np.any([np.asarray(column.is_valid()) for column in table.data.columns], axis=0)
+    ids = pa.array([f"line {line}" for line in table.lines], pa.string(), mask=~filled)
+    named = options.model_copy(update={"columns": options.columns | {"product": _LINE}})
+    plan = _load(replace(table, data=table.data.append_column(_LINE, ids)), named, model)
+    return replace(plan, rows=plan.rows.drop_columns(_LINE))
+
+
+def _in_pieces(plan: Plan, quantity: Floats, name: str) -> Plan:
+    """The log had a row a piece, and pieces flow through the plant one by one, not as a block."""
+    if quantity.sum() > MOST_PIECES or not quantity.any():
+        raise InputError(
+            f"the quantities in {name} add up to {figure(quantity.sum())}; "
+            f"from 1 to {MOST_PIECES:,} pieces can be planned"
+        )
+    if (quantity == 1).all() or (quantity % 1).any():  # metres or tonnes are no pieces
+        return plan
+    row = np.repeat(np.arange(len(quantity)), quantity.astype(int))
+    pieces, opens = plan.products.take(row), np.diff(row, prepend=-1) > 0
+    pieces = replace(
+        pieces,
+        batch=pd.Categorical(pieces.ids) if pieces.batch is None else pieces.batch,
+        quantity=None,
+        release=None if pieces.release is None else np.where(opens, pieces.release, np.nan),
+    )
+    notes = [f"Each row stands for as many pieces as {plan.roles['quantity']!r} says, {len(row):,} in all."]
+    if len(empty := plan.products.ids[quantity == 0]):
+        notes.append(f"Left out, as their quantity is 0: {listed(empty, 5)}.")
+    return replace(plan, products=pieces, rows=plan.rows.take(row), row=row, notes=[*plan.notes, *notes])
+
+
+def _refuse_unsized_batches(plan: Plan, model: Model, name: str) -> None:
+    """Batches of one piece each would all pass as harmless."""
+    batch = plan.products.batch
+    if (
+        batch is not None
+        and min(model.batch_size, len(batch)) >= _REAL_BATCH
+        and len(batch.unique()) == len(batch)
+    ):
+        raise InputError(
+            f"{name} has one row a batch and no quantity, while a batch of the log has about "
+            f"{figure(model.batch_size)} products. Add a column 'quantity', "
+            "or name it with --column quantity=HEADER."
+        )
 
 
 def _like_the_log(given: ReadOptions, log: ReadOptions) -> ReadOptions:

@@ -26,6 +26,7 @@ class Plan:
     rejected: tuple[Rejected, ...]
     notes: list[str]
     roles: dict[str, str]  # the header of each
+    row: Ints | None = None  # where rows were cut into pieces, the one that each came from
 
 
 def load_plan(

@@ -74,7 +74,7 @@ HEADERS: dict[str, tuple[str, ...]] = {
     "step": (*_numbered("step, sequence"), *_keys("sorting, seq, operation no, operation number, vornr")),
     "row_id": _keys("row id"),
     "batch": (*_numbered("batch, lot"), "charg"),
-    "quantity": _keys("quantity, qty"),
+    "quantity": _keys("quantity, qty, pieces, pcs, order quantity, order qty, planned quantity, planned qty"),
     "release": (*_timed("release, released"), *_dated("release")),
     "due": (*_timed("due"), *_dated("due"), "deadline"),
 }

@@ -112,3 +112,41 @@ def test_a_plan_is_read_as_the_log_was(queuewatch, tmp_path):
     assert start("05/26/2025").startswith("2025-05-26")
     assert '"batch": "B2"' in queuewatch("flag", plan, "--model", model, "--json", "-").out
     assert "no column 'Kusu'" in queuewatch("flag", plan, "--model", model, "--column", "quantity=Kusu").err
+
+
+def by_batch(path):
+    """Rewrites a plan with a row a batch."""
+    batches = pd.read_csv(path, dtype=str).groupby("batch", sort=False)
+    return batches.first().assign(Pieces=batches.size()).reset_index()
+
+
+@pytest.mark.parametrize("shape", ["no ids", "a row a batch", "a row an order"])
+def test_a_plan_gives_one_forecast_however_it_is_written(queuewatch, plan, model, shape):
+    def peaks():
+        machines = json.loads(queuewatch("forecast", path, "--model", model, "--json", "-").out)["machines"]
+        return {one["machine"]: one["peak_queue"]["p50"] for one in machines}
+
+    path = plan(swing="left")
+    expected = peaks()
+    table = pd.read_csv(path, dtype=str) if shape == "no ids" else by_batch(path)
+    table.drop(columns="batch" if shape == "a row an order" else "product").to_csv(path, index=False)
+    assert peaks() == pytest.approx(expected, abs=1)
+
+
+def test_a_row_a_batch_needs_a_quantity(queuewatch, plan, model):
+    path = plan()
+    by_batch(path).rename(columns={"Pieces": "Kusy"}).to_csv(path, index=False)
+    assert "one row a batch and no quantity" in queuewatch("flag", path, "--model", model).err
+    assert "SLOW" in queuewatch("flag", path, "--model", model, "--column", "quantity=Kusy").out
+
+
+@pytest.mark.parametrize("without", [[], ["product"]])
+def test_a_row_is_split_by_its_quantity_and_the_new_plan_reads_back(queuewatch, plan, model, without):
+    path = plan()
+    old, out = by_batch(path).drop(columns=without), path.with_name("new.csv")
+    old.assign(release=pd.Series(["2026-04-13 07:00"])).to_csv(path, index=False)
+    assert "split SLOW in" in queuewatch("resequence", path, "--model", model, "--out", out).out
+    new = pd.read_csv(out)
+    assert new.groupby("batch")["Pieces"].sum().to_dict() == old.set_index("batch")["Pieces"].to_dict()
+    assert new["release"].dropna().to_dict() == {0: "2026-04-13 07:00"}
+    assert "200 products" in queuewatch("forecast", out, "--model", model).out
