@@ -42,6 +42,7 @@ class Analysis:
     history: History
     explanations: list[Explanation]  # one a surge, in order of start
     model: Model
+    unwatched: tuple[str, ...] = ()  # machines off the critical path, where no surge was sought
 
     @property
     def surges(self) -> list[Surge]:
@@ -63,7 +64,7 @@ class Analysis:
     @property
     def notes(self) -> list[str]:
         """What a reader must know to take the result rightly, in plain sentences."""
-        return notes_on(self.history, self.explanations, self.model)
+        return notes_on(self.history, self.explanations, self.model, self.unwatched)
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,8 @@ def analyze(
         [one for part in parts for one in part.harmless],
     )
     model = _model(history, options, profiles, mined)
-    return Analysis(history, mined.explanations, model.following(previous) if previous else model)
+    unwatched = tuple(name for name in profiles if not options.watches(name))
+    return Analysis(history, mined.explanations, model.following(previous) if previous else model, unwatched)
 
 
 def _model(history: History, options: Options, profiles: dict[str, Profile], mined: _Mined) -> Model:

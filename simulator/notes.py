@@ -15,8 +15,11 @@ _NAMED = 4
 _SAMPLE = 20_000
 
 
-def notes_on(history: History, explanations: Sequence[Explanation], model: Model) -> list[str]:
+def notes_on(
+    history: History, explanations: Sequence[Explanation], model: Model, unwatched: Sequence[str]
+) -> list[str]:
     return [
+        *([f"Surges were not sought at {listed(unwatched, _NAMED)}."] if unwatched else []),
         *estimate_notes(history),
         *_blind_spots(history, model),
         *_thin_evidence(history, explanations, model),
@@ -67,7 +70,7 @@ def _unrecorded_s(machine: Machine, work_s: float) -> float:
 
 def _thin_evidence(history: History, explanations: Sequence[Explanation], model: Model) -> Iterator[str]:
     if not explanations:
-        yield "No queue grew past its threshold, so there is nothing to explain. A lower threshold shows smaller surges."
+        yield "No watched queue grew past its threshold, so there is nothing to explain. A lower threshold shows smaller surges."
         return
     if not model.attributes:
         yield "The products have no attributes, so no cause can be named. Add a products file: a row a product, a column an attribute."

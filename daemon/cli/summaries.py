@@ -75,7 +75,7 @@ def _show_machines(analysis: Analysis) -> None:
                 duration(one.wait_s / max(one.visits, 1)),
                 duration(one.working_wait_s / max(one.visits, 1)),
                 figure(one.peak_queue),
-                f"{surges[one.machine]:,}",
+                "-" if one.machine in analysis.unwatched else f"{surges[one.machine]:,}",
                 f"> {figure(one.limit.threshold)} in {duration(one.limit.window_s)}",
             ]
             for one in profiles[:MOST_MACHINES]

@@ -140,6 +140,7 @@ def test_a_finding_keeps_its_id_and_verdict_when_its_range_shifts_or_it_lapses(d
 def test_only_the_critical_path_is_watched(doors_analysis):
     analysis = analyze(doors_analysis.history, Options(machines=("milling",)))
     assert {one.machine for one in (*analysis.surges, *analysis.model.findings)} == {"milling"}
+    assert analysis.notes[0].startswith("Surges were not sought at ") and "gluing" in analysis.notes[0]
 
 
 def test_a_short_history_says_what_would_help():
