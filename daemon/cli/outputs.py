@@ -41,6 +41,8 @@ def write_file(target: Path, content: bytes) -> None:
 
 def check_outputs(outputs: list[Path | None], inputs: list[Path | str | None]) -> None:
     """Refuse, before any long work, an output that has no folder or would replace another file in use."""
+    if sum(map(to_stdout, outputs)) > 1:
+        raise InputError("two outputs cannot both be standard output; give one of them a file")
     taken = [Path(one).resolve() for one in inputs if one]
     for target in (one for one in outputs if one and not to_stdout(one)):
         if target.resolve() in taken:

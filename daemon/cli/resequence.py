@@ -43,7 +43,7 @@ def resequence(
     from simulator.plant.ordering import resequence as ordering
     from simulator.plant.scenario import Scenario
 
-    _check_out(out, json)
+    _check_out(out)
     outputs.check_outputs([out, json], [plan, model, config])
     freedom = ordering.Freedom(split, tuple(pin or ()), parse_duration(max_move) if max_move else None)
     learnt = inputs.open_model(model)
@@ -59,9 +59,7 @@ def resequence(
         _show(proposal, learnt.timezone, out)
 
 
-def _check_out(out: Path | None, json: Path | None) -> None:
-    if str(out) == str(json) == "-":
-        raise InputError("--out and --json cannot both be standard output; give one of them a file")
+def _check_out(out: Path | None) -> None:
     if out and out.suffix.lower() not in ("", ".csv", ".txt"):
         raise InputError(f"the new plan is written as CSV, so name it like {out.with_suffix('.csv')}")
 

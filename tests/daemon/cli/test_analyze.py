@@ -120,3 +120,8 @@ def test_a_quantity_in_the_products_file_counts_only_when_named(queuewatch, tmp_
     products.write_text("product,Qty\nD1,40\n")
     said = queuewatch("analyze", log, "--products", products, *options, "--json", "-")
     assert json.loads(said.out)["machines"][0]["peak_queue"] == peak
+
+
+def test_only_one_output_may_be_standard_output(queuewatch, folder):
+    said = queuewatch("analyze", folder / "events.csv", "--model", "-", "--json", "-")
+    assert (said.status, said.out) == (2, "")
