@@ -29,6 +29,10 @@ class Products:
     def __len__(self) -> int:
         return len(self.ids)
 
+    def quantities(self, usual: float) -> Floats:
+        """Return each product's quantity, and `usual` where it has none."""
+        return np.full(len(self), usual) if self.quantity is None else np.nan_to_num(self.quantity, nan=usual)
+
     def take(self, positions: Ints) -> Self:
         taken = _taken(self, positions)
         return replace(

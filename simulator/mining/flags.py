@@ -147,7 +147,7 @@ def _judge_classic(
 def _judge(plan: Products, attributes: pd.DataFrame, batches: Batches, model: Model) -> Iterator[_AtMachine]:
     if not model.flagging:
         return
-    quantity = np.ones(len(plan)) if plan.quantity is None else np.nan_to_num(plan.quantity, nan=1.0)
+    quantity = plan.quantities(model.timing.quantity)
     comes = model.routes.visit_chances(attributes)
     for machine, findings in _by_machine(model):
         profile, visits = model.machines[machine], comes[machine].to_numpy()

@@ -55,10 +55,7 @@ class Orders:
 
     @cached_property
     def quantity(self) -> Floats:
-        given = (
-            np.full(len(self.products), np.nan) if self.products.quantity is None else self.products.quantity
-        )
-        return np.nan_to_num(given, nan=self.plant.timing.quantity)
+        return self.products.quantities(self.plant.timing.quantity)
 
     @cached_property
     def standing_at(self) -> Ints:

@@ -99,3 +99,9 @@ def test_backtest_cannot_see_a_cause_before_it_begins():
     log = door_log(days=10, slow=[replace(ARCHED_ASH, since=change)])
     result = backtest(log, Options(), every_s=change - np.min(log.start))
     assert result.jamming > 2 and result.methods["default"].flagged == 0
+
+
+def test_a_missing_quantity_is_the_usual_one(doors_analysis):
+    model, plan = doors_analysis.model, plan_of((1, ARCHED))
+    by_orders = replace(model, timing=replace(model.timing, quantity=40.0))
+    assert flag_batches(plan, by_orders) == flag_batches(replace(plan, quantity=np.array([40.0])), model)
