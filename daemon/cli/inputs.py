@@ -11,6 +11,7 @@ from simulator.errors import InputError
 from simulator.model import Model
 from simulator.plans import plan_for
 from simulator.reading import Plan, Reading, read_log
+from simulator.wording import listed
 
 
 def settings_from(config: Path | None, timezone: str | None = None, **sections: dict[str, Any]) -> Settings:
@@ -66,6 +67,9 @@ def open_plan(
     named = columns_from(columns)
     settings = settings_from(config, model.timezone, reading={"columns": named, "date_order": date_order})
     plan = plan_for(model, path, settings.read_options(), named.values())
+    decisive = {condition.attribute for finding in model.flagging for condition in finding.conditions}
+    if absent := sorted(decisive - set(plan.products.attributes)):
+        warn(f"Findings turn on columns that the plan lacks, so they count as blank: {listed(absent)}.")
     for note in plan.notes:
         warn(note)
     return plan

@@ -87,6 +87,8 @@ def _show_machines(analysis: Analysis) -> None:
 def show_flags(flags: Sequence[Flag], model: Model) -> None:
     flagged = [flag for flag in flags if flag.flagged]
     say(f"{len(flagged):,} of {counted(len(flags), 'batch')} flagged.", "bold")
+    if not model.flagging:
+        say("The model has no active finding, so it can flag nothing.")
     shown = set(map(id, sorted(flagged, key=lambda flag: -flag.risk)[:MOST_BATCHES]))
     rows = [flag for flag in flagged if id(flag) in shown]
     named = {id for flag in rows for id in flag.findings}

@@ -110,7 +110,7 @@ class Attributes:
         if numbers is None:
             column, merged = one_spelling(column, known)
             self.columns[name] = column.to_pandas()
-            if merged:
+            if merged and not known:
                 self.notes.append(f"In {name!r}, spellings of one value are joined: {listed(merged, 3)}.")
             return
         self.columns[name] = np.append(numbers.values, np.nan).take(column.codes)

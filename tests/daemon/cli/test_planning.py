@@ -1,5 +1,6 @@
 import csv
 import json
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -150,3 +151,15 @@ def test_a_row_is_split_by_its_quantity_and_the_new_plan_reads_back(queuewatch, 
     assert new.groupby("batch")["Pieces"].sum().to_dict() == old.set_index("batch")["Pieces"].to_dict()
     assert new["release"].dropna().to_dict() == {0: "2026-04-13 07:00"}
     assert "200 products" in queuewatch("forecast", out, "--model", model).out
+
+
+def test_flag_names_a_missing_column_and_keeps_quiet_about_letter_case(queuewatch, plan, model):
+    path = plan(shade="SAND")
+    pd.read_csv(path).drop(columns="wood").to_csv(path, index=False)
+    (warning,) = queuewatch("flag", path, "--model", model).err.splitlines()
+    assert warning.endswith("count as blank: wood.")
+
+
+def test_flag_says_when_the_model_has_nothing_to_flag_by(queuewatch, plan, doors_analysis, tmp_path):
+    (tmp_path / "bare.json").write_bytes(replace(doors_analysis.model, findings=()).to_json())
+    assert "can flag nothing" in queuewatch("flag", plan(), "--model", tmp_path / "bare.json").out
