@@ -30,8 +30,9 @@ def estimate_notes(history: History) -> Iterator[str]:
     visits = [machine.visits for machine in history.machines.values()]
     if starts := sum(one.estimated_starts for one in visits):
         yield (
-            f"The start of {counted(starts, 'visit')} is estimated, as the later of the product's arrival and "
-            "the machine's previous end. Their waits, and the surges that follow from those, are estimates too."
+            f"The start of {counted(starts, 'visit')} is estimated, as the later of the product's arrival "
+            "and the machine's previous end. Their waits, and the surges that follow from those, are "
+            "estimates too."
         )
     if ends := sum(one.estimated_ends for one in visits):
         yield (
@@ -39,7 +40,8 @@ def estimate_notes(history: History) -> Iterator[str]:
             "machine's next start. Their work times, and the waits after them, are estimates too."
         )
     if history.products.batch is None and len(history.batches) < 0.9 * len(history.products):
-        yield f"There is no batch column, so runs of alike products count as {counted(len(history.batches), 'batch')}."
+        batches = counted(len(history.batches), "batch")
+        yield f"There is no batch column, so runs of alike products count as {batches}."
 
 
 def _blind_spots(history: History, model: Model) -> Iterator[str]:
@@ -51,13 +53,13 @@ def _blind_spots(history: History, model: Model) -> Iterator[str]:
     if places := [f"{name} ({duration(delay_s)})" for name, delay_s in delays.items()]:
         yield (
             f"Products wait even while the machine is free at {listed(places, _NAMED)}. "
-            "That is transport, set-up or a workplace that records nothing, and it is counted in those queues. "
-            "An arrival column would tell them apart."
+            "That is transport, set-up or a workplace that records nothing, and it is counted in those "
+            "queues. An arrival column would tell them apart."
         )
 
 
 def _unrecorded_s(machine: Machine, work_s: float) -> float:
-    """Return the working time that even the luckiest tenth of products wait, if they find the machine free."""
+    """Return the working time that even the luckiest tenth of products wait at a free machine."""
     visits = machine.visits
     later = np.flatnonzero(~visits.first[-_SAMPLE:]) + max(len(visits) - _SAMPLE, 0)
     if len(later) < 10:
@@ -70,10 +72,16 @@ def _unrecorded_s(machine: Machine, work_s: float) -> float:
 
 def _thin_evidence(history: History, explanations: Sequence[Explanation], model: Model) -> Iterator[str]:
     if not explanations:
-        yield "No watched queue grew past its threshold, so there is nothing to explain. A lower threshold shows smaller surges."
+        yield (
+            "No watched queue grew past its threshold, so there is nothing to explain. "
+            "A lower threshold shows smaller surges."
+        )
         return
     if not model.attributes:
-        yield "The products have no attributes, so no cause can be named. Add a products file: a row a product, a column an attribute."
+        yield (
+            "The products have no attributes, so no cause can be named. "
+            "Add a products file: a row a product, a column an attribute."
+        )
         return
     explained = {finding.machine for finding in model.findings}
     surges = [one.surge for one in explanations if one.surge.machine not in explained]
@@ -89,5 +97,6 @@ def _thin_evidence(history: History, explanations: Sequence[Explanation], model:
     if many := [name for name, runs in open_cases.items() if runs >= ENOUGH_BATCHES and name in jammed]:
         yield (
             f"Slow batches caused surges at {listed(many, _NAMED)}, but no attribute marks them out. "
-            "It may be ordinary variation, or something that is not recorded, such as a tool or a lot of material."
+            "It may be ordinary variation, or something that is not recorded, such as a tool or "
+            "a lot of material."
         )

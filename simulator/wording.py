@@ -60,7 +60,10 @@ def sentence(finding: Finding, timezone: str) -> str:
     """Say what the finding is, in one sentence."""
     subject = f"At {finding.machine}, {Kind.__str__(finding)}"
     if finding.p_value is None:
-        return f"{subject} make up {finding.support:.0%} of the products before a surge, and {finding.baseline_support:.0%} of all."
+        return (
+            f"{subject} make up {finding.support:.0%} of the products before a surge, "
+            f"and {finding.baseline_support:.0%} of all."
+        )
     verb = "take" if finding.active else "took"
     work = [f"{figure(finding.slowdown)} times as long as others"] if finding.loses == "work" else []
     setup = [f"{duration(finding.extra_setup_s)} longer to set up"] if finding.extra_setup_s else []
@@ -74,7 +77,8 @@ def sentence(finding: Finding, timezone: str) -> str:
         effect += f" (gone after {gone}, but back since {back})"
     if finding.slowdown_now is not None:
         effect += f" ({figure(finding.slowdown_now)} times the usual since)"
-    return f"{subject} {effect}, which cost {duration(finding.lost_s)} and led to {counted(finding.surges, 'surge')}."
+    surges = counted(finding.surges, "surge")
+    return f"{subject} {effect}, which cost {duration(finding.lost_s)} and led to {surges}."
 
 
 def certainty(finding: Finding) -> str:

@@ -1,4 +1,4 @@
-"""Rules among the attributes, which fill a plan's blanks once a person accepts them (Miani and Hruschka 2018)."""
+"""Rules among the attributes, which fill a plan's blanks once accepted (Miani and Hruschka 2018)."""
 
 from collections.abc import Collection
 from itertools import islice

@@ -37,7 +37,7 @@ def learn_time_classes(history: History, batches: pd.DataFrame) -> DecisionList 
 
 
 def piece_seconds(history: History, machines: Iterable[Machine]) -> tuple[Floats, Floats]:
-    """Return what a piece of each batch took on these machines, and what is usual on those that it visited."""
+    """Return what a piece of each batch took on these machines, and what is usual on those it visited."""
     taken_s, usual_s = np.zeros((2, len(history.batches)))
     for runs in (machine.runs for machine in machines):
         timed = ~np.isnan(runs.work_s)
