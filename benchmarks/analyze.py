@@ -59,8 +59,12 @@ def cost(*words: str) -> tuple[float, float]:
 
 def compare(events: str, products: str) -> None:
     jobs = {
-        "analyze": f"-m daemon analyze --threshold {THRESHOLD} --json -".split()
-        + [events, "--products", products],
+        "analyze": [
+            *f"-m daemon analyze --threshold {THRESHOLD} --json -".split(),
+            events,
+            "--products",
+            products,
+        ],
         "script": [__file__, "script", events, products],
     }
     runs = [{name: cost(*words) for name, words in jobs.items()} for _ in range(3)]
