@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from simulator.flow.calendar import DAY
 from simulator.flow.history import History, Machine
 from simulator.mining.causes import Explanation
 from simulator.model import Model
@@ -39,6 +40,9 @@ def estimate_notes(history: History) -> Iterator[str]:
             f"The end of {counted(ends, 'visit')} is estimated, as the earlier of the product's and the "
             "machine's next start. Their work times, and the waits after them, are estimates too."
         )
+    times = np.concatenate([one.start[:100] for one in visits])
+    if len(np.unique(times % DAY)) <= 2 < len(np.unique(times)):  # two: summer time
+        yield "The log has dates without times of day, so waits and work count in whole days."
     if history.products.batch is None and len(history.batches) < 0.9 * len(history.products):
         batches = counted(len(history.batches), "batch")
         yield f"There is no batch column, so runs of alike products count as {batches}."

@@ -14,6 +14,7 @@ from simulator.model import Model
 from simulator.reading import Plan, ReadOptions, Table, load_plan, read_table
 from simulator.reading.cells.dates import UnclearDates
 from simulator.reading.roles import PRODUCT_ROLES, find_header, product_roles
+from simulator.reading.rows import TOTALS
 from simulator.wording import figure, listed
 
 MOST_PIECES = 1_000_000
@@ -33,14 +34,31 @@ def plan_for(model: Model, path: Path, given: ReadOptions, needed: Iterable[str]
         raise InputError(f"{table.name} has no column {missing[0]!r}, only {listed(headers, 30)}")
     load = _load if _has_ids(table, options, model) else _numbered
     plan = load(table, options, model)
-    if plan.rejected:
-        raise InputError(str(plan.rejected[0]))
+    if unread := [row for row in plan.rejected if not row.reason.endswith(TOTALS)]:
+        raise InputError(str(unread[0]))
+    if not options.decimal and _out_of_range(plan, model):  # 2.040 may be two thousand and forty
+        other = load(table, options.model_copy(update={"decimal": ","}), model)
+        plan = plan if _out_of_range(other, model) else other
+    return counted_as_logged(plan, model, table.name)
+
+
+def counted_as_logged(plan: Plan, model: Model, name: str) -> Plan:
+    """Give the plan a product a piece, if that is how the log counted."""
     if model.timing.quantity != 1 or "quantity" in model.reading.columns:
         return plan
     if plan.products.quantity is not None:
-        return _in_pieces(plan, np.nan_to_num(plan.products.quantity, nan=1), table.name)
-    _refuse_unsized_batches(plan, model, table.name)
+        return _in_pieces(plan, np.nan_to_num(plan.products.quantity, nan=1), name)
+    _refuse_unsized_batches(plan, model, name)
     return plan
+
+
+def _out_of_range(plan: Plan, model: Model) -> bool:
+    """Tell whether some column of numbers has none within the range that history has shown."""
+    numbers = plan.products.attributes.select_dtypes(float)
+    return any(
+        (model.attributes[str(name)].unseen(column) | column.isna()).all() and column.notna().any()
+        for name, column in numbers.items()
+    )
 
 
 def _load(table: Table, options: ReadOptions, model: Model) -> Plan:

@@ -104,9 +104,9 @@ def show_flags(flags: Sequence[Flag], model: Model) -> None:
                     flag.machine or "",
                     f"{flag.products:,}",
                     f"{flag.risk:.0%}",
-                    duration(flag.extra_s),
+                    duration(flag.extra_s) if flag.extra_s else "-",
                     flag.time_class or "-",
-                    ", ".join(numbers[id] for id in flag.findings),
+                    ", ".join(numbers[id] for id in flag.findings) or "-",
                 ]
                 for flag in rows
             ),

@@ -37,7 +37,9 @@ def report_file(reading: Reading, analysis: Analysis, notes: Sequence[str]) -> b
         limit = model.machines[one.surge.machine].limit
         surges[one.surge.machine].append(StoredSurge(one.surge, limit, details={"lost_s": one.lost_s}, id=id))
     profiles = sorted(model.machines.values(), key=lambda one: (-len(surges[one.machine]), -one.wait_s))
-    charted = [one for one in profiles if one.peak_queue][:_MOST_CHARTED]
+    charted = [one for one in profiles if one.peak_queue and one.machine not in analysis.unwatched][
+        :_MOST_CHARTED
+    ]
     style, scripts = asset("base.css") + asset("parts.css"), [asset("plotly.js"), asset("charts.js")]
     return render(
         "report.html",
@@ -51,6 +53,7 @@ def report_file(reading: Reading, analysis: Analysis, notes: Sequence[str]) -> b
         losses=losses([one for own in surges.values() for one in own]),
         profiles=profiles,
         surges=surges,
+        unwatched=analysis.unwatched,
         sections=[_section(analysis, one, surges[one.machine], len(charted)) for one in charted],
         notes=notes,
         style=style,

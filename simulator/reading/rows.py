@@ -21,6 +21,7 @@ from simulator.reading.table import MOST_LISTED, Rejected, Table
 NUMBER_COLUMNS = ("start", "end", "arrival", "release", "due", "quantity", "step")  # the rest are text
 OTHER = "other:"  # goes before the header of a column that is named like a role but does not have it
 _DATE_ROLES = ("start_date", "end_date", "arrival_date", "date")
+TOTALS = "is a row of totals"
 _TOTAL = r"^((grand|sub) ?)?(totals?|sum|summe|gesamt|celkem):?$"
 
 
@@ -85,7 +86,7 @@ def compact_products(table: Table, options: ReadOptions) -> Parsed:
     parser.read_names(required=("product",))
     ids = parser.columns["product"]
     if matches(ids.dictionary[-1:], _TOTAL).any():
-        parser.reject(matches(as_text(ids), _TOTAL), "product", "{} is a row of totals")
+        parser.reject(matches(as_text(ids), _TOTAL), "product", "{} " + TOTALS)
     return parser.finish(parser.read_times() | parser.read_amounts())
 
 

@@ -163,3 +163,13 @@ def test_flag_names_a_missing_column_and_keeps_quiet_about_letter_case(queuewatc
 def test_flag_says_when_the_model_has_nothing_to_flag_by(queuewatch, plan, doors_analysis, tmp_path):
     (tmp_path / "bare.json").write_bytes(replace(doors_analysis.model, findings=()).to_json())
     assert "can flag nothing" in queuewatch("flag", plan(), "--model", tmp_path / "bare.json").out
+
+
+def test_a_plan_with_totals_and_points_for_thousands_is_judged_like_a_clean_one(queuewatch, plan, model):
+    path = plan()
+    clean = queuewatch("flag", path, "--model", model, "--json", "-").out
+    table = pd.read_csv(path)
+    table["height_mm"] = [f"{height:,}".replace(",", ".") for height in table["height_mm"]]
+    path.write_text(table.to_csv(sep=";", index=False) + "Total" + ";" * (table.shape[1] - 1) + "172000\n")
+    assert '"flagged": true' in clean
+    assert queuewatch("flag", path, "--model", model, "--json", "-").out == clean

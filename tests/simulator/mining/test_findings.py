@@ -188,3 +188,9 @@ def test_a_model_survives_its_file(doors_analysis):
 def test_a_bad_model_file_is_refused(document, said):
     with pytest.raises(InputError, match=said):
         Model.from_json(document, "model.json")
+
+
+def test_a_log_of_dates_alone_is_said_to_count_in_days(log_of, doors_analysis):
+    log = log_of("D1,saw,2025-05-05,2025-05-06\nD1,press,2025-05-08,2025-05-08\nD2,saw,2025-05-07,2025-05-09")
+    assert any("whole days" in note for note in analyze(log, Options()).notes)
+    assert not any("whole days" in note for note in doors_analysis.notes)
