@@ -121,11 +121,12 @@ class Feed:
 
     def _events(self, db: Db, table: Table, parsed: Parsed) -> Receipt:
         parsed = self._with_known_machines(db, table, self._in_time(db, table, parsed))
-        added = events.add_events(db, parsed.rows) if len(parsed.rows) else events.Added(0, [], [])
+        added = events.add_events(db, parsed.rows, self.name) if len(parsed.rows) else events.Added(0, [], [])
+        if added.spans:
+            watch.mark(db, added.spans)
         if added.rows:
             if state.get(db, "guessed_columns") is None:
                 state.put(db, "guessed_columns", better_guesses(table, self.site.read_options.columns))
-            watch.mark(db, added.spans)
             flagging.judge_begun(self.site, db, added.begun)
             silence.heard(self.site, db, self.name, latest=max(last for _, last in added.spans))
         return Receipt(added.rows, len(parsed.rows) - added.rows, parsed.rejected_count, parsed.rejected)

@@ -18,6 +18,13 @@ Span = tuple[float, float]
 _TIMES = ("start", "end", "arrival")
 _EARLIEST = 'min(iif(start, start, 1e18), iif("end", "end", 1e18), iif(arrival, arrival, 1e18))'
 _LATEST = 'max(start, "end", arrival)'
+_INSERT = "INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?)"
+# A row that another source brought first is now this one's too, and its latest under that id.
+_SHARE = """
+    UPDATE events SET number = ?8, sources = sources || ?9
+    WHERE (product, machine, start, "end", arrival, cells, row_id) = (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+        AND row_id != '' AND NOT instr(sources, ?9)
+"""
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,7 @@ def machines(db: Db) -> dict[str, bool]:
     return {name: bool(starts) for name, starts in db.execute("SELECT name, reports_starts FROM machines")}
 
 
-def add_events(db: Db, rows: pa.Table) -> Added:
+def add_events(db: Db, rows: pa.Table, source: str) -> Added:
     """Store parsed rows. Their products bear on every later queue until `give_up` says otherwise."""
     names = rows["product"].combine_chunks().dictionary_encode()
     ids = product_ids(db, names.dictionary.to_pylist())
@@ -40,16 +47,17 @@ def add_events(db: Db, rows: pa.Table) -> Added:
     machine = _machine_ids(db, rows["machine"], is_open=(times[0] != 0) & (times[1] == 0))
     own = {"product", "machine", "row_id", *_TIMES}
     cells = store_cells(db, rows.select([name for name in rows.column_names if name not in own]))
-    row_ids, number = _row_ids(rows), state.get(db, "next_row", 0)
+    row_ids, number, mark = _row_ids(rows), state.get(db, "next_row", 0), f"\x02{source}\x03"
     columns = [column.tolist() for column in (ids[np.asarray(names.indices)], machine, *times, cells)]
-    values = zip(*columns, row_ids, range(number, number + len(rows)), strict=True)
-    added = db.executemany("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)", values).rowcount
-    if added <= 0:
-        return Added(0, [], [])
+    values = [*columns, row_ids, range(number, number + len(rows)), [id and mark for id in row_ids]]
+    added = db.executemany(_INSERT, zip(*values, strict=True)).rowcount
     state.put(db, "next_row", number + len(rows))
+    shared = added < len(rows) and any(row_ids) and db.executemany(_SHARE, zip(*values, strict=True)).rowcount
+    corrected = _replace_earlier(db, set(row_ids) - {""}, mark) if added or shared else []
+    if not added and not corrected:
+        return Added(0, [], [])
     state.add(db, "events", added)
     state.add(db, "rows_taken", added)
-    corrected = _replace_earlier(db, set(row_ids) - {""})
     spans = reopen(db, corrected) if corrected else []
     return _extend_products(db, np.union1d(ids, corrected).astype(np.int64), number, added, spans)
 
@@ -92,14 +100,17 @@ def _row_ids(rows: pa.Table) -> list[str]:
     return list(ids.fill_null("").to_pylist())
 
 
-def _replace_earlier(db: Db, row_ids: set[str]) -> list[int]:
-    """Return the products that lost a row. It stays stored, so sending it again undoes nothing."""
-    current = "row_id = ?1 AND row_id != '' AND NOT replaced"
+def _replace_earlier(db: Db, row_ids: set[str], mark: str) -> list[int]:
+    """Return the products that lost a row. It stays stored, so sending it again undoes nothing.
+
+    Only the rows of the source with this mark count, as two tables may both number theirs from 1.
+    """
+    current = "row_id = ?1 AND row_id != '' AND NOT replaced AND instr(sources, ?2)"
     outdated = f"{current} AND number < (SELECT max(number) FROM events WHERE {current})"
     products = []
     for row_id in row_ids:
-        if found := db.execute(f"SELECT product FROM events WHERE {outdated}", (row_id,)).fetchall():
-            db.execute(f"UPDATE events SET replaced = 1 WHERE {outdated}", (row_id,))
+        if found := db.execute(f"SELECT product FROM events WHERE {outdated}", (row_id, mark)).fetchall():
+            db.execute(f"UPDATE events SET replaced = 1 WHERE {outdated}", (row_id, mark))
             products += [product for (product,) in found]
     return products
 

@@ -30,7 +30,8 @@ CREATE INDEX products_flagged_to_come ON products (first, flag) WHERE flag > 0 A
 CREATE TABLE events (
     product INTEGER, machine INTEGER, start REAL, "end" REAL, arrival REAL, cells INTEGER, row_id TEXT,
     number INTEGER NOT NULL,           -- the order in which rows came
-    replaced NOT NULL DEFAULT 0,       -- by a later row with the same row_id
+    replaced NOT NULL DEFAULT 0,       -- by a later row with the same row_id, from one of its sources
+    sources TEXT NOT NULL,             -- each source that brought it, if it has a row_id
     PRIMARY KEY (product, machine, start, "end", arrival, cells, row_id)
 ) WITHOUT ROWID;
 CREATE INDEX events_by_row_id ON events (row_id) WHERE row_id != '';
