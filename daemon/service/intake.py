@@ -56,20 +56,28 @@ class Feed:
             return journal.positions(db, self.name)
 
     def take(
-        self, kind: Kind, table: Table, moved: Mapping[str, object] | None = None, more: bool = False
+        self,
+        kind: Kind,
+        table: Table,
+        moved: Mapping[str, object] | None = None,
+        more: bool = False,
+        rereading: bool = False,
     ) -> Receipt:
         """Store the rows, and the positions in `moved`; both are on disk when this returns.
 
         Raises `InputError` if the table as a whole cannot be used, and `StoreFull`; nothing is stored then.
         With `more`, queues wait for `settle`, so that a backlog that comes a machine at a time is no jam.
+        With `rereading`, a bad row is rejected only the first time that it comes.
         """
         parsed = self._parse(kind, table)
         with self.store.growing() as db:
-            receipt = (
-                self._events(db, table, parsed)
-                if kind == "events"
-                else self._products(db, kind, table, parsed)
-            )
+            if kind == "events":
+                parsed = self._with_known_machines(db, table, self._in_time(db, table, parsed))
+                receipt = self._events(db, table, parsed)
+            else:
+                receipt = self._products(db, kind, table, parsed)
+            if rereading and receipt.rejected:
+                receipt = self._without_repeats(db, table, parsed, receipt)
             journal.move(db, self.name, moved or {})
             self._note(db, receipt, parsed.date_order)
             if not more:
@@ -120,7 +128,6 @@ class Feed:
         return options.model_copy(update={"columns": present | options.columns})
 
     def _events(self, db: Db, table: Table, parsed: Parsed) -> Receipt:
-        parsed = self._with_known_machines(db, table, self._in_time(db, table, parsed))
         added = events.add_events(db, parsed.rows, self.name) if len(parsed.rows) else events.Added(0, [], [])
         if added.spans:
             watch.mark(db, added.spans)
@@ -179,6 +186,19 @@ class Feed:
         refused = np.asarray(pc.is_in(rows["machine"], pa.array(set(new) - set(allowed), pa.string())))
         reason = f"its machine is beyond limits.machines ({most:,}), or has over {LONGEST_NAME} characters"
         return _without(replace(parsed, rows=rows), refused, table, reason)
+
+    def _without_repeats(self, db: Db, table: Table, parsed: Parsed, receipt: Receipt) -> Receipt:
+        """A bad row that is read again is a duplicate, as a good one is, and no new fault."""
+        bad = np.flatnonzero(~np.isin(table.lines, parsed.lines))
+        known = journal.note_bad_rows(db, self.name, table.data.take(bad).to_pylist())
+        again = set(table.lines[bad[known]].tolist())
+        repeats = min(len(again), receipt.rejected)  # an empty row is neither used nor rejected
+        return replace(
+            receipt,
+            duplicates=receipt.duplicates + repeats,
+            rejected=receipt.rejected - repeats,
+            rejections=tuple(row for row in receipt.rejections if row.line not in again),
+        )
 
     def _note(self, db: Db, receipt: Receipt, date_order: str | None) -> None:
         record, now = journal.source(db, self.name), self.site.now()

@@ -80,7 +80,7 @@ class Folder:
                 if table is None:
                     feed.move({path.name: position._asdict()})
                 else:
-                    feed.take(kind, table, {path.name: position._asdict()}, more=True)
+                    feed.take(kind, table, {path.name: position._asdict()}, more=True, rereading=True)
                     stored = position._asdict()
                 if self._stopping.is_set():
                     return

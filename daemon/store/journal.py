@@ -3,12 +3,14 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, astuple, dataclass, field
+from hashlib import blake2b
 from typing import Any
 
 from daemon.store.database import Db
 from simulator.reading import Rejected
 
 KEPT = 1000  # rejected rows, and mining runs
+_BAD_ROWS_KEPT = 100_000
 
 
 @dataclass
@@ -74,6 +76,17 @@ def add_rejections(db: Db, source: str, rows: Iterable[Rejected], now: float) ->
         _keep_latest(db, "rejections")
 
 
+def note_bad_rows(db: Db, source: str, rows: Iterable[object]) -> list[bool]:
+    """Remember these rows, and return for each whether the source had brought it before."""
+    digests = [blake2b(repr((source, row)).encode(), digest_size=16).digest() for row in rows]
+    known = [
+        bool(db.execute("SELECT 1 FROM bad_rows WHERE digest = ?", (one,)).fetchone()) for one in digests
+    ]
+    db.executemany("INSERT OR IGNORE INTO bad_rows (digest) VALUES (?)", zip(digests))
+    _keep_latest(db, "bad_rows", _BAD_ROWS_KEPT)
+    return known
+
+
 def rejections(db: Db, limit: int) -> list[Rejection]:
     """Return the latest first."""
     rows = db.execute("SELECT * FROM rejections ORDER BY id DESC LIMIT ?", (limit,))
@@ -93,5 +106,5 @@ def mining_runs(db: Db, limit: int) -> list[MiningRun]:
     ]
 
 
-def _keep_latest(db: Db, table: str) -> None:
-    db.execute(f"DELETE FROM {table} WHERE id <= (SELECT max(id) FROM {table}) - {KEPT}")
+def _keep_latest(db: Db, table: str, kept: int = KEPT) -> None:
+    db.execute(f"DELETE FROM {table} WHERE id <= (SELECT max(id) FROM {table}) - {kept}")

@@ -78,6 +78,7 @@ CREATE TABLE positions (source TEXT, key TEXT, position TEXT NOT NULL, PRIMARY K
 CREATE TABLE rejections (
     id INTEGER PRIMARY KEY, at REAL, source TEXT, file TEXT, line INTEGER, "column" TEXT, reason TEXT
 );
+CREATE TABLE bad_rows (id INTEGER PRIMARY KEY, digest BLOB NOT NULL UNIQUE);  -- that may be read again
 CREATE TABLE mining_runs (
     id INTEGER PRIMARY KEY, at REAL, took_s REAL, rows INTEGER, findings INTEGER, error TEXT
 );

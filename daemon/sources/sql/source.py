@@ -52,7 +52,9 @@ class Sql:
             raise SourceError(f"the query gives more than the {most:,} rows of limits.rows; set a cursor")
         new = rows if kind == "plan" else [row for row in rows if hash(row) not in self._seen]
         if new and (digest := _digest(rows)) != stored:
-            feed.take(kind, query.table(new, self._settings.title), {self._key: digest}, more=True)
+            feed.take(
+                kind, query.table(new, self._settings.title), {self._key: digest}, more=True, rereading=True
+            )
         self._seen = set(map(hash, rows))
 
     def _follow(self, feed: Feed, query: Query, cursor: str, stored: Any) -> None:
@@ -96,7 +98,13 @@ class Sql:
         for first in range(0, len(rows), size):
             part, is_last = rows[first : first + size], first + size >= len(rows)
             name = f"{self._settings.title} from {query.headers[place]} {part[0][place]}"
-            feed.take(self._settings.table, query.table(part, name), moved if is_last else None, more=True)
+            feed.take(
+                self._settings.table,
+                query.table(part, name),
+                moved if is_last else None,
+                more=True,
+                rereading=True,
+            )
         if not rows:
             feed.move(moved)
 

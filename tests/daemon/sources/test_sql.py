@@ -14,7 +14,7 @@ from servers import PASSWORD
 from daemon.service.intake import Feed
 from daemon.sources.sql import source as sql_source
 from daemon.sources.sql import trail
-from daemon.store import flags
+from daemon.store import flags, journal
 from simulator.errors import InputError
 
 QUERY = 'SELECT id AS row_id, product, machine, began AS start, done AS "end" FROM log'
@@ -114,6 +114,17 @@ def test_a_row_that_is_finished_later_is_read_again(mes, connect):
     poll(service)
     mes.run("UPDATE log SET done = began + interval '9 s' WHERE id = 2")
     assert poll(service)["accepted"] == 4
+
+
+@pytest.mark.parametrize("cursor", ["row_id", None])
+def test_a_bad_row_is_rejected_once_although_a_restart_reads_it_again(mes, connect, cursor):
+    mes.run(f"{insert(1, 3)}; UPDATE log SET machine = NULL WHERE id = 2")
+    assert poll(connect(sql(cursor=cursor)))["rejected"] == 1
+    mes.run(f"{insert(4, 5)}; UPDATE log SET machine = NULL WHERE id = 5")
+    service = connect(sql(cursor=cursor))
+    assert [poll(service)[name] for name in ("accepted", "duplicates", "rejected")] == [3, 3, 2]
+    with service.reading() as db:
+        assert len(journal.rejections(db, 9)) == 2
 
 
 def test_a_time_is_a_cursor_although_many_rows_share_it(mes, connect, small_blocks):
