@@ -10,26 +10,41 @@ from daemon.service import messages
 from daemon.service.site import Site
 from daemon.store import Db, flags, state
 from daemon.store.loading import Selection, among, load_log, load_products
-from daemon.store.products import AMONG, id_list, product_ids
+from daemon.store.products import AMONG, id_list, product_ids, stored_columns
 from simulator.flow.batches import group_batches
 from simulator.flow.calendar import DAY
 from simulator.log import Ints, Products
 from simulator.mining.flags import Flag, flag_batches
 from simulator.model import Model
-from simulator.reading import load_plan
+from simulator.reading import Plan, Table, load_plan, read_plan
 
 EXPECTED_FOR_S = 30 * DAY  # a product that has not begun by then is judged again only when it does
 _NEIGHBOURS = 500  # products that are judged along with new ones, which may be part of their batch
 
 
+def current_plan(site: Site, db: Db, model: Model) -> Plan | None:
+    """Read the plan. Columns that it lacks are taken from what was listed of its products."""
+    if (table := flags.plan_table(db)) is None:
+        return None
+    plan = load_plan(table, site.read_options, model.learnt)
+    rows = plan.rows
+    for header, column in stored_columns(
+        db, plan.products.ids.tolist(), [*rows.column_names, *plan.roles]
+    ).items():
+        rows = rows.append_column(header, column)
+    if rows is plan.rows:
+        return plan
+    options = site.read_options.model_copy(update={"columns": site.read_options.columns | plan.roles})
+    return replace(plan, products=read_plan(Table.from_arrow(rows, table.name), options, model.learnt))
+
+
 def judge_plan(site: Site, db: Db) -> list[Flag]:
     """Return the judgement of each batch of the current plan."""
-    table, model = flags.plan_table(db), site.knowledge(db).model
-    if table is None or model is None:
+    model = site.knowledge(db).model
+    if model is None or (plan := current_plan(site, db, model)) is None:
         return []
-    products = load_plan(table, site.read_options, model.learnt).products
-    ids = product_ids(db, products.ids.tolist())
-    return _judge(site, db, model, products, ids, _unbegun(db, ids))
+    ids = product_ids(db, plan.products.ids.tolist())
+    return _judge(site, db, model, plan.products, ids, _unbegun(db, ids))
 
 
 def judge_listed(site: Site, db: Db, listed: Ints, changed: Ints) -> None:

@@ -15,9 +15,10 @@ from daemon.documents import Document, iso
 from daemon.planning import forecast_document, plan_file, proposal_document
 from daemon.service import messages
 from daemon.service.child import run_apart
+from daemon.service.flagging import current_plan
 from daemon.service.site import Site
 from daemon.settings import Settings
-from daemon.store import Db, Store, flags, queues, reading, state
+from daemon.store import Db, Store, queues, reading, state
 from daemon.store.loading import bearing_on, load_log
 from daemon.store.products import have_begun
 from simulator.errors import InputError
@@ -27,7 +28,7 @@ from simulator.model import Model
 from simulator.plant.forecast import forecast
 from simulator.plant.ordering.resequence import Freedom, resequence
 from simulator.plant.scenario import Scenario
-from simulator.reading import Plan, load_plan
+from simulator.reading import Plan
 
 Result = TypeVar("Result")
 
@@ -105,12 +106,11 @@ def _basis(db: Db) -> list[object]:
 
 
 def _open_plan(site: Site, db: Db) -> tuple[Plan, Ints, Model]:
-    table, model = flags.plan_table(db), site.knowledge(db).model
-    if table is None:
-        raise InputError("there is no plan yet; send one first")
-    if model is None:
+    model = site.knowledge(db).model
+    if model is None and state.get(db, "plan"):
         raise InputError("nothing has been mined yet; send a log and mine first")
-    plan = load_plan(table, site.read_options, model.learnt)
+    if model is None or (plan := current_plan(site, db, model)) is None:
+        raise InputError("there is no plan yet; send one first")
     return plan, np.flatnonzero(~have_begun(db, plan.products.ids.tolist())), model
 
 

@@ -7,9 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from daemon.store import state
-from daemon.store.cells import store_cells
+from daemon.store.cells import load_cells, store_cells
 from daemon.store.database import Db
 from simulator.log import Ints, Mask
+from simulator.reading import NUMBER_COLUMNS
+from simulator.reading.roles import find_header
+from simulator.reading.rows import OTHER
 
 AMONG = "p.id IN (SELECT value FROM json_each(?))"
 
@@ -35,15 +38,34 @@ def have_begun(db: Db, names: list[str]) -> Mask:
 
 
 def list_products(db: Db, rows: pa.Table, now: float) -> tuple[Ints, Ints]:
-    """Store parsed rows. Return the ids of all, in order, and of those that are new or changed."""
+    """Store parsed rows. Return the ids of all, in order, and of those that are new or changed.
+
+    A product keeps what it has in columns that the rows lack, as a plan may be a mere list of ids.
+    """
     names = rows["product"].combine_chunks().dictionary_encode()
-    ids = product_ids(db, names.dictionary.to_pylist())
-    cells = np.zeros(len(ids), np.int64)
-    cells[np.asarray(names.indices)] = store_cells(db, rows.drop_columns("product"))  # the last row holds
+    ids, place = product_ids(db, names.dictionary.to_pylist()), np.asarray(names.indices)
     known = dict(db.execute(f"SELECT id, cells FROM products p WHERE {AMONG} AND listed", (id_list(ids),)))
+    cells = np.array([known.get(id, 0) for id in ids.tolist()], np.int64)
+    for name, column in _other_columns(db, cells[place], rows.column_names).items():
+        rows = rows.append_column(name, column)
+    cells[place] = store_cells(db, rows.drop_columns("product"))  # the last row holds
     changed = [
         (cell, id) for cell, id in zip(cells.tolist(), ids.tolist(), strict=True) if known.get(id) != cell
     ]
     db.executemany(f"UPDATE products SET cells = ?, listed = {float(now)} WHERE id = ?", changed)
     state.add(db, "rows_taken", len(changed))
     return ids, np.array([id for _, id in changed], np.int64)
+
+
+def stored_columns(db: Db, names: list[str], but: list[str]) -> dict[str, pa.Array]:
+    """Return what is listed of these products, as text under the headers that it came with."""
+    query = "SELECT ifnull(max(cells), 0) FROM products WHERE name = ?"
+    cells = np.array([db.execute(query, (name,)).fetchone()[0] for name in names], np.int64)
+    columns = _other_columns(db, cells, but)
+    return {name.removeprefix(OTHER): one for name, one in columns.items() if name not in NUMBER_COLUMNS}
+
+
+def _other_columns(db: Db, cells: Ints, given: list[str]) -> dict[str, pa.Array]:
+    headers = [name.removeprefix(OTHER) for name in given]
+    columns = load_cells(db, cells, lambda name: not find_header(name.removeprefix(OTHER), headers))
+    return {name: one if name in NUMBER_COLUMNS else one.dictionary_decode() for name, one in columns.items()}

@@ -5,15 +5,15 @@ from fastapi import APIRouter, Request, Response
 from daemon.pages.charts import forecast_charts
 from daemon.pages.findings import ranks
 from daemon.pages.live.responses import PageRoute, page
+from daemon.service.flagging import current_plan
 from daemon.service.site import Site
-from daemon.store import Db, flags, state
+from daemon.store import Db, state
 from daemon.store.products import have_begun
 from daemon.web.requests import TheService
 from simulator.errors import InputError
 from simulator.flow.batches import group_batches
 from simulator.mining.flags import flag_batches
 from simulator.model import Model
-from simulator.reading import load_plan
 
 router = APIRouter(route_class=PageRoute)
 
@@ -46,9 +46,9 @@ def plan_page(request: Request, service: TheService) -> Response:
 
 
 def _judged(site: Site, db: Db, model: Model) -> dict[str, object] | None:
-    if (table := flags.plan_table(db)) is None:
+    if (plan := current_plan(site, db, model)) is None:
         return None
-    products = load_plan(table, site.read_options, model.learnt).products
+    products = plan.products
     begun = have_begun(db, products.ids.tolist())
     batches = list(zip(flag_batches(products, model), begun[group_batches(products).first], strict=True))
     return {

@@ -57,6 +57,16 @@ def test_a_batch_is_flagged_once_however_it_becomes_known(loaded):
     assert (progress["PLANNED"], progress["SEEN"]) == ("coming", "under way")
 
 
+def test_a_plan_of_ids_alone_is_judged_by_what_was_listed_and_erases_none_of_it(loaded):
+    loaded.mine()
+    listed = batch("LISTED")
+    loaded.post("products", listed[["product", "batch", "wood"]])
+    loaded.post("products", listed.drop(columns=["batch", "wood"]))
+    (judged,) = loaded.post("plan", listed[["product"]])["batches"]
+    assert (judged["batch"], judged["flagged"], judged["blank"]) == ("LISTED", True, [])
+    assert loaded.post("products", listed)["duplicates"] == len(listed)
+
+
 def test_old_products_that_the_log_lacks_are_not_taken_for_coming_ones(loaded, door_tables):
     loaded.mine()
     loaded.post("products", pd.concat([batch("OLD"), door_tables[1][:5], batch("NEW")]))
