@@ -11,7 +11,7 @@ from daemon.alerts import outbox
 from daemon.alerts.courier import Courier
 from daemon.alerts.hooks.kinds import make_hook
 from daemon.documents import Document, iso
-from daemon.service import silence, views, watch
+from daemon.service import flagging, silence, views, watch
 from daemon.service.forecasting import Forecaster
 from daemon.service.intake import Feed
 from daemon.service.jobs import Job, schedule
@@ -21,6 +21,7 @@ from daemon.settings import Settings
 from daemon.sources.kinds import make_source
 from daemon.store import Db, Store, StoreFull, journal, queues, reading, state
 from daemon.store.retention import prune
+from simulator.errors import InputError
 from simulator.flow.calendar import HOUR, MINUTE
 
 HTTP = "http"  # the source that rows are counted under when they are posted
@@ -152,6 +153,8 @@ class Service:
                 state.put(db, "model_outdated", True)
                 watch.mark(db, [(clock, clock)] if clock else [])
             watch.settle(self.site, db, old_news=earlier != basis)
+            with suppress(InputError):  # the page says what is wrong with the plan
+                flagging.judge_plan(self.site, db)  # loads compiled code, for which a page would wait
         self._resumed = True
 
 
