@@ -91,7 +91,8 @@ def _with_events(ids: Coded, product_row: Ints, described_rows: int, notes: list
     if described_rows and len(unknown := np.flatnonzero(product_row < 0)):
         notes.append(
             f"The products file lacks {len(unknown):,} of the log's {counted(len(product_row), 'product')}, "
-            f"such as {ids.values[int(unknown[0])].as_py()!r}; their attributes count as blank."
+            f"such as {ids.values[int(unknown[0])].as_py()!r}; "
+            "their attributes count as blank, unless the log has them."
         )
     return ids, product_row
 

@@ -64,6 +64,14 @@ class LogFacts:
     def of_products(self, column: Coded) -> Coded:
         return Coded(look_up(column.codes, self.first_rows(column.codes >= 0)), column.values)
 
+    def filling(self, listed: Coded, logged: Coded | None) -> Coded:
+        """Fill the blanks of a column of the products file from the same column of the log."""
+        if logged is None or (listed.codes >= 0).all():
+            return listed
+        both = Coded.of(listed.to_arrow(), self.of_products(logged).to_arrow())
+        first, second = np.split(both.codes, 2)
+        return Coded(np.where(first >= 0, first, second), both.values)
+
     def number(self, role: str) -> Floats:
         return np.append(self.numbers[role], np.nan)[self.first_rows(~np.isnan(self.numbers[role]))]
 
@@ -104,20 +112,26 @@ def _one_per_number(column: Coded) -> Coded:
 def described(
     ids: Coded, columns: Columns, rows: Ints, attributes: Attributes, facts: LogFacts | None = None
 ) -> Products:
-    """Describe each product by its row of the products file; the log adds the columns that this lacks."""
+    """Describe each product by its row of the products file; the log adds what this lacks."""
     in_place = len(rows) == len(columns) and bool((rows == np.arange(len(rows))).all())
+    logged = facts.texts if facts else {}
 
-    def of_products(column: Coded) -> Coded:
-        return column if in_place else Coded(look_up(column.codes, rows), column.values)
+    def of_products(column: Coded, in_log: Coded | None) -> Coded:
+        listed = column if in_place else Coded(look_up(column.codes, rows), column.values)
+        return facts.filling(listed, in_log) if facts else listed
 
     def numbers(role: str) -> Floats | None:
-        if columns.has(role):
-            return np.append(columns.numbers(role), np.nan)[rows]
-        return facts.number(role) if facts and role in facts.numbers else None
+        in_log = facts.number(role) if facts and role in facts.numbers else None
+        if not columns.has(role):
+            return in_log
+        listed = np.append(columns.numbers(role), np.nan)[rows]
+        return listed if in_log is None else np.where(np.isnan(listed), in_log, listed)
 
-    batch = of_products(columns.text("batch")) if columns.has("batch") else None
+    batch = (
+        of_products(columns.text("batch"), facts.batch if facts else None) if columns.has("batch") else None
+    )
     for header, column in columns.others().items():
-        attributes.offer(header, of_products(column))
+        attributes.offer(header, of_products(column, logged.get(find_header(header, list(logged)) or "")))
     if facts:
         batch = batch or (facts.batch and facts.of_products(facts.batch))
         facts.offer_to(attributes)

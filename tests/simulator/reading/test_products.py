@@ -134,3 +134,14 @@ def test_a_plan_counts_by_its_quantity_only_if_the_history_would_have():
     text, named = b"product,Qty\nD1,40\n", ReadOptions(columns={"quantity": "Qty"})
     assert load_plan(text, learnt={"Qty": float}).products.quantity is None
     assert load_plan(text, named, {"Qty": float}).products.quantity.tolist() == [40]
+
+
+def test_the_log_describes_the_products_that_the_products_file_leaves_out(read):
+    rows = "D1,saw,@08:00,B1,oak\nD2,saw,@08:10,B2,ash\nD3,saw,@08:20,B3,oak\n"
+    listed = "product,batch,Wood\nD3,B9,pine\nD2,,\n"
+    products = read(rows, listed, header="product,machine,end,batch,wood\n").log.products
+    assert sorted(zip(products.ids, products.batch, products.attributes["Wood"], strict=True)) == [
+        ("D1", "B1", "oak"),
+        ("D2", "B2", "ash"),
+        ("D3", "B9", "pine"),
+    ]
