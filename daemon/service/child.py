@@ -6,7 +6,9 @@ import signal
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
@@ -31,7 +33,7 @@ def run_apart(work: Callable[[], Result], timeout_s: float, stopping: threading.
     answers, theirs = context.Pipe(duplex=False)
     process = context.Process(target=_main, args=(work, theirs), daemon=True)
     with answers:
-        with theirs:
+        with theirs, _without_interrupts() if os.name == "posix" else nullcontext():
             process.start()
         try:
             outcome: Result | Exception = _await(answers, time.monotonic() + timeout_s, timeout_s, stopping)
@@ -48,6 +50,17 @@ def run_apart(work: Callable[[], Result], timeout_s: float, stopping: threading.
     return outcome
 
 
+@contextmanager
+def _without_interrupts() -> Iterator[None]:
+    """A terminal sends Ctrl-C to the child too. It inherits this mask, so even its imports are safe."""
+    resource_tracker.ensure_running()  # its first start would lift the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _await(answers: Connection, deadline: float, timeout_s: float, stopping: threading.Event) -> Any:
     while not answers.poll(0.1):
         if stopping.is_set():
@@ -58,7 +71,7 @@ def _await(answers: Connection, deadline: float, timeout_s: float, stopping: thr
 
 
 def _main(work: Callable[[], object], answers: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the terminal sends it to both; the parent decides
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(_NICENESS)

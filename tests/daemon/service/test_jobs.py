@@ -1,7 +1,10 @@
+import signal
 import threading
 import time
 from datetime import UTC, datetime
+from functools import partial
 
+from daemon.service.child import run_apart
 from daemon.service.jobs import Job, schedule
 from daemon.service.mining import is_due
 
@@ -45,6 +48,11 @@ def test_the_service_is_unhealthy_while_a_job_is_stuck(make_rig):
     release.set()
     scheduler.shutdown()
     assert (answer.status_code, answer.text) == (503, "the job hung is stuck\n")
+
+
+def test_a_child_is_deaf_to_ctrl_c_from_its_first_moment():
+    blocked = partial(signal.pthread_sigmask, signal.SIG_BLOCK, ())
+    assert (run_apart(blocked, 60, threading.Event()), blocked()) == ({signal.SIGINT}, set())
 
 
 def test_a_job_that_fails_says_so_and_runs_again():
