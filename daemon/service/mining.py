@@ -30,6 +30,7 @@ from simulator.wording import counted
 _SHORTEST_HISTORY_S = 8 * HOUR
 _SOON_S = 10 * MINUTE
 _MOST_ANNOUNCED = 5  # findings of one run; the classic method has hundreds
+_NO_EVENTS = "there are no events to mine yet; send a log first"
 log = logging.getLogger(__name__)
 
 
@@ -53,6 +54,8 @@ class Miner:
         site = self._site
         with self._turn:
             with reading(self._store.path) as db:
+                if not state.get(db, "events"):  # no run, so none that failed
+                    raise InputError(_NO_EVENTS)
                 run = MiningRun(site.now(), 0, state.get(db, "rows_taken", 0))
             try:
                 work = partial(mine_history, self._store.path, site.settings)
@@ -101,7 +104,7 @@ def mine_history(path: Path, settings: Settings) -> Mined:
         since, stored = state.get(db, "clock", 0) - settings.mining.history, state.get(db, "model")
         loaded = load_log(db, active_since(since), settings.read_options())
     if loaded is None:
-        raise InputError("there are no events to mine yet; send a log first")
+        raise InputError(_NO_EVENTS)
     analysis = analyze(loaded.log, options, stored and Model.from_json(stored, "the stored model"))
     found = [_as_stored(explanation, analysis) for explanation in analysis.explanations]
     survey = survey_plant(analysis.history, options, analysis.model)

@@ -24,6 +24,11 @@ def test_a_failed_mining_run_keeps_the_last_model(make_rig, door_tables, monkeyp
     assert rig.client.get("/api/v1/model").content == model
 
 
+def test_asking_to_mine_too_early_is_no_failed_run(make_rig):
+    rig = make_rig()
+    assert (rig.client.post("/api/v1/mine").status_code, rig.get("status")["last_mining"]) == (400, None)
+
+
 def test_mining_is_due_with_enough_history_then_on_schedule_or_when_the_rows_double(
     make_rig, door_tables, monkeypatch
 ):
