@@ -149,6 +149,7 @@ class Feed:
         if kind == "products":
             flagging.judge_listed(self.site, db, listed, changed)
             return receipt
+        flags.follow_plan(db, listed)
         flags.save_plan(db, table, self.site.now())
         return replace(receipt, flags=flagging.judge_plan(self.site, db))
 

@@ -67,6 +67,19 @@ def flagged(db: Db, since: float, made: bool = True) -> list[StoredFlag]:
     ]
 
 
+def follow_plan(db: Db, products: Ints) -> None:
+    """A plan that shares unbegun products with the last revises it, so what it leaves out is not coming.
+
+    One that shares none is the next day's, and leaves the flags of the last as they are.
+    """
+    query = f"SELECT id FROM products p WHERE {AMONG} AND first IS NULL"
+    earlier = {id for (id,) in db.execute(query, (id_list(state.get(db, "plan_products", [])),))}
+    if not earlier.isdisjoint(planned := products.tolist()):
+        dropped = id_list(earlier.difference(planned))
+        db.execute(f"UPDATE products AS p SET flag = NULL, expected = NULL WHERE {AMONG}", (dropped,))
+    state.put(db, "plan_products", planned)
+
+
 def save_plan(db: Db, table: Table, now: float) -> None:
     """Keep the rows as they came, so that the plan can be read with any later model, and given back."""
     sink = pa.BufferOutputStream()
