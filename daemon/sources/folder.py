@@ -62,9 +62,18 @@ class Folder:
             "products": settings.products,
             "events": settings.events,
         }
-        kind = next((kind for kind, pattern in patterns.items() if fnmatchcase(name, pattern.lower())), None)
+        names = name, _ROTATED.sub("", name, count=1)  # rows may come just before a rotation
+        kind = next(
+            (
+                kind
+                for kind, pattern in patterns.items()
+                for one in names
+                if fnmatchcase(one, pattern.lower())
+            ),
+            None,
+        )
         named_outright = kind and not patterns[kind].endswith("*")
-        return kind if named_outright or _ROTATED.sub("", name, count=1).endswith(SUFFIXES) else None
+        return kind if named_outright or names[1].endswith(SUFFIXES) else None
 
     def _read(self, feed: Feed, path: Path, stored: Any) -> None:
         kind, stamp = self._kind(path) or "events", _stamp(path)

@@ -108,3 +108,10 @@ def test_a_missing_folder_is_shown_as_down(make_rig, tmp_path):
     rig.service.jobs["source folder"].run()
     assert source(rig)["state"] == "down" and "share" in source(rig)["error"]
     assert rig.client.get("/-/healthy").status_code == 200
+
+
+def test_a_file_that_is_named_outright_is_followed_when_it_is_rotated(watched, tmp_path):
+    watched.restart(sources=[{"kind": "folder", "path": str(tmp_path), "events": "log.csv"}])
+    append(tmp_path / "log.csv.1", HEAD + rows(0, 3))
+    append(tmp_path / "other.csv", HEAD + rows(3, 9))
+    assert watched.poll() == 3
