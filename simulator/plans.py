@@ -13,6 +13,7 @@ from simulator.log import Floats
 from simulator.model import Model
 from simulator.reading import Plan, ReadOptions, Table, load_plan, read_table
 from simulator.reading.cells.dates import UnclearDates
+from simulator.reading.cells.text import as_text
 from simulator.reading.roles import PRODUCT_ROLES, find_header, product_roles
 from simulator.reading.rows import TOTALS
 from simulator.wording import figure, listed
@@ -50,6 +51,17 @@ def counted_as_logged(plan: Plan, model: Model, name: str) -> Plan:
         return _in_pieces(plan, np.nan_to_num(plan.products.quantity, nan=1), name)
     _refuse_unsized_batches(plan, model, name)
     return plan
+
+
+def with_ids_of_parts(table: Table, options: ReadOptions) -> Table:
+    """Where batches serve for ids and one is split, call its later rows `B7-part2` and so on."""
+    roles = product_roles(table.data.column_names, options.columns, table.name, options.without_role)
+    names = as_text(table.data[roles["product"]]).to_pandas()
+    if roles["product"] != roles.get("batch") or not names.dropna().duplicated().any():
+        return table
+    part = names.groupby(names, dropna=False).cumcount() + 1
+    ids = pa.array(names.where(part == 1, names + "-part" + part.astype(str)), pa.string())
+    return replace(table, data=table.data.append_column(options.columns.get("product", "product"), ids))
 
 
 def _out_of_range(plan: Plan, model: Model) -> bool:

@@ -1,9 +1,11 @@
 """Judging each batch as soon as it is known, and again with each new model. Each is announced once."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from daemon.documents import flag_document
 from daemon.service import messages
@@ -11,12 +13,14 @@ from daemon.service.site import Site
 from daemon.store import Db, flags, state
 from daemon.store.loading import Selection, among, load_log, load_products
 from daemon.store.products import AMONG, id_list, product_ids, stored_columns
+from simulator.errors import InputError
 from simulator.flow.batches import group_batches
 from simulator.flow.calendar import DAY
 from simulator.log import Ints, Products
 from simulator.mining.flags import Flag, flag_batches
 from simulator.model import Model
-from simulator.reading import Plan, Table, load_plan, read_plan
+from simulator.plans import counted_as_logged
+from simulator.reading import Plan, Table, load_plan
 
 EXPECTED_FOR_S = 30 * DAY  # a product that has not begun by then is judged again only when it does
 _NEIGHBOURS = 500  # products that are judged along with new ones, which may be part of their batch
@@ -27,15 +31,12 @@ def current_plan(site: Site, db: Db, model: Model) -> Plan | None:
     if (table := flags.plan_table(db)) is None:
         return None
     plan = load_plan(table, site.read_options, model.learnt)
-    rows = plan.rows
-    for header, column in stored_columns(
-        db, plan.products.ids.tolist(), [*rows.column_names, *plan.roles]
-    ).items():
-        rows = rows.append_column(header, column)
-    if rows is plan.rows:
-        return plan
-    options = site.read_options.model_copy(update={"columns": site.read_options.columns | plan.roles})
-    return replace(plan, products=read_plan(Table.from_arrow(rows, table.name), options, model.learnt))
+    headers = plan.rows.column_names
+    if stored := stored_columns(db, plan.products.ids.tolist(), [*headers, *plan.roles]):
+        rows = pa.table([*plan.rows.columns, *stored.values()], [*headers, *stored])
+        options = site.read_options.model_copy(update={"columns": site.read_options.columns | plan.roles})
+        plan = load_plan(Table.from_arrow(rows, table.name), options, model.learnt)
+    return counted_as_logged(plan, model, table.name)
 
 
 def judge_plan(site: Site, db: Db) -> list[Flag]:
@@ -77,7 +78,8 @@ def judge_begun(site: Site, db: Db, begun: list[int]) -> None:
 
 def judge_again(site: Site, db: Db) -> None:
     """Judge all that is not yet made. Call it whenever the model has changed."""
-    judge_plan(site, db)
+    with suppress(InputError):  # a plan that does not fit this model must not undo it; the page says why
+        judge_plan(site, db)
     if state.get(db, "clock", 0) >= site.since(db):
         query = "SELECT id FROM products WHERE expected >= ? ORDER BY id"
         recent = np.array([id for (id,) in db.execute(query, (site.now() - EXPECTED_FOR_S,))], np.int64)

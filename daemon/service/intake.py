@@ -16,6 +16,7 @@ from simulator.errors import InputError
 from simulator.flow.calendar import DAY
 from simulator.log import Mask
 from simulator.mining.flags import Flag
+from simulator.plans import with_ids_of_parts
 from simulator.reading import Parsed, ReadOptions, Rejected, Table, load_plan, parse_events, parse_products
 from simulator.reading.cells.dates import UnclearDates
 from simulator.reading.cells.text import Coded, as_text, one_spelling
@@ -69,6 +70,8 @@ class Feed:
         With `more`, queues wait for `settle`, so that a backlog that comes a machine at a time is no jam.
         With `rereading`, a bad row is rejected only the first time that it comes.
         """
+        if kind == "plan" and len(table):
+            table = with_ids_of_parts(table, self.site.read_options)
         parsed = self._parse(kind, table)
         with self.store.growing() as db:
             if kind == "events":

@@ -76,6 +76,21 @@ def test_a_batch_that_a_revised_plan_leaves_out_is_no_longer_coming(loaded):
     assert (coming, flagged(loaded)) == (["AB", "BC", "BCD", "ABCD"], [*"ABCD"])
 
 
+def test_a_plan_with_a_row_a_batch_counts_its_pieces(loaded, monkeypatch):
+    monkeypatch.setattr("daemon.service.forecasting.run_apart", lambda work, *_: work())
+    woods = {"A": "ash", "B": "birch", "C": "birch"}
+    plan = pd.concat(batch(name, wood, size=1) for name, wood in woods.items()).drop(columns="product")
+    loaded.post("plan", plan)
+    loaded.mine()
+    assert "no quantity" in loaded.client.get("/plan").text
+    assert loaded.client.post("/api/v1/plan", content=plan.to_csv(index=False)).status_code == 400
+    judged = loaded.post("plan", plan.iloc[[0, 1, 0, 2]].assign(Qty=20))["batches"]
+    assert [(one["batch"], one["products"]) for one in judged] == [("A", 40), ("B", 20), ("C", 20)]
+    assert len(loaded.post("resequence")["order"]) == 80
+    again = loaded.post("plan", loaded.client.get("/api/v1/resequence.csv").content)["batches"]
+    assert (sum(one["products"] for one in again), flagged(loaded)) == (80, ["A"])
+
+
 def test_old_products_that_the_log_lacks_are_not_taken_for_coming_ones(loaded, door_tables):
     loaded.mine()
     loaded.post("products", pd.concat([batch("OLD"), door_tables[1][:5], batch("NEW")]))
