@@ -87,6 +87,8 @@ def _rejoined(pieces: pa.Table, plan: Plan, row: Ints, proposal: Proposal) -> pa
         table[roles["release"]] = table[roles["release"]].where(timed[heads])
     if roles["product"] in table and roles["product"] != roles.get("batch"):
         ids, part = table[roles["product"]], table.groupby(row[heads]).cumcount() + 1
+        while (taken := (part > 1) & (ids + "/" + part.astype(str)).isin(ids)).any():  # by an earlier split
+            part += part.gt(1) & ids.isin(ids[taken])
         table[roles["product"]] = ids.where(part == 1, ids + "/" + part.astype(str))
     return pa.Table.from_pandas(table, preserve_index=False)
 

@@ -89,6 +89,9 @@ def test_a_plan_with_a_row_a_batch_counts_its_pieces(loaded, monkeypatch):
     assert len(loaded.post("resequence")["order"]) == 80
     again = loaded.post("plan", loaded.client.get("/api/v1/resequence.csv").content)["batches"]
     assert (sum(one["products"] for one in again), flagged(loaded)) == (80, ["A"])
+    loaded.post("plan", plan.iloc[[0, 1, 2]].assign(product=["X", "X/2", "X/3"], Qty=[40, 60, 60]))
+    assert loaded.post("resequence")["changed"]
+    assert loaded.post("plan", loaded.client.get("/api/v1/resequence.csv").content)["accepted"] > 3
 
 
 def test_old_products_that_the_log_lacks_are_not_taken_for_coming_ones(loaded, door_tables):
