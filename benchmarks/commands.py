@@ -19,7 +19,6 @@ import numpy as np
 import pandas as pd
 
 from rulemine import Condition
-from simulator.flow.routes import Routes, Way
 from simulator.flow.shifts import Shifts
 from simulator.log import Log, Products
 from simulator.mining.findings import Slowdown
@@ -28,6 +27,7 @@ from simulator.plant.engine import simulate
 from simulator.plant.luck import draw_luck
 from simulator.plant.orders import Orders
 from simulator.plant.parts import Pace, Plant, Station, Timing, spread_of
+from simulator.routing.routes import Routes, Way
 
 LOG = "events.csv --products products.csv"
 COMMANDS = (

@@ -7,13 +7,13 @@ import pyarrow as pa
 
 from rulemine import Condition, Rule
 from simulator.analysis import Analysis
-from simulator.flow.profiles import Profile
-from simulator.flow.surges import Surge
+from simulator.flagging.flags import Flag
 from simulator.mining.contrast import contrast_table
 from simulator.mining.findings import Finding, Kind
-from simulator.mining.flags import Flag
 from simulator.model import Model
 from simulator.reading import Reading
+from simulator.surges.detector import Surge
+from simulator.surges.profiles import Profile
 from simulator.wording import certainty, moment, rule_sentence, sentence
 
 Document = dict[str, Any]

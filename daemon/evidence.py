@@ -4,9 +4,9 @@ import numpy as np
 
 from daemon.documents import Document
 from simulator.analysis import Analysis
-from simulator.flow.profiles import usual
 from simulator.log import Floats, Mask
 from simulator.mining.findings import Finding
+from simulator.surges.profiles import usual
 
 MOST_FINDINGS = 30
 _MOST_MATCHING, _MOST_OTHERS = 250, 500

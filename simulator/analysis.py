@@ -7,30 +7,30 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
+from simulator.flagging.domains import learn_domains
+from simulator.flagging.fill_rules import propose_rules
+from simulator.flagging.risk import learn_risk
+from simulator.flagging.time_classes import learn_time_classes
 from simulator.flow.calendar import MINUTE
 from simulator.flow.history import History, Machine
-from simulator.flow.limits import choose_limit
-from simulator.flow.profiles import Profile, profile_machine
-from simulator.flow.routes import learn_routes
 from simulator.flow.shifts import Shifts
-from simulator.flow.surges import Surge, SurgeDetector
 from simulator.log import Log
 from simulator.mining.causes import Explanation, explain_surges
 from simulator.mining.classic import Baseline, classic_findings
 from simulator.mining.contrast import contrast_visits
-from simulator.mining.domains import learn_domains
 from simulator.mining.evidence import as_finding, keep_ids
-from simulator.mining.fill_rules import propose_rules
 from simulator.mining.findings import Finding, Slowdown
-from simulator.mining.risk import learn_risk
 from simulator.mining.slowdowns import find_slowdowns
-from simulator.mining.time_classes import learn_time_classes
 from simulator.model import Model
 from simulator.notes import notes_on
 from simulator.options import Options
 from simulator.plant.learning.timing import learn_timing
 from simulator.plant.learning.trust import measure_trust
 from simulator.replay import Job, replay
+from simulator.routing.routes import learn_routes
+from simulator.surges.detector import Surge, SurgeDetector
+from simulator.surges.limits import choose_limit
+from simulator.surges.profiles import Profile, profile_machine
 from simulator.threads import each
 
 CHUNK_VISITS = 50_000

@@ -7,11 +7,11 @@ import numpy as np
 
 from simulator.analysis import Analysis, analyze
 from simulator.errors import InputError
+from simulator.flagging.flags import classic_counts, flag_batches
 from simulator.flow.batches import group_batches
 from simulator.flow.calendar import DAY, WEEK
 from simulator.flow.history import History
 from simulator.log import Floats, Log, Mask
-from simulator.mining.flags import classic_counts, flag_batches
 from simulator.model import Model
 from simulator.options import Method, Options
 from simulator.replay import Job, replay

@@ -10,16 +10,16 @@ from pydantic import TypeAdapter, ValidationError
 import rulemine
 from rulemine import DecisionList, Rule
 from simulator.errors import InputError
-from simulator.flow.profiles import Profile
-from simulator.flow.routes import Routes
+from simulator.flagging.domains import Domain
+from simulator.flagging.risk import RiskCurve
 from simulator.flow.shifts import Shifts
-from simulator.mining.domains import Domain
 from simulator.mining.findings import Finding, Slowdown
-from simulator.mining.risk import RiskCurve
 from simulator.options import Method
 from simulator.plant.learning.trust import Trust
 from simulator.plant.parts import Plant, Timing
 from simulator.reading.options import ReadOptions
+from simulator.routing.routes import Routes
+from simulator.surges.profiles import Profile
 
 FORMAT = 1
 MOST_RETIRED = 500  # and all that have a verdict

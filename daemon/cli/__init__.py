@@ -1,4 +1,4 @@
-"""The command line. A command imports what it needs when it runs, so that `--help` is quick."""
+"""The command line: its commands, and what they share. Imports are lazy, so that `--help` is quick."""
 
 from daemon.cli.app import main
 

@@ -8,18 +8,18 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from daemon.cli.analyze import analyze
-from daemon.cli.backtest import backtest
-from daemon.cli.backup import backup
-from daemon.cli.demo import demo
-from daemon.cli.flag import flag
-from daemon.cli.forecast import forecast
-from daemon.cli.init import init
-from daemon.cli.resequence import resequence
-from daemon.cli.review import review
-from daemon.cli.rules import rules
-from daemon.cli.serve import serve
-from daemon.cli.trial import try_hooks
+from daemon.cli.commands.analyze import analyze
+from daemon.cli.commands.backtest import backtest
+from daemon.cli.commands.backup import backup
+from daemon.cli.commands.demo import demo
+from daemon.cli.commands.flag import flag
+from daemon.cli.commands.forecast import forecast
+from daemon.cli.commands.init import init
+from daemon.cli.commands.resequence import resequence
+from daemon.cli.commands.review import review
+from daemon.cli.commands.rules import rules
+from daemon.cli.commands.serve import serve
+from daemon.cli.commands.trial import try_hooks
 from simulator.errors import InputError
 
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from daemon.cli.terminal import say, say_list, say_table
 from simulator.analysis import Analysis
+from simulator.flagging.flags import Flag
 from simulator.mining.findings import Finding
-from simulator.mining.flags import Flag
 from simulator.model import Model
 from simulator.reading import Reading
 from simulator.wording import certainty, counted, day, duration, figure, sentence

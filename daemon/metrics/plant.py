@@ -15,8 +15,8 @@ from daemon.service.flagging import EXPECTED_FOR_S
 from daemon.service.site import Site
 from daemon.store import Db, flags, state, surges
 from simulator.flow.calendar import DAY
-from simulator.flow.surges import Cause
 from simulator.mining.findings import Finding, Kind
+from simulator.surges.detector import Cause
 
 MOST_FINDINGS = 20
 _LONGEST_LABEL = 200

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from simulator.flow.surges import Surge
 from simulator.model import Model
+from simulator.surges.detector import Surge
 from simulator.wording import counted, day, duration, sentence
 
 _CAUSES = {"products": "slow products", "stoppage": "stoppages", "inflow": "rushes of work"}

@@ -11,12 +11,12 @@ from daemon.pages.assets import allowed, asset, policy
 from daemon.pages.findings import finding_views, ranks
 from daemon.pages.machines import MachineView, largest, losses, machine_view
 from daemon.pages.rendering import render
-from daemon.service.causes import details
+from daemon.service.queues.causes import details
 from daemon.store.surges import StoredSurge
 from simulator.analysis import Analysis
 from simulator.flow.calendar import MINUTE
-from simulator.flow.profiles import Profile
 from simulator.reading import Reading
+from simulator.surges.profiles import Profile
 
 _MOST_CHARTED = 40  # machines; the three limits below are shared among them
 _POINTS, _MARKED, _OPENED = 60_000, 3_000, 120

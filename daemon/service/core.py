@@ -11,11 +11,12 @@ from daemon.alerts import outbox
 from daemon.alerts.courier import Courier
 from daemon.alerts.hooks.kinds import make_hook
 from daemon.documents import Document, iso
-from daemon.service import flagging, silence, views, watch
-from daemon.service.forecasting import Forecaster
+from daemon.service import flagging, silence, views
 from daemon.service.intake import Feed
 from daemon.service.jobs import Job, schedule
-from daemon.service.mining import Miner
+from daemon.service.learning.forecasting import Forecaster
+from daemon.service.learning.mining import Miner
+from daemon.service.queues import watch
 from daemon.service.site import Site
 from daemon.settings import Settings
 from daemon.sources.kinds import make_source

@@ -14,10 +14,10 @@ from daemon.store import Db, flags, state
 from daemon.store.loading import Selection, among, load_log, load_products
 from daemon.store.products import AMONG, id_list, product_ids, stored_columns
 from simulator.errors import InputError
+from simulator.flagging.flags import Flag, flag_batches
 from simulator.flow.batches import group_batches
 from simulator.flow.calendar import DAY
 from simulator.log import Ints, Products
-from simulator.mining.flags import Flag, flag_batches
 from simulator.model import Model
 from simulator.plans import counted_as_logged
 from simulator.reading import Plan, Table, load_plan

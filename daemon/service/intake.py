@@ -7,15 +7,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from daemon.service import flagging, silence, watch
+from daemon.service import flagging, silence
+from daemon.service.queues import watch
 from daemon.service.site import Site
 from daemon.settings.sources import Table as Kind
 from daemon.store import Db, Store, events, flags, journal, reading, state
 from daemon.store.products import list_products
 from simulator.errors import InputError
+from simulator.flagging.flags import Flag
 from simulator.flow.calendar import DAY
 from simulator.log import Mask
-from simulator.mining.flags import Flag
 from simulator.plans import with_ids_of_parts
 from simulator.reading import Parsed, ReadOptions, Rejected, Table, load_plan, parse_events, parse_products
 from simulator.reading.cells.dates import UnclearDates

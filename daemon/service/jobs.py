@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from daemon.service.child import ChildFailed, ChildStopped
+from daemon.service.learning.child import ChildFailed, ChildStopped
 from daemon.sources.source import SourceError
 from daemon.store import StoreFull
 from simulator.errors import InputError

@@ -7,8 +7,8 @@ from daemon.service.site import Site
 from daemon.service.views import stored_surge_document
 from daemon.store import Db
 from daemon.store.surges import StoredSurge
+from simulator.flagging.flags import Flag
 from simulator.mining.findings import Finding, Kind
-from simulator.mining.flags import Flag
 from simulator.model import Model
 from simulator.wording import counted, duration, figure, listed, moment
 

@@ -16,11 +16,11 @@ from daemon.store import Db, events, state
 from simulator.errors import InputError
 from simulator.flow.calendar import DAY
 from simulator.flow.shifts import Shifts
-from simulator.flow.surges import Limit
 from simulator.live.flows import Presumption
 from simulator.live.survey import Survey
 from simulator.model import Model
 from simulator.reading import Learnt
+from simulator.surges.detector import Limit
 
 _SURVEY = TypeAdapter(Survey)
 

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass, field, replace
 from typing import Any, Literal
 
 from daemon.store.database import Db
-from simulator.flow.surges import Limit, Surge
+from simulator.surges.detector import Limit, Surge
 
 _COLUMNS = """machine, start, "end", growth, queue_before, cause, threshold, window_s,
     drained, withdrawn, alert, lost_s, batches, id"""

@@ -12,9 +12,9 @@ from starlette.requests import ClientDisconnect
 
 from daemon.metrics import make_registry
 from daemon.pages import live
-from daemon.service.child import ChildFailed
 from daemon.service.core import Service
 from daemon.service.intake import TooMuch
+from daemon.service.learning.child import ChildFailed
 from daemon.store import StoreFull
 from daemon.web import api, planning, verdicts
 from daemon.web.guards import Guards, read_token

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
-from simulator.flow.surges import Cause
 from simulator.reading import Rejected
+from simulator.surges.detector import Cause
 
 
 class Problem(BaseModel):

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from daemon.documents import Document, rule_document, verdict_document
 from daemon.service.core import Service
-from daemon.service.verdicts import store_verdicts
+from daemon.service.learning.verdicts import store_verdicts
 from daemon.web import schemas
 from daemon.web.requests import Body, TheService
 from simulator.errors import InputError

@@ -1,1 +1,1 @@
-"""From rows to surges: working time, visits, queues, and what each machine did with its time."""
+"""From rows to queues: working time, visits, batches, and what each machine did with its time."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from simulator.flow.calendar import MINUTE
 from simulator.flow.queues import Queue
-from simulator.flow.surges import Limit, Surge, SurgeDetector
+from simulator.surges.detector import Limit, Surge, SurgeDetector
 
 NEAR = 0.25  # of the threshold: a smaller difference in a queue is no news
 

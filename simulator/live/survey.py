@@ -5,16 +5,16 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from simulator.flagging.domains import Domain, learn_domains
 from simulator.flow.calendar import HOUR, WEEK, Calendar
 from simulator.flow.history import History, Machine
-from simulator.flow.limits import choose_limit
-from simulator.flow.profiles import Profile, profile_machine
-from simulator.flow.routes import Routes, learn_routes
 from simulator.flow.shifts import Shifts
-from simulator.flow.surges import Limit
-from simulator.mining.domains import Domain, learn_domains
 from simulator.model import Model
 from simulator.options import Options
+from simulator.routing.routes import Routes, learn_routes
+from simulator.surges.detector import Limit
+from simulator.surges.limits import choose_limit
+from simulator.surges.profiles import Profile, profile_machine
 
 ENOUGH_WINDOWS = 8  # a threshold learnt from less history would take ordinary swings for surges
 

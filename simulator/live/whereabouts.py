@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from simulator.flow.history import History
-from simulator.flow.routes import Routes
 from simulator.flow.visits import Waiting
 from simulator.log import Floats, Ints, Log
+from simulator.routing.routes import Routes
 
 
 def presumed_waiting(

@@ -1,1 +1,1 @@
-"""From surges to warnings: causes, the contrast dataset, findings and flags."""
+"""From surges to findings: causes, the contrast dataset, and what slows each machine."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from simulator.flow.history import Machine
-from simulator.flow.profiles import Profile
-from simulator.flow.surges import Cause, Surge
 from simulator.log import Floats, Ints, Mask
 from simulator.mining.findings import Slowdown
+from simulator.surges.detector import Cause, Surge
+from simulator.surges.profiles import Profile
 
 _KEPT_PACE = 3  # if arrivals gained this many times what starts fell behind, lost time is not the cause
 _ENOUGH_FOR_A_MEDIAN = 3

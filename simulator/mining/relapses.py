@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from simulator.flow.profiles import usual
 from simulator.flow.runs import Runs
 from simulator.log import Floats, Mask
 from simulator.mining.findings import Slowdown, overlap
+from simulator.surges.profiles import usual
 
 _SAME_KIND = 0.7
 _SLOW_IF_BACK, _LEAST_SLOW_BY_LUCK = 0.9, 0.02  # shares of batches

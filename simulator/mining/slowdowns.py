@@ -10,11 +10,11 @@ import pandas as pd
 from rulemine.conditions import Condition
 from rulemine.subgroups import Subgroup, find_subgroups, trimmed_mean
 from simulator.flow.history import Machine
-from simulator.flow.profiles import usual
 from simulator.flow.runs import Runs
 from simulator.log import Floats, Mask
 from simulator.mining.findings import Kind, Slowdown, overlap
 from simulator.mining.relapses import with_relapses
+from simulator.surges.profiles import usual
 
 ALPHA = 0.01  # the chance of any false finding in the whole plant, in one mining run
 _BRISK = 0.3  # the quantile that stands for a normal batch, even if most batches are slow

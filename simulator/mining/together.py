@@ -7,16 +7,16 @@ import numpy as np
 from rulemine.conditions import matches
 from rulemine.measures import meets_pcs, pcs
 from rulemine.subgroups import find_subgroups, trimmed_mean
+from simulator.flagging.time_classes import piece_seconds
 from simulator.flow.history import History
-from simulator.flow.profiles import usual
 from simulator.mining.causes import Explanation
 from simulator.mining.classic import Baseline, classic_findings
 from simulator.mining.contrast import contrast_visits
 from simulator.mining.evidence import MIN_PCS, finding_id
 from simulator.mining.findings import Finding, Kind
 from simulator.mining.slowdowns import ALPHA
-from simulator.mining.time_classes import piece_seconds
 from simulator.options import Method
+from simulator.surges.profiles import usual
 
 ALL_MACHINES = "all machines"
 

@@ -17,7 +17,6 @@ import pandas as pd
 
 from rulemine.conditions import Condition
 from simulator.flow.calendar import HOUR
-from simulator.flow.routes import Routes, Way
 from simulator.flow.shifts import Shifts
 from simulator.log import Floats, Log, Products
 from simulator.mining.findings import Slowdown
@@ -25,6 +24,7 @@ from simulator.plant.engine import simulate
 from simulator.plant.luck import draw_gaps, draw_luck
 from simulator.plant.orders import Orders
 from simulator.plant.parts import Mishap, Pace, Plant, Spread, Station, Timing
+from simulator.routing.routes import Routes, Way
 
 MACHINES = ("cutting", "gluing", "milling", "coating", "packing")
 SHIFTS = ("Mon-Fri 07:00-13:00", "Mon-Fri 13:00-19:00")

@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from simulator.flow.routes import Routes
 from simulator.flow.shifts import Shifts
 from simulator.log import Floats
 from simulator.mining.findings import Slowdown
+from simulator.routing.routes import Routes
 
 Spread = tuple[float, ...]  # values that are equally likely
 Overlap = Literal["add", "multiply", "largest"]

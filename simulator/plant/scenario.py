@@ -7,18 +7,18 @@ from datetime import datetime, time, timedelta
 import numpy as np
 
 from simulator.errors import InputError
+from simulator.flagging.flags import flag_batches
 from simulator.flow.calendar import HOUR, MINUTE, WEEK
 from simulator.flow.queues import Queue
 from simulator.flow.shifts import Shifts
-from simulator.flow.surges import Limit, Surge, SurgeDetector
 from simulator.log import Floats, Ints, Products
 from simulator.mining.findings import Finding
-from simulator.mining.flags import flag_batches
 from simulator.model import Model
 from simulator.plant.engine import Trace, simulate
 from simulator.plant.luck import Luck, draw_luck
 from simulator.plant.orders import LONGEST_S, Orders, Underway
 from simulator.plant.parts import Plant
+from simulator.surges.detector import Limit, Surge, SurgeDetector
 from simulator.wording import counted, duration, listed, moment
 
 MOST_PRODUCTS = 200_000

@@ -6,7 +6,7 @@ from fastapi.testclient import TestClient
 
 from daemon.alerts import outbox
 from daemon.service.core import Service
-from daemon.service.mining import adopt, mine_history
+from daemon.service.learning.mining import adopt, mine_history
 from daemon.settings import parse_settings
 from daemon.web.app import make_app
 from simulator.plant.doors import as_tables, door_log

@@ -11,8 +11,8 @@ from daemon.store import Db, state
 from daemon.store.products import have_begun
 from daemon.web.requests import TheService
 from simulator.errors import InputError
+from simulator.flagging.flags import flag_batches
 from simulator.flow.batches import group_batches
-from simulator.mining.flags import flag_batches
 from simulator.model import Model
 
 router = APIRouter(route_class=PageRoute)

@@ -6,12 +6,12 @@ import numpy as np
 
 from simulator.flow.calendar import HOUR
 from simulator.flow.history import History
-from simulator.flow.routes import Routes
 from simulator.log import Floats, Mask
 from simulator.mining.findings import Slowdown
 from simulator.plant.learning.outliers import mishap_of
 from simulator.plant.learning.stations import fit_station
 from simulator.plant.parts import Pace, Timing, spread_of
+from simulator.routing.routes import Routes
 
 _VISITS = 400_000  # recent ones, shared among the machines
 _FEWEST_VISITS = 5_000

@@ -8,7 +8,6 @@ import pandas as pd
 
 from simulator.flow.calendar import DAY
 from simulator.flow.history import History
-from simulator.flow.profiles import usual
 from simulator.flow.queues import Queue
 from simulator.log import Floats, Ints
 from simulator.plant.engine import Trace, simulate
@@ -17,6 +16,7 @@ from simulator.plant.learning.timing import release_times
 from simulator.plant.luck import Luck, draw_luck
 from simulator.plant.orders import Orders, Underway
 from simulator.plant.parts import Plant
+from simulator.surges.profiles import usual
 
 GOOD, FAIR = 0.25, 0.5  # the most error that earns each word
 _USUAL_SPAN_S = 28 * DAY

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from daemon.service.mining import adopt, mine_history
+from daemon.service.learning.mining import adopt, mine_history
 from daemon.settings import parse_settings
 from daemon.web.server import listen, serving
 from simulator.reading import read_table

@@ -11,8 +11,8 @@ import pytest
 from daemon.evidence import evidence_documents
 from daemon.pages.answer import three_sentences
 from daemon.pages.findings import finding_views
-from simulator.flow.surges import Surge
 from simulator.model import Verdict
+from simulator.surges.detector import Surge
 
 
 def test_three_sentences_say_how_often_why_and_where_to_begin(doors_analysis):

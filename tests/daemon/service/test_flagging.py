@@ -77,7 +77,7 @@ def test_a_batch_that_a_revised_plan_leaves_out_is_no_longer_coming(loaded):
 
 
 def test_a_plan_with_a_row_a_batch_counts_its_pieces(loaded, monkeypatch):
-    monkeypatch.setattr("daemon.service.forecasting.run_apart", lambda work, *_: work())
+    monkeypatch.setattr("daemon.service.learning.forecasting.run_apart", lambda work, *_: work())
     woods = {"A": "ash", "B": "birch", "C": "birch"}
     plan = pd.concat(batch(name, wood, size=1) for name, wood in woods.items()).drop(columns="product")
     loaded.post("plan", plan)
@@ -101,7 +101,7 @@ def test_old_products_that_the_log_lacks_are_not_taken_for_coming_ones(loaded, d
 
 
 def test_the_plan_is_forecast_from_the_queues_as_they_stand(loaded, door_tables, monkeypatch):
-    monkeypatch.setattr("daemon.service.forecasting.run_apart", lambda work, *_: work())
+    monkeypatch.setattr("daemon.service.learning.forecasting.run_apart", lambda work, *_: work())
     rig, (rows, products) = loaded, door_tables
     assert "no plan" in rig.client.post("/api/v1/forecast").json()["error"]
     rig.mine()

@@ -4,9 +4,9 @@ import time
 from datetime import UTC, datetime
 from functools import partial
 
-from daemon.service.child import run_apart
 from daemon.service.jobs import Job, schedule
-from daemon.service.mining import is_due
+from daemon.service.learning.child import run_apart
+from daemon.service.learning.mining import is_due
 
 SHIFTS = {"shifts": ["Mon-Fri 06:00-14:00"]}
 
@@ -32,7 +32,7 @@ def test_asking_to_mine_too_early_is_no_failed_run(make_rig):
 def test_mining_is_due_with_enough_history_then_on_schedule_or_when_the_rows_double(
     make_rig, door_tables, monkeypatch
 ):
-    monkeypatch.setattr("daemon.service.mining.run_apart", lambda work, *_: work())
+    monkeypatch.setattr("daemon.service.learning.mining.run_apart", lambda work, *_: work())
     rig, rows, trace = make_rig(), door_tables[0], []
     for until, hours in ((500, 0), (5000, 0), (6000, 1), (6000, 6), (6000, 7), (12_000, 0)):
         rig.post("events", rows[:until])

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from daemon.service.mining import adopt, mine_history
+from daemon.service.learning.mining import adopt, mine_history
 from daemon.settings import load_settings
 from daemon.store.database import FILE, back_up
 from daemon.web.server import listen, serving

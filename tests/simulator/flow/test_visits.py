@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from simulator.flow.history import History
-from simulator.flow.profiles import profile_machine
 from simulator.flow.shifts import Shifts
-from simulator.flow.surges import Limit
 from simulator.log import Log, Products
+from simulator.surges.detector import Limit
+from simulator.surges.profiles import profile_machine
 from simulator.wording import moment
 
 ALWAYS = Shifts()

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from simulator.flow.queues import Queue
-from simulator.flow.surges import Limit, Surge, SurgeDetector
 from simulator.live.jams import drained_at, is_same_jam, surges_from
+from simulator.surges.detector import Limit, Surge, SurgeDetector
 
 LIMIT = Limit(threshold=20, window_s=3600)
 

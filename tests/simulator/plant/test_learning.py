@@ -6,7 +6,6 @@ import pytest
 from rulemine.conditions import Condition
 from simulator.analysis import analyze
 from simulator.flow.history import History
-from simulator.flow.routes import learn_routes
 from simulator.flow.shifts import Shifts
 from simulator.log import Log
 from simulator.mining.findings import Slowdown
@@ -20,6 +19,7 @@ from simulator.plant.luck import draw_luck
 from simulator.plant.orders import Orders
 from simulator.plant.parts import Mishap, Station
 from simulator.reading import read_log
+from simulator.routing.routes import learn_routes
 
 QUICK = Station(work_s=(1,))
 

@@ -1,6 +1,6 @@
 """`queuewatch test-alert`: a trial alert through every hook."""
 
-from daemon.cli.serve import SettingsFile
+from daemon.cli.commands.serve import SettingsFile
 
 
 def try_hooks(config: SettingsFile) -> None:

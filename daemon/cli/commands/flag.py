@@ -14,7 +14,7 @@ def flag(
     """Say which batches of a plan are likely to start a surge."""
     from daemon.cli import inputs, outputs, summaries
     from daemon.documents import flag_document
-    from simulator.mining.flags import flag_batches
+    from simulator.flagging.flags import flag_batches
 
     outputs.check_outputs([json], [plan, model, config])
     learnt = inputs.open_model(model)

@@ -6,8 +6,8 @@ import pytest
 
 from simulator.analysis import analyze
 from simulator.backtest import backtest
+from simulator.flagging.flags import flag_batches
 from simulator.log import Products
-from simulator.mining.flags import flag_batches
 from simulator.model import Verdict
 from simulator.options import Options
 from simulator.plant.doors import ARCHED_ASH, door_log

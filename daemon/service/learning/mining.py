@@ -8,11 +8,12 @@ from pathlib import Path
 
 from daemon.documents import Document
 from daemon.evidence import evidence_documents
-from daemon.service import flagging, jams, messages, watch
-from daemon.service.causes import details
-from daemon.service.child import ChildStopped, run_apart
+from daemon.service import flagging, messages
+from daemon.service.learning.child import ChildStopped, run_apart
+from daemon.service.learning.verdicts import with_latest_verdicts
+from daemon.service.queues import jams, watch
+from daemon.service.queues.causes import details
 from daemon.service.site import Site
-from daemon.service.verdicts import with_latest_verdicts
 from daemon.settings import Settings
 from daemon.store import Db, Store, journal, queues, reading, state, surges
 from daemon.store.journal import MiningRun

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from rulemine import Condition, fill
+from simulator.flagging.domains import Domain
+from simulator.flagging.risk import extra_seconds, pressure
 from simulator.flow.batches import Batches, group_batches
 from simulator.log import Floats, Ints, Mask, Products
 from simulator.mining import classic
-from simulator.mining.domains import Domain
 from simulator.mining.findings import Finding
-from simulator.mining.risk import extra_seconds, pressure
 from simulator.model import Model
 
 FLAG_FROM = 0.15  # a missed jam costs far more than a second look at a batch

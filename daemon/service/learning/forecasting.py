@@ -14,8 +14,8 @@ from daemon.alerts import outbox
 from daemon.documents import Document, iso
 from daemon.planning import forecast_document, plan_file, proposal_document
 from daemon.service import messages
-from daemon.service.child import run_apart
 from daemon.service.flagging import current_plan
+from daemon.service.learning.child import run_apart
 from daemon.service.site import Site
 from daemon.settings import Settings
 from daemon.store import Db, Store, queues, reading, state

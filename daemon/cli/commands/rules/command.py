@@ -62,8 +62,8 @@ def rules(
     """Find itemsets or rules in any table, review the rules, and fill blanks from them."""
     import rulemine
     from daemon.cli import inputs, outputs, terminal
-    from daemon.cli.rules import results, tables
-    from daemon.cli.rules.verdicts import Ledger
+    from daemon.cli.commands.rules import results, tables
+    from daemon.cli.commands.rules.verdicts import Ledger
     from rulemine.search import LIMIT
 
     verdicts = verdicts or Path(f"{table}.verdicts.json")

@@ -7,9 +7,9 @@ import pandas as pd
 
 from rulemine.conditions import Condition, matches
 from simulator.flow.history import History
-from simulator.flow.moves import OUTSIDE, recent_moves
-from simulator.flow.splits import Splitter
 from simulator.log import Floats, Ints
+from simulator.routing.moves import OUTSIDE, recent_moves
+from simulator.routing.splits import Splitter
 
 _ESCAPE = 1e-9  # keeps a loop with no way out from making the equations singular
 

@@ -3,7 +3,7 @@ import pytest
 
 from simulator.analysis import detect_surges
 from simulator.flow.queues import Queue
-from simulator.flow.surges import Limit, Surge, SurgeDetector
+from simulator.surges.detector import Limit, Surge, SurgeDetector
 
 
 def minute_by_minute(queue, limit, until):

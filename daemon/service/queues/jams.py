@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from daemon.service import messages
-from daemon.service.causes import explain
+from daemon.service.queues.causes import explain
+from daemon.service.queues.spans import merged
 from daemon.service.site import Site
-from daemon.service.spans import merged
 from daemon.store import Db, queues, surges
 from daemon.store.events import Span
 from daemon.store.surges import StoredSurge
 from simulator.flow.calendar import DAY, HOUR, MINUTE
-from simulator.flow.surges import Limit
 from simulator.live.jams import drained_at, is_same_jam, pair_up, surges_from
+from simulator.surges.detector import Limit
 
 _REMIND_AFTER_WINDOWS = 24  # a jam that has stood this long hides no new surge behind its alert
 

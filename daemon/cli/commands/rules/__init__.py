@@ -1,5 +1,5 @@
 """`queuewatch rules`: rulemine on any table."""
 
-from daemon.cli.rules.command import rules
+from daemon.cli.commands.rules.command import rules
 
 __all__ = ["rules"]

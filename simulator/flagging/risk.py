@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from simulator.flow.history import History
-from simulator.flow.profiles import Profile
 from simulator.log import Floats, Mask
 from simulator.mining.causes import Explanation
 from simulator.mining.findings import Finding
+from simulator.surges.profiles import Profile
 
 # Before any history: a batch expected to build the threshold's queue is an even bet.
 _PRIOR, _PRIOR_WEIGHT = np.array([0.0, 3.0]), 0.5

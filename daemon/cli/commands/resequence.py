@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from daemon.cli import arguments as shared
-from daemon.cli.forecast import Seed, Start, start_time, when
+from daemon.cli.commands.forecast import Seed, Start, start_time, when
 from simulator.errors import InputError
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from rulemine import CBAClassifier, DecisionList
 from simulator.flow.history import History, Machine
-from simulator.flow.profiles import usual
 from simulator.log import Floats
+from simulator.surges.profiles import usual
 
 CLASSES = ("low", "medium", "high")
 APART = 1.15  # a time within this factor of the median is medium, however little times vary

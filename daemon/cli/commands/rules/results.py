@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
+from daemon.cli.commands.rules.tables import Fills
 from daemon.cli.outputs import write_json
-from daemon.cli.rules.tables import Fills
 from daemon.cli.terminal import say, say_list, say_table
 from daemon.documents import Document, conditions_document
 from rulemine import Rule, Verdict

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from daemon.documents import number
+from daemon.service.queues.spans import merged
 from daemon.service.site import Site
-from daemon.service.spans import merged
 from daemon.store import Db, surges
 from daemon.store.loading import bearing_on, load_log
 from daemon.store.surges import StoredSurge

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from daemon.cli.serve import SettingsFile
+from daemon.cli.commands.serve import SettingsFile
 
 
 def backup(

@@ -7,8 +7,8 @@ from typing import Literal, Self
 
 from pydantic import TypeAdapter, ValidationError
 
+from daemon.cli.commands.rules.tables import Source
 from daemon.cli.outputs import write_file
-from daemon.cli.rules.tables import Source
 from rulemine import Condition, Rule, Verdict, learn_bins
 from rulemine.bins import Bins
 from simulator.errors import InputError

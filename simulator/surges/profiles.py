@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from simulator.flow.history import Machine
-from simulator.flow.surges import Limit
 from simulator.log import Floats
+from simulator.surges.detector import Limit
 
 _SAMPLE = 20_000
 

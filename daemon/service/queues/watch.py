@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from daemon.service import jams
+from daemon.service.queues import jams
+from daemon.service.queues.spans import merged
 from daemon.service.site import Site
-from daemon.service.spans import merged
 from daemon.store import Db, events, queues, state
 from daemon.store.events import Span
 from daemon.store.loading import Loaded, bearing_on, load_log, not_waiting

@@ -4,8 +4,8 @@ import pytest
 from pydantic import TypeAdapter
 
 from simulator.flow.history import History
-from simulator.flow.routes import Routes, Way, learn_routes
 from simulator.log import Log, Products
+from simulator.routing.routes import Routes, Way, learn_routes
 
 
 def table(**columns):

@@ -1,0 +1,1 @@
+"""Keeping queues, surges and their causes in step with the stored rows."""

@@ -1,0 +1,1 @@
+"""Judging the batches of a plan by what was learnt."""

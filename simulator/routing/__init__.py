@@ -1,0 +1,1 @@
+"""Where a product goes next, learnt from its attributes."""
