@@ -94,6 +94,16 @@ def test_a_plan_with_a_row_a_batch_counts_its_pieces(loaded, monkeypatch):
     assert loaded.post("plan", loaded.client.get("/api/v1/resequence.csv").content)["accepted"] > 3
 
 
+def test_the_pieces_of_a_planned_row_leave_the_plan_as_they_begin(loaded, monkeypatch):
+    monkeypatch.setattr("daemon.service.learning.forecasting.run_apart", lambda work, *_: work())
+    loaded.mine()
+    plan = pd.concat(batch(name, "birch", size=1) for name in "AB").drop(columns="product")
+    loaded.post("plan", plan.assign(Qty=20))
+    begun = batch("A", "birch", size=15)
+    loaded.post("events", begun.assign(machine="cutting", start="2026-03-17 07:00", end="2026-03-17 07:01"))
+    assert len(loaded.post("resequence")["order"]) == 25
+
+
 def test_old_products_that_the_log_lacks_are_not_taken_for_coming_ones(loaded, door_tables):
     loaded.mine()
     loaded.post("products", pd.concat([batch("OLD"), door_tables[1][:5], batch("NEW")]))
