@@ -8,6 +8,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache, NullCache
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 log = logging.getLogger(__name__)
@@ -49,3 +51,9 @@ def kernel(function: Function) -> Function:
     with suppress(RuntimeError):  # numba found no folder to write to
         dispatcher._cache = _Cache(function)
     return cast(Function, dispatcher)
+
+
+def start_compiler() -> None:
+    """Do now the quarter of a second of set-up that the first call of a kernel would do."""
+    with global_compiler_lock:
+        cpu_target.target_context.refresh()

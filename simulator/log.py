@@ -67,6 +67,9 @@ class Log:
     def take(self, rows: Ints | Mask) -> Self:
         return replace(self, **_taken(self, rows))
 
+    def without_rows(self) -> Self:
+        return self.take(np.empty(0, np.intp))
+
     def until(self, now: float) -> Self:
         """Return the rows that were finished by `now`, or begun if they have no end."""
         return self.take(np.fmax(self.start, self.end) <= now)

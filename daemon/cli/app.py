@@ -1,5 +1,7 @@
 """The list of commands, and what all of them do with bad input."""
 
+import atexit
+import gc
 import logging
 import sys
 from importlib.metadata import version as installed_version
@@ -78,6 +80,7 @@ class _FirstOnly(logging.Handler):
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # spares the last collection, which takes longer than a small analysis
     compiling = logging.getLogger("rulemine.compiled")
     compiling.handlers, compiling.propagate = [_FirstOnly()], False
     compiling.setLevel(logging.INFO)

@@ -38,10 +38,13 @@ class Domain:
 
 def learn_domains(history: History) -> dict[str, Domain]:
     """Products that are only planned teach nothing."""
-    attributes, made, first = history.products.attributes, history.made, history.batches.first
-    by_batch = attributes.iloc[first[made[first]]]
-    seen = attributes if made.all() else attributes[made]
-    return {str(name): _domain(column, by_batch[name]) for name, column in seen.items()}
+    attributes, made, batches = history.products.attributes, history.made, history.batches
+    by_batch = attributes.iloc[batches.first[made[batches.first]]]
+    varying = {*batches.flipping, *batches.mixed, *batches.with_blanks}
+    return {
+        str(name): _domain(attributes[name][made] if name in varying else column, column)
+        for name, column in by_batch.items()
+    }
 
 
 def _domain(column: pd.Series, by_batch: pd.Series) -> Domain:

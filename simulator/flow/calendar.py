@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from rulemine.compiled import kernel
 from simulator.log import Floats, Log
+from simulator.threads import each
 
 MINUTE, HOUR, DAY, WEEK = 60, 3600, 86400, 7 * 86400
 SHORTEST_IDLE_S = 20 * MINUTE
@@ -73,7 +74,7 @@ def learn_calendar(log: Log) -> Calendar:
 
     A plant that logs something now and then through the night is taken to work through it.
     """
-    minutes = np.unique(np.concatenate([_busy_minutes(log.start), _busy_minutes(log.end)]))
+    minutes = _distinct(np.concatenate(each(_busy_minutes, (log.start, log.end), len(log))))
     if len(minutes) < 2:
         return Calendar()
     stride = 1 + len(log) // _SAMPLE
@@ -86,8 +87,11 @@ def learn_calendar(log: Log) -> Calendar:
 
 
 def _busy_minutes(times: Floats) -> Floats:
-    found = [np.empty(0)]
-    for first in range(0, len(times), _SAMPLE):
-        minutes = np.sort(np.floor(times[first : first + _SAMPLE] / MINUTE))
-        found.append(minutes[np.diff(minutes, prepend=-np.inf) > 0])
-    return np.concatenate(found)
+    pieces = np.array_split(times, 1 + len(times) // _SAMPLE)
+    return np.concatenate([_distinct(np.floor(piece / MINUTE)) for piece in pieces])
+
+
+def _distinct(minutes: Floats) -> Floats:
+    """Return them in order and without NaN. `np.unique` would hash them, which is slower."""
+    minutes = np.sort(minutes)
+    return minutes[np.diff(minutes, prepend=-np.inf) > 0]

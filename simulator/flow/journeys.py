@@ -1,12 +1,14 @@
 """Each product's way through the plant: its rows put in order, and partial reports joined."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from rulemine.compiled import kernel
 from simulator.flow.calendar import Calendar
 from simulator.log import Floats, Ints, Log, Mask
+from simulator.threads import MOST_THREADS, each
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,11 @@ def trace(log: Log, calendar: Calendar) -> Journeys:
     arrival = np.empty(0) if log.arrival is None else log.arrival
     product, machine = log.product.astype(np.int32, copy=False), log.machine.astype(np.int32, copy=False)
     order, bounds = grouped(product, len(log.products))
-    _sort_groups(order, bounds, log.start, log.end, arrival, np.empty(0) if log.step is None else log.step)
-    product, machine, start, end = product[order], machine[order], log.start[order], log.end[order]
+    keys = log.start, log.end, arrival, np.empty(0) if log.step is None else log.step
+    parts = pairwise(np.linspace(0, len(log.products), MOST_THREADS + 1).astype(int))
+    each(lambda part: _sort_groups(order, bounds[part[0] : part[1] + 1], *keys), parts, len(log))
+    start, end = each(lambda times: times[order], (log.start, log.end), len(log))
+    product, machine = each(lambda codes: codes[order], (product, machine), len(log))
     arrival = np.full(len(log), np.nan) if log.arrival is None else arrival[order]
     quantity = None if log.quantity is None else log.quantity[order]
     joins = np.zeros(len(log), bool)

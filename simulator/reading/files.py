@@ -2,11 +2,13 @@
 
 import glob
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
 
+from rulemine.compiled import start_compiler
 from simulator.errors import InputError
 from simulator.reading.assembly.columns import Columns
 from simulator.reading.assembly.log import Assembled, assemble_columns
@@ -59,7 +61,9 @@ def read_log(
     told = _Told(events, products, logs, lists)
     columns = Columns([part.rows for part in events]), Columns([part.rows for part in products])
     del events, products  # from here on the columns are freed one by one
-    assembled = columns[0].tidied(assemble_columns(*columns, options))
+    with ThreadPoolExecutor(1) as beside:  # assembling keeps one core busy, and kernels come next
+        beside.submit(start_compiler)
+        assembled = columns[0].tidied(assemble_columns(*columns, options))
     if lists and not assembled.described:
         raise InputError(
             f"No product of the log, such as {assembled.log.products.ids[0]!r}, is in {listed(lists)}. "

@@ -41,6 +41,7 @@ def analyze(
     from daemon.documents import analysis_document, contrast_sheet, finding_document, reading_document
     from daemon.spreadsheet import csv_file
     from simulator import analysis
+    from simulator.flow.history import History
     from simulator.mining.together import mine_together
 
     outputs.check_outputs([model, report, contrast, json], [*logs, products, config])
@@ -54,7 +55,9 @@ def analyze(
     previous = inputs.open_model(model) if model and model.is_file() and model.stat().st_size else None
     with terminal.progress() as step:
         reading = inputs.open_log(logs, products, settings, step)
-        result = analysis.analyze(reading.log, settings.options(), previous, step)
+        history = History(reading.log, settings.options().shifts)
+        reading = replace(reading, log=reading.log.without_rows())  # a seventh of a large log's memory
+        result = analysis.analyze(history, settings.options(), previous, step)
         pooled = mine_together(result.history, result.explanations, result.model.method) if together else None
         if model:
             step("Checking the plant model")
