@@ -7,7 +7,8 @@ import numpy as np
 
 from simulator.analysis import Analysis, analyze
 from simulator.errors import InputError
-from simulator.flagging.flags import classic_counts, flag_batches
+from simulator.flagging.flags import flag_batches
+from simulator.flagging.outlook import classic_counts
 from simulator.flow.batches import group_batches
 from simulator.flow.calendar import DAY, WEEK
 from simulator.flow.history import History
