@@ -30,7 +30,7 @@ class Outlook:
 
 
 def outlooks(plan: Products, attributes: pd.DataFrame, batches: Batches, model: Model) -> list[Outlook]:
-    """Return one for each machine that has a finding. `attributes` are the plan's, as the model names them."""
+    """Return one for each machine that has a finding. `attributes` are the plan's, completed."""
     judge = _judge_classic if model.method == "classic" else _judge
     return list(judge(plan, attributes, batches, model))
 
