@@ -111,8 +111,9 @@ def quiet(args: argparse.Namespace) -> None:
         shuffles = (
             log.products.attributes.sample(frac=1, random_state=seed, ignore_index=True) for seed in seeds
         )
-        loud = sum(bool(analyze(with_attributes(log, one), Options()).model.findings) for one in shuffles)
-        print(f"{loud} of {len(seeds)} shuffles of {args.shuffle.name} give a finding")
+        models = (analyze(with_attributes(log, one), Options()).model for one in shuffles)
+        loud = sum(bool(model.findings or model.harmless) for model in models)
+        print(f"{loud} of {len(seeds)} shuffles of {args.shuffle.name} give a finding or any slowdown")
     year, model, ids = door_log(260, slow=()), None, set()
     for now in np.arange(year.start.min() + DAY, year.end.max() + DAY, DAY):
         model = analyze(year.until(now), Options(), model).model
