@@ -13,7 +13,6 @@ from simulator.flagging.risk import learn_risk
 from simulator.flagging.time_classes import learn_time_classes
 from simulator.flow.calendar import MINUTE
 from simulator.flow.history import History, Machine
-from simulator.flow.shifts import Shifts
 from simulator.log import Log
 from simulator.mining.causes import Explanation, explain_surges
 from simulator.mining.classic import Baseline, classic_findings
@@ -29,8 +28,7 @@ from simulator.plant.learning.trust import measure_trust
 from simulator.replay import Job, replay
 from simulator.routing.routes import learn_routes
 from simulator.surges.detector import Surge, SurgeDetector
-from simulator.surges.limits import choose_limit
-from simulator.surges.profiles import Profile, profile_machine
+from simulator.surges.profiles import Profile, learn_profile
 from simulator.threads import each
 
 CHUNK_VISITS = 50_000
@@ -83,7 +81,7 @@ def analyze(
     """Learn a model from the log. Findings keep the ids, and verdicts, that they had in `previous`."""
     history = log if isinstance(log, History) else History(log, options.shifts)
     progress("Replaying the queues")
-    profiled = each(partial(_profile, options=options), history.machines.values(), history.rows)
+    profiled = each(partial(learn_profile, options=options), history.machines.values(), history.rows)
     profiles = dict(zip(history.machines, profiled, strict=True))
     surges = detect_surges(history, [one for name, one in profiles.items() if options.watches(name)])
     earlier = tuple(one for one in previous.known_findings if one.p_value is not None) if previous else ()
@@ -113,10 +111,9 @@ def _model(history: History, options: Options, profiles: dict[str, Profile], min
         method=options.method,
         first=history.first,
         last=history.last,
-        shifts=options.shifts
-        or Shifts.learn(history.calendar, history.first, history.last, options.timezone),
+        shifts=options.shifts or history.learn_shifts(options.timezone),
         attributes=learn_domains(history),
-        batch_size=len(history.products) / len(history.batches),
+        batch_size=history.batch_size,
         machines=profiles,
         routes=routes,
         findings=tuple(mined.findings),
@@ -157,12 +154,6 @@ def _recent_batches(history: History, model: Model) -> pd.DataFrame:
         name for name, one in model.attributes.items() if not one.often_new and name not in batches.flipping
     ]
     return history.products.attributes[names].iloc[batches.first[recent]].set_axis(recent)
-
-
-def _profile(machine: Machine, options: Options) -> Profile:
-    threshold = options.thresholds.get(machine.name, options.threshold)
-    window_s = options.windows_s.get(machine.name, options.window_s)
-    return profile_machine(machine, choose_limit(machine.visits, machine.queue, threshold, window_s))
 
 
 def _mine(

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 import rulemine
 from rulemine import DecisionList, Rule
 from simulator.errors import InputError
-from simulator.flagging.domains import Domain
+from simulator.flagging.domains import Domain, as_learnt
 from simulator.flagging.risk import RiskCurve
 from simulator.flow.shifts import Shifts
 from simulator.mining.findings import Finding, Slowdown
@@ -61,10 +61,7 @@ class Model:
 
     @property
     def learnt(self) -> dict[str, type[float] | list[str]]:
-        """How a plan's columns must be read, to mean what they meant in the history."""
-        return {
-            name: float if one.shares is None else list(one.shares) for name, one in self.attributes.items()
-        }
+        return as_learnt(self.attributes)
 
     def dismissed(self, id: str) -> bool:
         return id in self.verdicts and not self.verdicts[id].accepted

@@ -20,5 +20,9 @@ class Options:
     windows_s: Mapping[str, int] = field(default_factory=dict)
     method: Method = "default"
 
+    def stated(self, machine: str) -> tuple[float | None, int | None]:
+        """Return the threshold and the window that were set for the machine, or for all."""
+        return self.thresholds.get(machine, self.threshold), self.windows_s.get(machine, self.window_s)
+
     def watches(self, machine: str) -> bool:
         return not self.machines or machine in self.machines

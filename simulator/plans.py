@@ -48,7 +48,7 @@ def counted_as_logged(plan: Plan, model: Model, name: str) -> Plan:
     if model.timing.quantity != 1 or "quantity" in model.reading.columns:
         return plan
     if plan.products.quantity is not None:
-        return _in_pieces(plan, np.nan_to_num(plan.products.quantity, nan=1), name)
+        return _in_pieces(plan, plan.products.quantities(1.0), name)
     _refuse_unsized_batches(plan, model, name)
     return plan
 

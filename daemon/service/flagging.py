@@ -135,7 +135,5 @@ def _as_usual_batches(products: Products, usual_size: float) -> Products:
     """The batch that is just beginning will be larger than the log has shown so far."""
     batch_of = group_batches(products).of_product
     beginning = batch_of == batch_of[-1]
-    quantity = (
-        np.ones(len(products)) if products.quantity is None else np.nan_to_num(products.quantity, nan=1.0)
-    )
+    quantity = products.quantities(1.0)
     return replace(products, quantity=quantity * np.where(beginning, max(usual_size / beginning.sum(), 1), 1))

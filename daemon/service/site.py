@@ -14,6 +14,7 @@ from daemon.settings import Settings
 from daemon.settings.hooks import AlertType
 from daemon.store import Db, events, state
 from simulator.errors import InputError
+from simulator.flagging.domains import as_learnt
 from simulator.flow.calendar import DAY
 from simulator.flow.shifts import Shifts
 from simulator.live.flows import Presumption
@@ -33,8 +34,7 @@ class Knowledge:
 
     @cached_property
     def learnt(self) -> Learnt:
-        domains = self.survey.attributes
-        return {name: float if one.shares is None else list(one.shares) for name, one in domains.items()}
+        return as_learnt(self.survey.attributes)
 
     @cached_property
     def for_routes(self) -> Learnt:

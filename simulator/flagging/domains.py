@@ -36,6 +36,11 @@ class Domain:
         return list(self.quantiles), [1 / len(self.quantiles) for _ in self.quantiles]
 
 
+def as_learnt(domains: dict[str, Domain]) -> dict[str, type[float] | list[str]]:
+    """Say how new rows must be read, for their columns to mean what they meant in the history."""
+    return {name: float if one.shares is None else list(one.shares) for name, one in domains.items()}
+
+
 def learn_domains(history: History) -> dict[str, Domain]:
     """Products that are only planned teach nothing."""
     attributes, made, batches = history.products.attributes, history.made, history.batches

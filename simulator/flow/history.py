@@ -36,6 +36,13 @@ class History:
     def batches(self) -> Batches:
         return self._plant.batches
 
+    @property
+    def batch_size(self) -> float:
+        return len(self.products) / len(self.batches)
+
+    def learn_shifts(self, timezone: str) -> Shifts:
+        return Shifts.learn(self.calendar, self.first, self.last, timezone)
+
     @cached_property
     def made(self) -> Mask:
         """Which products the log has a row for. The others are only planned."""

@@ -13,8 +13,7 @@ from simulator.model import Model
 from simulator.options import Options
 from simulator.routing.routes import Routes, learn_routes
 from simulator.surges.detector import Limit
-from simulator.surges.limits import choose_limit
-from simulator.surges.profiles import Profile, profile_machine
+from simulator.surges.profiles import Profile, learn_profile, profile_machine
 
 ENOUGH_WINDOWS = 8  # a threshold learnt from less history would take ordinary swings for surges
 
@@ -44,7 +43,7 @@ class Survey:
 
     def limit(self, machine: str, options: Options) -> Limit | None:
         """Return what counts as a surge at the machine, or None while too little is known to say."""
-        threshold, window_s = _stated(machine, options)
+        threshold, window_s = options.stated(machine)
         habits = self.machines.get(machine)
         if habits is None:
             return None if threshold is None else Limit(threshold, window_s or HOUR)
@@ -62,29 +61,17 @@ def survey_plant(history: History, options: Options, model: Model | None = None)
     """Pass the `model` of this history, if there is one, to save working out what it holds."""
 
     def habits(machine: Machine) -> Habits:
-        visits = machine.visits
-        if model:
-            profile = model.machines[machine.name]
-        else:
-            limit = choose_limit(visits, machine.queue, *_stated(machine.name, options))
-            profile = profile_machine(machine, limit)
-        observed_s = history.last - float(visits.arrival.min(initial=history.last))
+        profile = model.machines[machine.name] if model else learn_profile(machine, options)
+        observed_s = history.last - float(machine.visits.arrival.min(initial=history.last))
         return Habits(profile, observed_s, _overtaken_s(machine))
 
     return Survey(
-        shifts=options.shifts
-        or Shifts.learn(history.calendar, history.first, history.last, options.timezone),
+        shifts=model.shifts if model else options.shifts or history.learn_shifts(options.timezone),
         routes=model.routes if model else learn_routes(history),
         attributes=model.attributes if model else learn_domains(history),
         machines={name: habits(machine) for name, machine in history.machines.items()},
-        batch_size=len(history.products) / len(history.batches),
+        batch_size=history.batch_size,
         observed_s=history.last - history.first,
-    )
-
-
-def _stated(machine: str, options: Options) -> tuple[float | None, int | None]:
-    return options.thresholds.get(machine, options.threshold), options.windows_s.get(
-        machine, options.window_s
     )
 
 

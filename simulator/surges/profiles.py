@@ -6,7 +6,9 @@ import numpy as np
 
 from simulator.flow.history import Machine
 from simulator.log import Floats
+from simulator.options import Options
 from simulator.surges.detector import Limit
+from simulator.surges.limits import choose_limit
 
 _SAMPLE = 20_000
 
@@ -26,6 +28,13 @@ class Profile:
     work_s: float  # usual for one piece
     setup_s: float  # usual ahead of a batch
     pace: float  # pieces that usually arrive in a working second
+
+
+def learn_profile(machine: Machine, options: Options) -> Profile:
+    """Profile it with the limit that was set, or else one that suits its history."""
+    return profile_machine(
+        machine, choose_limit(machine.visits, machine.queue, *options.stated(machine.name))
+    )
 
 
 def profile_machine(machine: Machine, limit: Limit) -> Profile:

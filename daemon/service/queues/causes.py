@@ -13,7 +13,7 @@ from daemon.store import Db, surges
 from daemon.store.loading import bearing_on, load_log
 from daemon.store.surges import StoredSurge
 from simulator.flow.history import History, Machine
-from simulator.log import Products
+from simulator.log import Ints, Products
 from simulator.mining.causes import Explanation, explain_surges
 from simulator.mining.findings import Finding
 from simulator.model import Model
@@ -39,8 +39,8 @@ def details(
     """Return the time lost by cause, and the batches that were on the machine, costliest first."""
     runs, visits = machine.runs, machine.visits
     findings = [one for one in model.flagging if one.machine == machine.name] if model else []
-    batches = []
-    for place in np.argsort(-explanation.run_lost_s, kind="stable")[:_MOST_BATCHES]:
+    batches, costliest = [], np.argsort(-explanation.run_lost_s, kind="stable")[:_MOST_BATCHES]
+    for place in costliest:
         run = explanation.runs[place]
         own = explanation.visits[runs.of_visit[explanation.visits] == run]
         names = products.ids[visits.product[own]].tolist()
@@ -54,7 +54,7 @@ def details(
                 "attributes": _known(runs.attributes.iloc[run].dropna().to_dict()),
             }
         )
-    _name_findings(batches, explanation, machine, findings)
+    _name_findings(batches, explanation.runs[costliest], machine, findings)
     return {
         "lost_s": {cause: round(lost_s) for cause, lost_s in explanation.lost_s.items()},
         "batches": batches,
@@ -62,9 +62,8 @@ def details(
 
 
 def _name_findings(
-    batches: list[dict[str, Any]], explanation: Explanation, machine: Machine, findings: list[Finding]
+    batches: list[dict[str, Any]], runs: Ints, machine: Machine, findings: list[Finding]
 ) -> None:
-    runs = explanation.runs[np.argsort(-explanation.run_lost_s, kind="stable")[:_MOST_BATCHES]]
     both = np.r_[runs, machine.runs.previous[runs]]
     previous = np.r_[
         np.where(both[len(runs) :] < 0, -1, len(runs) + np.arange(len(runs))), np.full(len(runs), -1)
