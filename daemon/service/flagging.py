@@ -5,19 +5,20 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from daemon.documents import flag_document
 from daemon.service import messages
 from daemon.service.site import Site
 from daemon.store import Db, flags, state
-from daemon.store.loading import Selection, among, load_log, load_products
-from daemon.store.products import AMONG, id_list, product_ids, stored_columns
+from daemon.store.loading import Selection, active_since, among, load_log, load_products
+from daemon.store.products import AMONG, have_begun, id_list, product_ids, stored_columns
 from simulator.errors import InputError
 from simulator.flagging.flags import Flag, flag_batches
 from simulator.flow.batches import group_batches
-from simulator.flow.calendar import DAY
-from simulator.log import Ints, Products
+from simulator.flow.calendar import DAY, WEEK
+from simulator.log import Ints, Mask, Products
 from simulator.model import Model
 from simulator.plans import counted_as_logged
 from simulator.reading import Plan, Table, load_plan
@@ -37,6 +38,23 @@ def current_plan(site: Site, db: Db, model: Model) -> Plan | None:
         options = site.read_options.model_copy(update={"columns": site.read_options.columns | plan.roles})
         plan = load_plan(Table.from_arrow(rows, table.name), options, model.learnt)
     return counted_as_logged(plan, model, table.name)
+
+
+def begun_of(site: Site, db: Db, plan: Plan) -> Mask:
+    """Return which products of the plan have begun.
+
+    A row that stands for many pieces has none of their ids, so the log's are counted by their batch.
+    """
+    begun = have_begun(db, plan.products.ids.tolist())
+    if plan.row is None:
+        return begun
+    since = min(state.get(db, "plan")["at"], state.get(db, "clock", 0)) - WEEK
+    loaded = load_log(db, active_since(since), site.read_options)
+    if loaded is None or loaded.log.products.batch is None:
+        return begun
+    planned = pd.Series(plan.products.batch).astype("str")
+    made = pd.Series(loaded.log.products.batch).astype("str").value_counts()
+    return begun | (planned.groupby(planned).cumcount() < planned.map(made)).to_numpy(bool)
 
 
 def judge_plan(site: Site, db: Db) -> list[Flag]:

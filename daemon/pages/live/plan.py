@@ -5,10 +5,9 @@ from fastapi import APIRouter, Request, Response
 from daemon.pages.charts import forecast_charts
 from daemon.pages.findings import ranks
 from daemon.pages.live.responses import PageRoute, page
-from daemon.service.flagging import current_plan
+from daemon.service.flagging import begun_of, current_plan
 from daemon.service.site import Site
 from daemon.store import Db, state
-from daemon.store.products import have_begun
 from daemon.web.requests import TheService
 from simulator.errors import InputError
 from simulator.flagging.flags import flag_batches
@@ -49,7 +48,7 @@ def _judged(site: Site, db: Db, model: Model) -> dict[str, object] | None:
     if (plan := current_plan(site, db, model)) is None:
         return None
     products = plan.products
-    begun = have_begun(db, products.ids.tolist())
+    begun = begun_of(site, db, plan)
     batches = list(zip(flag_batches(products, model), begun[group_batches(products).first], strict=True))
     return {
         "products": len(products),

@@ -9,23 +9,20 @@ from time import time
 from typing import TypeVar
 
 import numpy as np
-import pandas as pd
 
 from daemon.alerts import outbox
 from daemon.documents import Document, iso
 from daemon.planning import forecast_document, plan_file, proposal_document
 from daemon.service import messages
-from daemon.service.flagging import current_plan
+from daemon.service.flagging import begun_of, current_plan
 from daemon.service.learning.child import run_apart
 from daemon.service.site import Site
 from daemon.settings import Settings
 from daemon.store import Db, Store, queues, reading, state
-from daemon.store.loading import active_since, bearing_on, load_log
-from daemon.store.products import have_begun
+from daemon.store.loading import bearing_on, load_log
 from simulator.errors import InputError
-from simulator.flow.calendar import WEEK
 from simulator.live.underway import with_work_in_plant
-from simulator.log import Ints, Mask, Products
+from simulator.log import Ints, Products
 from simulator.model import Model
 from simulator.plant.forecast import forecast
 from simulator.plant.ordering.resequence import Freedom, resequence
@@ -113,23 +110,7 @@ def _open_plan(site: Site, db: Db) -> tuple[Plan, Ints, Model]:
         raise InputError("nothing has been mined yet; send a log and mine first")
     if model is None or (plan := current_plan(site, db, model)) is None:
         raise InputError("there is no plan yet; send one first")
-    begun = have_begun(db, plan.products.ids.tolist())
-    return (
-        plan,
-        np.flatnonzero(~begun if plan.row is None else ~begun & ~_pieces_begun(site, db, plan)),
-        model,
-    )
-
-
-def _pieces_begun(site: Site, db: Db, plan: Plan) -> Mask:
-    """A row that stands for many pieces has none of their ids, so the log's are counted by their batch."""
-    since = min(state.get(db, "plan")["at"], state.get(db, "clock", 0)) - WEEK
-    loaded = load_log(db, active_since(since), site.read_options)
-    if loaded is None or loaded.log.products.batch is None:
-        return np.zeros(len(plan.products), bool)
-    planned = pd.Series(plan.products.batch).astype("str")
-    made = pd.Series(loaded.log.products.batch).astype("str").value_counts()
-    return (planned.groupby(planned).cumcount() < planned.map(made)).to_numpy(bool)
+    return plan, np.flatnonzero(~begun_of(site, db, plan)), model
 
 
 def _in_child(work: Callable[[_Situation], Result], path: Path, settings: Settings) -> Result:

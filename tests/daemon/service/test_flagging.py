@@ -102,6 +102,10 @@ def test_the_pieces_of_a_planned_row_leave_the_plan_as_they_begin(loaded, monkey
     begun = batch("A", "birch", size=15)
     loaded.post("events", begun.assign(machine="cutting", start="2026-03-17 07:00", end="2026-03-17 07:01"))
     assert len(loaded.post("resequence")["order"]) == 25
+    assert "Every product of this plan has begun" not in loaded.client.get("/plan").text
+    rest = pd.concat([batch("A", "birch", size=5, first=15), batch("B", "birch")])
+    loaded.post("events", rest.assign(machine="cutting", start="2026-03-17 07:01", end="2026-03-17 07:02"))
+    assert "Every product of this plan has begun" in loaded.client.get("/plan").text
 
 
 def test_old_products_that_the_log_lacks_are_not_taken_for_coming_ones(loaded, door_tables):
