@@ -14,7 +14,7 @@ from simulator.log import Products
 from simulator.mining import classic
 from simulator.model import Model
 
-FLAG_FROM = 0.15  # a missed jam costs far more than a second look at a batch
+FLAG_FROM = 0.175  # a missed jam costs far more than a second look at a batch
 
 
 @dataclass(frozen=True)
