@@ -19,14 +19,14 @@ import numpy as np
 import pandas as pd
 
 from rulemine import Condition
-from simulator.flow.shifts import Shifts
+from simulator.hours.shifts import Shifts
 from simulator.log import Log, Products
 from simulator.mining.findings import Slowdown
+from simulator.model.plant import Pace, Plant, Station, Timing, spread_of
 from simulator.plant.doors import as_tables, door_log
+from simulator.plant.draws import draw_times
 from simulator.plant.engine import simulate
-from simulator.plant.luck import draw_luck
 from simulator.plant.orders import Orders
-from simulator.plant.parts import Pace, Plant, Station, Timing, spread_of
 from simulator.routing.routes import Routes, Way
 
 LOG = "events.csv --products products.csv"
@@ -77,7 +77,7 @@ def job_shop(orders: int = 60_000, machines: int = 200, families: int = 120) -> 
     ids = "O" + pd.RangeIndex(orders).astype("str")
     products = Products(ids, attributes, pd.Categorical(ids))
     planned = Orders(plant, products, pd.Timestamp("2026-01-05", tz="UTC").timestamp())
-    trace = simulate(planned, draw_luck(planned, 0, False))
+    trace = simulate(planned, draw_times(planned, 0, False))
     return Log(products, names, trace.product, trace.machine, trace.start.round(), trace.end.round())
 
 

@@ -19,13 +19,13 @@ import pandas as pd
 from rulemine import Condition
 from simulator.analysis import analyze
 from simulator.backtest import backtest
-from simulator.flow.calendar import DAY
-from simulator.flow.history import History
+from simulator.history import History
 from simulator.log import Log
 from simulator.mining.findings import Kind, Slowdown, overlap
 from simulator.options import Options
 from simulator.plant.doors import IVORY_AFTER_GRAPHITE, door_log, door_products
 from simulator.reading import read_log
+from simulator.units import DAY
 
 SAME_BATCHES = 0.8
 

@@ -18,11 +18,11 @@ from daemon.settings import parse_settings
 from daemon.settings.sections import PORT
 from daemon.web.server import listen, serving
 from simulator.errors import InputError
-from simulator.flow.calendar import DAY, HOUR, WEEK
-from simulator.flow.history import History
+from simulator.history import History
 from simulator.log import Log
 from simulator.plant.doors import SHIFTS, as_tables, door_log
 from simulator.replay import Job, replay
+from simulator.units import DAY, HOUR, WEEK
 from simulator.wording import counted, moment
 
 _HOST = "127.0.0.1"

@@ -8,13 +8,15 @@ import pyarrow as pa
 from rulemine import Condition, Rule
 from simulator.analysis import Analysis
 from simulator.flagging.flags import Flag
+from simulator.methods import METHODS
 from simulator.mining.contrast import contrast_table
 from simulator.mining.findings import Finding, Kind
+from simulator.mining.sentences import certainty, rule_sentence, sentence
 from simulator.model import Model
 from simulator.reading import Reading
 from simulator.surges.detector import Surge
 from simulator.surges.profiles import Profile
-from simulator.wording import certainty, moment, rule_sentence, sentence
+from simulator.wording import moment
 
 Document = dict[str, Any]
 
@@ -143,7 +145,7 @@ def analysis_document(analysis: Analysis) -> Document:
 
 
 def contrast_sheet(analysis: Analysis) -> pa.Table:
-    table = contrast_table(analysis.history, analysis.explanations, analysis.model.method)
+    table = contrast_table(analysis.history, analysis.explanations, METHODS[analysis.model.method].snapshot)
     columns = [pa.array(column) for _, column in table.items()]
     for place in (1, 3):  # the starts of the surge and of the visit
         columns[place] = pa.array(

@@ -9,8 +9,8 @@ import pyarrow as pa
 from daemon.documents import Document, iso, number
 from daemon.spreadsheet import csv_file
 from simulator.log import Ints, Products
+from simulator.model.validation import Validation
 from simulator.plant.forecast import Forecast, MachineForecast, Range
-from simulator.plant.learning.trust import Trust
 from simulator.plant.ordering.resequence import Measure, Proposal
 from simulator.reading import Plan
 from simulator.reading.cells.text import as_text
@@ -103,7 +103,7 @@ def _measure(measure: Measure) -> Document:
     return {"before": number(measure.before), "after": number(measure.after), "gain": _numbers(measure.gain)}
 
 
-def _trust(trust: Trust | None) -> Document | None:
+def _trust(trust: Validation | None) -> Document | None:
     return None if trust is None else {"fit": trust.fit, **asdict(trust)}
 
 

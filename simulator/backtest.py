@@ -8,18 +8,18 @@ import numpy as np
 from simulator.analysis import Analysis, analyze
 from simulator.errors import InputError
 from simulator.flagging.flags import flag_batches
-from simulator.flagging.outlook import classic_counts
 from simulator.flow.batches import group_batches
-from simulator.flow.calendar import DAY, WEEK
-from simulator.flow.history import History
+from simulator.history import History
 from simulator.log import Floats, Log, Mask
+from simulator.methods import METHODS
+from simulator.methods.classic import matching_counts
 from simulator.model import Model
-from simulator.options import Method, Options
+from simulator.options import MethodName, Options
 from simulator.replay import Job, replay
+from simulator.units import DAY, WEEK
 
 C_VALUES = (2, 4, 6)  # as in the paper's Table 2
 RUNS = 15  # mining runs over the log, unless a period is set
-_METHODS: tuple[Method, ...] = ("default", "classic")
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Backtest:
     every_s: float
     batches: int  # those that began after the first mining run
     jamming: int
-    methods: dict[Method, Score]
+    methods: dict[MethodName, Score]
     by_c: dict[int, Score]  # the classic method at other counts
 
 
@@ -59,7 +59,7 @@ def backtest(
     weeks = (history.last - history.first - every_s) / WEEK
     by_c = {c: _score(trial.counts[trial.judged] >= c, jammed_after_s, weeks) for c in C_VALUES}
     methods = {
-        method: _score(trial.flagged[method][trial.judged], jammed_after_s, weeks) for method in _METHODS
+        method: _score(trial.flagged[method][trial.judged], jammed_after_s, weeks) for method in METHODS
     }
     return Backtest(every_s, len(jammed_after_s), int(np.isfinite(jammed_after_s).sum()), methods, by_c)
 
@@ -79,9 +79,9 @@ class _Trial:
         self.begun = np.full(len(batches), np.inf)
         for machine in history.machines.values():
             np.minimum.at(self.begun, batches.of_product[machine.visits.product], machine.visits.arrival)
-        self.models: dict[Method, Model] = {}
+        self.models: dict[MethodName, Model] = {}
         self.judged = np.zeros(len(batches), bool)
-        self.flagged = {method: np.zeros(len(batches), bool) for method in _METHODS}
+        self.flagged = {method: np.zeros(len(batches), bool) for method in METHODS}
         self.counts = np.zeros(len(batches))
 
     def mine(self, now: float) -> None:
@@ -91,7 +91,7 @@ class _Trial:
                 f"Replaying: {(now - self.history.first) / (self.history.last - self.history.first):.0%}"
             )
             known = History(past, self.options.shifts)
-            self.models = {one: analyze(known, replace(self.options, method=one)).model for one in _METHODS}
+            self.models = {one: analyze(known, replace(self.options, method=one)).model for one in METHODS}
 
     def flag(self, now: float) -> None:
         batch = self.history.batches.of_product
@@ -105,7 +105,7 @@ class _Trial:
         for method, model in self.models.items():
             flagged = np.array([flag.flagged for flag in flag_batches(plan, model)])
             self.flagged[method][batch[coming][flagged[planned.of_product]]] = True
-        counts = classic_counts(plan.attributes, planned, self.models["classic"])
+        counts = matching_counts(plan.attributes, planned, self.models["classic"].flagging)
         np.maximum.at(self.counts, batch[coming], counts[planned.of_product])
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from simulator.flow.calendar import DAY
-from simulator.flow.history import History, Machine
+from simulator.history import History, Machine
 from simulator.mining.causes import Explanation
 from simulator.model import Model
+from simulator.units import DAY
 from simulator.wording import counted, duration, listed
 
 ENOUGH_BATCHES = 200  # about the fewest in which a cause that affects one batch in twenty can show

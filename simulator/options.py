@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from simulator.flow.shifts import Shifts
+from simulator.hours.shifts import Shifts
 
-Method = Literal["default", "classic"]
+MethodName = Literal["default", "classic"]
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Options:
     window_s: int | None = None
     thresholds: Mapping[str, float] = field(default_factory=dict)  # by machine; ahead of `threshold`
     windows_s: Mapping[str, int] = field(default_factory=dict)
-    method: Method = "default"
+    method: MethodName = "default"
 
     def stated(self, machine: str) -> tuple[float | None, int | None]:
         """Return the threshold and the window that were set for the machine, or for all."""

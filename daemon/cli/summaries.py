@@ -7,9 +7,10 @@ from daemon.cli.terminal import say, say_list, say_table
 from simulator.analysis import Analysis
 from simulator.flagging.flags import Flag
 from simulator.mining.findings import Finding
+from simulator.mining.sentences import certainty, sentence
 from simulator.model import Model
 from simulator.reading import Reading
-from simulator.wording import certainty, counted, day, duration, figure, sentence
+from simulator.wording import counted, day, duration, figure
 
 MOST_MACHINES, MOST_FINDINGS, MOST_BATCHES, MOST_REJECTED = 12, 10, 25, 3
 

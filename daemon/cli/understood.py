@@ -8,7 +8,7 @@ import pandas as pd
 
 from daemon.cli.terminal import say, say_list, say_table
 from daemon.settings import Settings
-from simulator.flow.history import History
+from simulator.history import History
 from simulator.notes import estimate_notes
 from simulator.reading import Reading
 from simulator.wording import counted, listed, moment

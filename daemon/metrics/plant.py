@@ -14,9 +14,9 @@ from daemon.service import views
 from daemon.service.flagging import EXPECTED_FOR_S
 from daemon.service.site import Site
 from daemon.store import Db, flags, state, surges
-from simulator.flow.calendar import DAY
 from simulator.mining.findings import Finding, Kind
 from simulator.surges.detector import Cause
+from simulator.units import DAY
 
 MOST_FINDINGS = 20
 _LONGEST_LABEL = 200

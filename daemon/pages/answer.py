@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from simulator.mining.sentences import sentence
 from simulator.model import Model
 from simulator.surges.detector import Surge
-from simulator.wording import counted, day, duration, sentence
+from simulator.wording import counted, day, duration
 
 _CAUSES = {"products": "slow products", "stoppage": "stoppages", "inflow": "rushes of work"}
 
@@ -52,7 +53,7 @@ def _why(surges: Sequence[Surge]) -> str:
 
 def _where_to_begin(model: Model, surges: Sequence[Surge]) -> str:
     if model.flagging:
-        lead = "The first thing to mend" if model.method == "default" else "One untested lead"
+        lead = "The first thing to mend" if model.flagging[0].tested else "One untested lead"
         return f"{lead}: a{sentence(model.flagging[0], model.timezone)[1:]}"
     (machine, cause), _ = Counter((one.machine, one.cause or "inflow") for one in surges).most_common(1)[0]
     shown = "is still held" if model.findings else "is shown"

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from daemon.documents import Document
 from daemon.pages.rendering import CAUSES
 from daemon.store.surges import StoredSurge
-from simulator.flow.calendar import HOUR, MINUTE
 from simulator.log import Floats
 from simulator.mining.findings import Finding
+from simulator.units import HOUR, MINUTE
 
 
 def queue_chart(

@@ -14,9 +14,9 @@ from daemon.pages.rendering import render
 from daemon.service.queues.causes import details
 from daemon.store.surges import StoredSurge
 from simulator.analysis import Analysis
-from simulator.flow.calendar import MINUTE
 from simulator.reading import Reading
 from simulator.surges.profiles import Profile
+from simulator.units import MINUTE
 
 _MOST_CHARTED = 40  # machines; the three limits below are shared among them
 _POINTS, _MARKED, _OPENED = 60_000, 3_000, 120

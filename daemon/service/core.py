@@ -23,7 +23,7 @@ from daemon.sources.kinds import make_source
 from daemon.store import Db, Store, StoreFull, journal, queues, reading, state
 from daemon.store.retention import prune
 from simulator.errors import InputError
-from simulator.flow.calendar import HOUR, MINUTE
+from simulator.units import HOUR, MINUTE
 
 HTTP = "http"  # the source that rows are counted under when they are posted
 

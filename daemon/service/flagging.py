@@ -17,11 +17,11 @@ from daemon.store.products import AMONG, have_begun, id_list, product_ids, store
 from simulator.errors import InputError
 from simulator.flagging.flags import Flag, flag_batches
 from simulator.flow.batches import group_batches
-from simulator.flow.calendar import DAY, WEEK
 from simulator.log import Ints, Mask, Products
 from simulator.model import Model
 from simulator.plans import counted_as_logged
 from simulator.reading import Plan, Table, load_plan
+from simulator.units import DAY, WEEK
 
 EXPECTED_FOR_S = 30 * DAY  # a product that has not begun by then is judged again only when it does
 _NEIGHBOURS = 500  # products that are judged along with new ones, which may be part of their batch

@@ -15,7 +15,6 @@ from daemon.store import Db, Store, events, flags, journal, reading, state
 from daemon.store.products import list_products
 from simulator.errors import InputError
 from simulator.flagging.flags import Flag
-from simulator.flow.calendar import DAY
 from simulator.log import Mask
 from simulator.plans import with_ids_of_parts
 from simulator.reading import Parsed, ReadOptions, Rejected, Table, load_plan, parse_events, parse_products
@@ -23,6 +22,7 @@ from simulator.reading.cells.dates import UnclearDates
 from simulator.reading.cells.text import Coded, as_text, one_spelling
 from simulator.reading.remarks import better_guesses
 from simulator.reading.table import MOST_LISTED
+from simulator.units import DAY
 from simulator.wording import duration
 
 LONGEST_NAME = 200  # characters, of a machine

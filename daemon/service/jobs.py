@@ -13,7 +13,7 @@ from daemon.service.learning.child import ChildFailed, ChildStopped
 from daemon.sources.source import SourceError
 from daemon.store import StoreFull
 from simulator.errors import InputError
-from simulator.flow.calendar import MINUTE
+from simulator.units import MINUTE
 
 _EXPECTED = (ChildFailed, InputError, SourceError, StoreFull)
 log = logging.getLogger(__name__)

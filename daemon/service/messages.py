@@ -50,7 +50,7 @@ def batch_flagged(flag: Flag, model: Model) -> Document:
     summary = (
         f"Batch {flag.batch} ({counted(flag.products, 'product')}) may jam {flag.machine or 'a machine'}"
     )
-    if model.method == "default":
+    if flag.extra_s:
         summary += f": risk {flag.risk:.0%}, about {duration(flag.extra_s)} of extra work"
     if finding := next((one for one in model.findings if one.id in flag.findings), None):
         summary += f". It is among the {Kind.__str__(finding).rstrip(',')}"

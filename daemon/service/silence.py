@@ -7,7 +7,7 @@ from daemon.service import messages
 from daemon.service.site import Site
 from daemon.store import Db, journal
 from daemon.store.journal import SourceRecord
-from simulator.flow.calendar import DAY, MINUTE
+from simulator.units import DAY, MINUTE
 
 SHORTEST_S = 30 * MINUTE
 _USUAL_GAPS = 3

@@ -14,27 +14,26 @@ from daemon.settings import Settings
 from daemon.settings.hooks import AlertType
 from daemon.store import Db, events, state
 from simulator.errors import InputError
-from simulator.flagging.domains import as_learnt
-from simulator.flow.calendar import DAY
-from simulator.flow.shifts import Shifts
+from simulator.hours.shifts import Shifts
 from simulator.live.flows import Presumption
-from simulator.live.survey import Survey
 from simulator.model import Model
+from simulator.model.survey import Survey
 from simulator.reading import Learnt
 from simulator.surges.detector import Limit
+from simulator.units import DAY
 
 _SURVEY = TypeAdapter(Survey)
 
 
 @dataclass(frozen=True)
 class Knowledge:
-    survey: Survey
+    survey: Survey  # the model, once there is one
     model: Model | None  # None before the first mining run
     revision: str | None
 
     @cached_property
     def learnt(self) -> Learnt:
-        return as_learnt(self.survey.attributes)
+        return self.survey.learnt
 
     @cached_property
     def for_routes(self) -> Learnt:
@@ -51,7 +50,9 @@ class Site:
             )
         self.settings, self.now, self.timezone = settings, now, settings.timezone
         self.options, self.read_options = settings.options(), settings.read_options()
-        self._known = Knowledge(Survey(self.options.shifts or Shifts(timezone=self.timezone)), None, None)
+        self._known = Knowledge(
+            Survey(shifts=self.options.shifts or Shifts(timezone=self.timezone)), None, None
+        )
         self._unknown = self._known
 
     def since(self, db: Db) -> float:
@@ -71,18 +72,18 @@ class Site:
         if revision is None:
             return self._unknown
         if revision != known.revision:
-            survey, model = _SURVEY.validate_json(state.get(db, "survey")), state.get(db, "model")
+            model = state.get(db, "model") and Model.from_json(state.get(db, "model"), "the stored model")
+            survey = model or _SURVEY.validate_json(state.get(db, "survey"))
             survey = replace(survey, shifts=self.options.shifts or survey.shifts)
-            self._known = known = Knowledge(
-                survey, model and Model.from_json(model, "the stored model"), revision
-            )
+            self._known = known = Knowledge(survey, model, revision)
         return known
 
-    def learn(self, db: Db, survey: Survey | None = None, model: Model | None = None) -> None:
-        if survey:
-            state.put(db, "survey", _SURVEY.dump_json(survey))
-        if model:
-            state.put(db, "model", model.to_json())
+    def learn(self, db: Db, learnt: Survey) -> None:
+        """Keep a model, or until there is one, a survey."""
+        if isinstance(learnt, Model):
+            state.put(db, "model", learnt.to_json())
+        else:
+            state.put(db, "survey", _SURVEY.dump_json(learnt))
         state.put(db, "revision", uuid4().hex)
 
     def limit(self, db: Db, machine: str) -> Limit | None:

@@ -26,18 +26,18 @@ def queue_documents(site: Site, db: Db) -> list[Document]:
     """Return each machine as it stands at the event clock. The cost does not grow with history."""
     survey, documents = site.knowledge(db).survey, []
     for machine, (level, growth) in queues.current(db).items():
-        limit, habits = survey.limit(machine, site.options), survey.machines.get(machine)
+        limit, profile = survey.limit(machine, site.options), survey.machines.get(machine)
         jams = [one for one in surges.undrained(db, machine) if not one.withdrawn]
         documents.append(
             {
                 "machine": machine,
                 "watched": site.options.watches(machine),
                 "queue": number(level),
-                "queue_work_s": habits and round(level * habits.profile.work_s / habits.profile.capacity),
+                "queue_work_s": profile and round(level * profile.work_s / profile.capacity),
                 "growth": number(growth),
                 "threshold": limit and number(limit.threshold),
                 "window_s": limit and limit.window_s,
-                "servers": habits and habits.profile.servers,
+                "servers": profile and profile.servers,
                 "surge": stored_surge_document(jams[-1], site.timezone) if jams else None,
             }
         )

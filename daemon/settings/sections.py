@@ -13,10 +13,10 @@ from daemon.settings.hooks import Alerts
 from daemon.settings.sources import AnySource
 from daemon.settings.values import Place, Seconds, Secret, Section, Url, is_loopback
 from simulator.errors import InputError
-from simulator.flow.calendar import DAY, HOUR, MINUTE
-from simulator.flow.shifts import Shifts
-from simulator.options import Method, Options
+from simulator.hours.shifts import Shifts
+from simulator.options import MethodName, Options
 from simulator.reading import ReadOptions
+from simulator.units import DAY, HOUR, MINUTE
 
 PORT = 9731
 
@@ -56,7 +56,7 @@ class WorkingTime(Section):
 
 
 class Mining(Section):
-    method: Method = "default"
+    method: MethodName = "default"
     every: Seconds = 6 * HOUR
     history: Seconds = 365 * DAY
     timeout: Seconds = 30 * MINUTE

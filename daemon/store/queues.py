@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from daemon.store.database import Db
-from simulator.flow.calendar import HOUR
 from simulator.flow.queues import Queue
 from simulator.live.flows import Flow
 from simulator.log import Floats
+from simulator.units import HOUR
 
 _EXACT_UP_TO_S = 14 * 24 * HOUR
 _STEP = np.dtype([("time", "<f8"), ("level", "<f8")])

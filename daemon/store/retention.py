@@ -3,7 +3,7 @@
 from daemon.store import state
 from daemon.store.database import Db, Store
 from daemon.store.products import AMONG, id_list
-from simulator.flow.calendar import DAY, HOUR
+from simulator.units import DAY, HOUR
 
 ALERTS_KEPT_S = 90 * DAY
 _PRODUCTS_AT_ONCE = 5000

@@ -84,4 +84,11 @@ CREATE TABLE mining_runs (
 );
 """
 
-MIGRATIONS = [_FIRST]
+# A survey has a new shape, and is learnt again from the rows. So are pools and hours, by a mining run.
+_POOLS_AND_HOURS = """
+DELETE FROM state WHERE key IN ('survey', 'rows_surveyed');
+DELETE FROM state WHERE key = 'revision' AND NOT EXISTS (SELECT 1 FROM state WHERE key = 'model');
+INSERT OR REPLACE INTO state SELECT 'model_outdated', 'true' FROM state WHERE key = 'model'
+"""
+
+MIGRATIONS = [_FIRST, _POOLS_AND_HOURS]

@@ -15,8 +15,8 @@ from daemon.web import schemas
 from daemon.web.requests import SLOW, Body, TheService, parse_time
 from daemon.web.schemas import ROWS, answers
 from simulator.errors import InputError
-from simulator.flow.calendar import DAY
 from simulator.reading import read_table
+from simulator.units import DAY
 
 router = APIRouter(prefix="/api/v1", responses={"4XX": {"model": schemas.Problem}})
 

@@ -10,7 +10,7 @@ from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from daemon.web.guards import OPEN_PATHS
-from simulator.flow.calendar import DAY
+from simulator.units import DAY
 
 SIGN_IN, ASSETS = "/sign-in", "/assets/"  # all that a browser may see before it has signed in
 LASTS_S = 180 * DAY  # a screen on the wall has no keyboard

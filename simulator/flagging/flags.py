@@ -8,13 +8,10 @@ import numpy as np
 import pandas as pd
 
 from rulemine import fill
-from simulator.flagging.outlook import classic_counts, outlooks
 from simulator.flow.batches import Batches, group_batches
 from simulator.log import Products
-from simulator.mining import classic
+from simulator.methods import METHODS
 from simulator.model import Model
-
-FLAG_FROM = 0.175  # a missed jam costs far more than a second look at a batch
 
 
 @dataclass(frozen=True)
@@ -57,14 +54,9 @@ def flag_batches(plan: Products, model: Model) -> list[Flag]:
         model.time_classes
         and model.time_classes.explain(attributes.iloc[batches.first])["prediction"].tolist()
     )
-    places = outlooks(plan, attributes, batches, model)
+    judgement = METHODS[model.method].judge(plan, attributes, batches, model)
+    places = judgement.outlooks
     risks = np.array([np.zeros(len(batches)), *(place.risk for place in places)])
-    if model.method == "classic":
-        risk = np.minimum(classic_counts(attributes, batches, model) / classic.C, 1)
-        flagged = risk >= 1
-    else:
-        risk = 1 - (1 - model.risk.background) * np.prod(1 - risks, axis=0)
-        flagged = 1 - np.prod(1 - risks, axis=0) >= FLAG_FROM
     unseen, sizes = _unseen(attributes, batches, model), np.bincount(batches.of_product)
     flags = []
     for batch, (name, worst) in enumerate(
@@ -77,8 +69,8 @@ def flag_batches(plan: Products, model: Model) -> list[Flag]:
             Flag(
                 batch=name,
                 products=int(sizes[batch]),
-                flagged=bool(flagged[batch]),
-                risk=float(risk[batch]),
+                flagged=bool(judgement.flagged[batch]),
+                risk=float(judgement.risk[batch]),
                 machine=touched[0].machine if worst else None,
                 extra_s=float(touched[0].extra_s[batch]) if worst else 0.0,
                 findings=tuple(id for place in touched for id, mask in place.matched.items() if mask[batch]),

@@ -1,14 +1,11 @@
 """Low, medium and high processing time, told from a batch's attributes (Bartík and Pospíšil 2015, 6.2)."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
 from rulemine import CBAClassifier, DecisionList
-from simulator.flow.history import History, Machine
-from simulator.log import Floats
-from simulator.surges.profiles import usual
+from simulator.history import History
+from simulator.mining.together import piece_seconds
 
 CLASSES = ("low", "medium", "high")
 APART = 1.15  # a time within this factor of the median is medium, however little times vary
@@ -34,14 +31,3 @@ def learn_time_classes(history: History, batches: pd.DataFrame) -> DecisionList 
     batches, places = batches[kept], places[kept]
     classifier = CBAClassifier(max(0.005, _FEWEST_A_RULE / len(batches)), max_length=4, limit=50_000)
     return classifier.fit(batches, pd.Series(np.array(CLASSES)[places], name="processing time")).decisions_
-
-
-def piece_seconds(history: History, machines: Iterable[Machine]) -> tuple[Floats, Floats]:
-    """Return what a piece of each batch took on these machines, and what is usual on those it visited."""
-    taken_s, usual_s = np.zeros((2, len(history.batches)))
-    for runs in (machine.runs for machine in machines):
-        timed = ~np.isnan(runs.work_s)
-        parts = np.bincount(runs.batch[timed], minlength=len(taken_s))
-        taken_s += np.bincount(runs.batch[timed], runs.work_s[timed], len(taken_s)) / np.maximum(parts, 1)
-        usual_s += usual(runs.work_s) * (parts > 0)
-    return taken_s, np.where(usual_s > 0, usual_s, np.nan)

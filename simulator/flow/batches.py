@@ -22,6 +22,10 @@ class Batches:
     def __len__(self) -> int:
         return len(self.first)
 
+    def sums(self, values: Floats | Mask) -> Floats:
+        """Add up, for each batch, a value of each product."""
+        return np.bincount(self.of_product, values, len(self)).astype(float)
+
     def names(self, products: Products) -> list[str]:
         """Return each batch's name, which without a batch column is its first product's."""
         names = pd.Series(products.ids[self.first], dtype="str")

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from rulemine.compiled import kernel
-from simulator.flow.calendar import Calendar
+from simulator.hours.calendar import Calendar
 from simulator.log import Floats, Ints, Log, Mask
 from simulator.threads import MOST_THREADS, each
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from simulator.flow.calendar import Calendar
 from simulator.flow.estimates import estimate_ends, estimate_starts
 from simulator.flow.journeys import Journeys, grouped, trace
+from simulator.hours.calendar import Calendar
 from simulator.log import Floats, Ints, Log, Mask
 from simulator.threads import each
 

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from simulator.flow.calendar import DAY, HOUR, Calendar
-from simulator.flow.history import History
 from simulator.flow.queues import Queue
 from simulator.flow.visits import Visits, Waiting
-from simulator.live.survey import Survey
-from simulator.live.whereabouts import presumed_waiting
+from simulator.history import History
+from simulator.hours.calendar import Calendar
+from simulator.live.wip import presumed_waiting
 from simulator.log import Floats, Log
+from simulator.model.survey import Survey
+from simulator.units import DAY, HOUR
 
 PATIENCE_WINDOWS = 4
 LIKELY, NEARLY_SURE = 0.6, 0.9
@@ -107,13 +108,13 @@ class Presumption:
         return Flow(visits, logged, queue, waiting, given_up, taken_up)
 
     def _window_s(self, machine: str) -> float:
-        habits = self.survey.machines.get(machine)
-        return habits.profile.limit.window_s if habits else HOUR
+        profile = self.survey.machines.get(machine)
+        return profile.limit.window_s if profile else HOUR
 
     def _least_share(self, machine: str) -> float:
         """Where work is taken up in order, a wrong guess soon shows. Elsewhere it would stand as a queue."""
-        habits = self.survey.machines.get(machine)
-        in_order = habits and habits.overtaken_s <= min(self._window_s(machine) / 4, HOUR)
+        profile = self.survey.machines.get(machine)
+        in_order = profile and profile.overtaking_s <= min(self._window_s(machine) / 4, HOUR)
         return LIKELY if in_order else NEARLY_SURE
 
     def _expiry(self, machine: str, since: Floats, calendar: Calendar) -> Floats:
@@ -121,10 +122,10 @@ class Presumption:
 
     def _passed_over(self, visits: Visits, arrival: Floats) -> Floats:
         """Return when the machine first took up a product that came much later than each of these."""
-        habits = self.survey.machines.get(visits.machine)
-        if habits is None or not len(arrival):
+        profile = self.survey.machines.get(visits.machine)
+        if profile is None or not len(arrival):
             return np.full(len(arrival), np.inf)
-        slack_s = max(self._window_s(visits.machine) / 4, 2 * habits.overtaken_s)
+        slack_s = max(self._window_s(visits.machine) / 4, 2 * profile.overtaking_s)
         newest = np.maximum.accumulate(visits.arrival[~visits.first])
         overtaker = np.searchsorted(newest, arrival + slack_s, "right")
         return np.asarray(np.append(visits.start[~visits.first], np.inf)[overtaker])
@@ -133,8 +134,8 @@ class Presumption:
         """A machine that reports only finished work must be busy with the first products in its queue."""
         taken_up = np.full(len(arrival), np.nan)
         if len(arrival) and not self.reports_starts.get(visits.machine):
-            habits = self.survey.machines.get(visits.machine)
-            room = max(round(habits.profile.capacity), 1) if habits else 1
+            profile = self.survey.machines.get(visits.machine)
+            room = max(round(profile.capacity), 1) if profile else 1
             freed = np.sort(np.concatenate([np.full(room, -np.inf), visits.end[~np.isnan(visits.end)]]))[
                 -room:
             ]

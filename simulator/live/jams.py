@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simulator.flow.calendar import MINUTE
 from simulator.flow.queues import Queue
 from simulator.surges.detector import Limit, Surge, SurgeDetector
+from simulator.units import MINUTE
 
 NEAR = 0.25  # of the threshold: a smaller difference in a queue is no news
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from simulator.flow.history import Machine
+from simulator.history import Machine
 from simulator.log import Floats, Ints, Mask
 from simulator.mining.findings import Slowdown
 from simulator.surges.detector import Cause, Surge

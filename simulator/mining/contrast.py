@@ -1,28 +1,24 @@
 """The contrast dataset: the products that a machine worked on just before each surge."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
-from simulator.flow.history import History, Machine
+from simulator.history import History, Machine
 from simulator.log import Ints
 from simulator.mining.causes import Explanation
-from simulator.options import Method
 
-CLASSIC_PRODUCTS = 50
+Snapshot = Callable[[Machine, Explanation], Ints]  # the visits that one surge adds
+
 _INTERLEAVED = 4  # batches that may take turns on a machine
 
 
-def snapshot(machine: Machine, explanation: Explanation, method: Method) -> Ints:
-    """Return the visits that one surge adds.
+def behind_surge(machine: Machine, explanation: Explanation) -> Ints:
+    """Return the visits in work in a surge's window, and those of the batch being set up at its end.
 
-    Classic: the last 50 that started. Default: those in work in the surge's window and the batch being
-    set up at its end, and none if a stoppage or inflow made the surge.
+    A surge that products did not cause adds none.
     """
-    if method == "classic":
-        started = int(np.searchsorted(machine.visits.start, explanation.surge.start, "right"))
-        return np.arange(max(started - CLASSIC_PRODUCTS, 0), started)
     if explanation.surge.cause != "products":
         return explanation.visits[:0]
     runs, last = machine.runs, explanation.visits[-1]
@@ -33,16 +29,19 @@ def snapshot(machine: Machine, explanation: Explanation, method: Method) -> Ints
     return np.append(explanation.visits, last + 1 + np.flatnonzero(ahead == coming))
 
 
-def contrast_visits(machine: Machine, explanations: Sequence[Explanation], method: Method) -> Ints:
-    """Return the visits that the machine's surges add, each as often as it was taken."""
-    own = (snapshot(machine, one, method) for one in explanations if one.surge.machine == machine.name)
-    return np.concatenate([np.empty(0, np.int64), *own])
+def contrast_products(history: History, explanations: Sequence[Explanation], snapshot: Snapshot) -> Ints:
+    """Return the products that the surges add, each as often as it was taken."""
+    products = [np.empty(0, np.int64)]
+    for explanation in explanations:
+        machine = history.machines[explanation.surge.machine]
+        products.append(machine.visits.product[snapshot(machine, explanation)])
+    return np.concatenate(products)
 
 
-def contrast_table(history: History, explanations: Sequence[Explanation], method: Method) -> pd.DataFrame:
+def contrast_table(history: History, explanations: Sequence[Explanation], snapshot: Snapshot) -> pd.DataFrame:
     """Return a row for each product and surge: machine, surge start, product, start and the attributes."""
     taken = [
-        (one.surge, machine.visits, snapshot(machine, one, method))
+        (one.surge, machine.visits, snapshot(machine, one))
         for one in explanations
         for machine in [history.machines[one.surge.machine]]
     ]

@@ -4,11 +4,13 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from rulemine.measures import meets_pcs, pcs
-from simulator.flow.history import Machine
-from simulator.flow.runs import Runs
+from simulator.accounts.runs import Runs
+from simulator.history import Machine
 from simulator.mining.causes import Explanation
-from simulator.mining.contrast import contrast_visits
+from simulator.mining.contrast import behind_surge
 from simulator.mining.findings import Finding, Kind, Slowdown, overlap
 
 MIN_PCS = 0.1
@@ -27,7 +29,7 @@ def as_finding(slowdown: Slowdown, machine: Machine, explanations: Sequence[Expl
         if one.surge.cause == "products"
         and one.run_lost_s[affected[one.runs]].sum() >= _BEHIND * one.lost_s["products"] > 0
     ]
-    contrast = runs.of_visit[contrast_visits(machine, explanations, "default")]
+    contrast = runs.of_visit[np.concatenate([behind_surge(machine, one) for one in explanations])]
     counts = (
         affected[contrast].sum(),
         held[contrast].sum(),

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rulemine.conditions import Condition, matches
-from simulator.flow.runs import Runs
+from simulator.accounts.runs import Runs
 from simulator.log import Floats, Ints, Mask
 
 
@@ -52,6 +52,11 @@ class Slowdown(Kind):
     @property
     def active(self) -> bool:
         return self.until is None
+
+    @property
+    def tested(self) -> bool:
+        """Whether its size was measured and tested against chance."""
+        return self.p_value is not None
 
     def affected(self, runs: Runs) -> Mask:
         """Return the runs that it covers while it held."""

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from simulator.flow.runs import Runs
+from simulator.accounts.runs import Runs
 from simulator.log import Floats, Mask
 from simulator.mining.findings import Slowdown, overlap
 from simulator.surges.profiles import usual

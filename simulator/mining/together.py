@@ -1,38 +1,28 @@
 """Mining the contrast dataset of all machines as one: which products are trouble anywhere."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from rulemine.conditions import matches
 from rulemine.measures import meets_pcs, pcs
 from rulemine.subgroups import find_subgroups, trimmed_mean
-from simulator.flagging.time_classes import piece_seconds
-from simulator.flow.history import History
+from simulator.history import History, Machine
+from simulator.log import Floats
 from simulator.mining.causes import Explanation
-from simulator.mining.classic import Baseline, classic_findings
-from simulator.mining.contrast import contrast_visits
+from simulator.mining.contrast import behind_surge, contrast_products
 from simulator.mining.evidence import MIN_PCS, finding_id
 from simulator.mining.findings import Finding, Kind
 from simulator.mining.slowdowns import ALPHA
-from simulator.options import Method
 from simulator.surges.profiles import usual
 
-ALL_MACHINES = "all machines"
 
-
-def mine_together(history: History, explanations: Sequence[Explanation], method: Method) -> list[Finding]:
-    """The default method judges a batch by its time on all the machines that had surges."""
-    machines = [history.machines[name] for name in dict.fromkeys(one.surge.machine for one in explanations)]
+def slow_anywhere(history: History, explanations: Sequence[Explanation], name: str) -> list[Finding]:
+    """Judge each batch by its time on all the machines that had surges. `name` stands for those."""
+    machines = [history.machines[one] for one in dict.fromkeys(one.surge.machine for one in explanations)]
     if not machines:
         return []
-    contrast = np.concatenate(
-        [one.visits.product[contrast_visits(one, explanations, method)] for one in machines]
-    )
-    if method == "classic":
-        return classic_findings(
-            ALL_MACHINES, history.products.attributes.iloc[contrast], Baseline.of(history)
-        )
+    contrast = contrast_products(history, explanations, behind_surge)
     attributes, batches = history.products.attributes, history.batches
     taken_s, usual_s = piece_seconds(history, machines)
     ratios, sizes = taken_s / usual_s, np.bincount(batches.of_product, history.made)
@@ -52,9 +42,9 @@ def mine_together(history: History, explanations: Sequence[Explanation], method:
         if own[culprits].any() and meets_pcs(*counts, MIN_PCS):
             findings.append(
                 Finding(
-                    machine=ALL_MACHINES,
+                    machine=name,
                     conditions=subgroup.conditions,
-                    id=finding_id(Kind(machine=ALL_MACHINES, conditions=subgroup.conditions)),
+                    id=finding_id(Kind(machine=name, conditions=subgroup.conditions)),
                     slowdown=trimmed_mean(ratios[own]) / usual(ratios[~own]),
                     batches=int(own.sum()),
                     lost_s=float(((taken_s - usual_s) * sizes)[own].sum()),
@@ -66,3 +56,14 @@ def mine_together(history: History, explanations: Sequence[Explanation], method:
                 )
             )
     return findings
+
+
+def piece_seconds(history: History, machines: Iterable[Machine]) -> tuple[Floats, Floats]:
+    """Return what a piece of each batch took on these machines, and what is usual on those it visited."""
+    taken_s, usual_s = np.zeros((2, len(history.batches)))
+    for runs in (machine.runs for machine in machines):
+        timed = ~np.isnan(runs.work_s)
+        parts = np.bincount(runs.batch[timed], minlength=len(taken_s))
+        taken_s += np.bincount(runs.batch[timed], runs.work_s[timed], len(taken_s)) / np.maximum(parts, 1)
+        usual_s += usual(runs.work_s) * (parts > 0)
+    return taken_s, np.where(usual_s > 0, usual_s, np.nan)

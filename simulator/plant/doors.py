@@ -16,15 +16,15 @@ import numpy as np
 import pandas as pd
 
 from rulemine.conditions import Condition
-from simulator.flow.calendar import HOUR
-from simulator.flow.shifts import Shifts
+from simulator.hours.shifts import Shifts
 from simulator.log import Floats, Log, Products
 from simulator.mining.findings import Slowdown
+from simulator.model.plant import Mishap, Pace, Plant, Spread, Station, Timing
+from simulator.plant.draws import draw_gaps, draw_times
 from simulator.plant.engine import simulate
-from simulator.plant.luck import draw_gaps, draw_luck
 from simulator.plant.orders import Orders
-from simulator.plant.parts import Mishap, Pace, Plant, Spread, Station, Timing
 from simulator.routing.routes import Routes, Way
+from simulator.units import HOUR
 
 MACHINES = ("cutting", "gluing", "milling", "coating", "packing")
 SHIFTS = ("Mon-Fri 07:00-13:00", "Mon-Fri 13:00-19:00")
@@ -123,7 +123,7 @@ def door_log(
     release = np.cumsum(gaps) - gaps[0]
     made = np.flatnonzero(release < days * DOORS_A_DAY * TAKT_S - HOUR / 2)
     orders = Orders(plant, replace(products, release=unplanned.clock(release)).take(made), begin)
-    trace = simulate(orders, draw_luck(orders, seed, disruptions))
+    trace = simulate(orders, draw_times(orders, seed, disruptions))
     log = Log(
         products.take(made), MACHINES, trace.product, trace.machine, trace.start.round(), trace.end.round()
     )

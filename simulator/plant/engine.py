@@ -11,9 +11,9 @@ import simpy
 from simulator.flow.journeys import grouped
 from simulator.flow.queues import Queue
 from simulator.log import Floats, Ints
-from simulator.plant.luck import Luck
+from simulator.model.plant import Station
+from simulator.plant.draws import Draws
 from simulator.plant.orders import Changeover, Orders
-from simulator.plant.parts import Station
 
 _BLINK_S = 2.0**-10  # keeps a job that ends with its shift from ending at the start of the next
 
@@ -46,17 +46,17 @@ class Trace:
         ]
 
 
-def simulate(orders: Orders, luck: Luck, order: Ints | None = None) -> Trace:
+def simulate(orders: Orders, draws: Draws, order: Ints | None = None) -> Trace:
     """Run until the plant is empty. `order` holds the planned products in another order of release."""
-    floor = _Floor(orders, luck)
-    opens = np.diff(luck.product, prepend=-1) != 0
+    floor = _Floor(orders, draws)
+    opens = np.diff(draws.product, prepend=-1) != 0
     first_visit = np.full(len(orders.products), -1)
-    first_visit[luck.product[opens]] = np.flatnonzero(opens)
+    first_visit[draws.product[opens]] = np.flatnonzero(opens)
     floor.resume(
         first_visit[orders.underway.product], orders.underway.arrival, orders.working(orders.underway.start)
     )
     released = first_visit[orders.planned if order is None else order]
-    floor.env.process(floor.release(released[released >= 0], luck.release[released >= 0]))
+    floor.env.process(floor.release(released[released >= 0], draws.release[released >= 0]))
     floor.env.run()
     arrival, start, end = np.array([floor.arrival, floor.start, floor.end], float)
     if not orders.plant.timing.sees_first_queue:
@@ -65,23 +65,23 @@ def simulate(orders: Orders, luck: Luck, order: Ints | None = None) -> Trace:
     arrival, start, end = orders.clock(np.array([arrival, start, np.maximum(end - _BLINK_S, start)]))
     end += _BLINK_S * (end > start)
     arrival[first_visit[orders.underway.product[orders.standing_at >= 0]]] = orders.begin
-    return Trace(luck.product, luck.machine, arrival, start, end, wait_s, luck.slowed_s + floor.lost_s)
+    return Trace(draws.product, draws.machine, arrival, start, end, wait_s, draws.slowed_s + floor.lost_s)
 
 
 class _Floor:
     """Moves products between machines. Plain lists and one event a visit keep SimPy quick."""
 
-    def __init__(self, orders: Orders, luck: Luck) -> None:
+    def __init__(self, orders: Orders, draws: Draws) -> None:
         self.env = simpy.Environment()
-        self.product, self.batch = luck.product.tolist(), orders.batches.of_product[luck.product].tolist()
-        self.lot = orders.lots[luck.product].tolist()
-        self.work_s, self.setup_s = luck.work_s.tolist(), luck.setup_s.tolist()
-        self.pause_s, self.transport_s = luck.pause_s.tolist(), luck.transport_s.tolist()
-        self.goes_on = (np.diff(luck.product, append=-1) == 0).tolist()
+        self.product, self.batch = draws.product.tolist(), orders.batches.of_product[draws.product].tolist()
+        self.lot = orders.lots[draws.product].tolist()
+        self.work_s, self.setup_s = draws.work_s.tolist(), draws.setup_s.tolist()
+        self.pause_s, self.transport_s = draws.pause_s.tolist(), draws.transport_s.tolist()
+        self.goes_on = (np.diff(draws.product, append=-1) == 0).tolist()
         self.arrival, self.start, self.end, self.lost_s = ([0.0] * len(self.product) for _ in range(4))
         parts = zip(orders.plant.stations, orders.changeovers, strict=True)
         machines = [_Machine(self, station, changeovers) for station, changeovers in parts]
-        self.machine = [machines[number] for number in luck.machine.tolist()]
+        self.machine = [machines[number] for number in draws.machine.tolist()]
 
     def resume(self, visits: Ints, arrival: Floats, start: Floats) -> None:
         """Put the products under way in their places: first those in work, then the queues."""

@@ -7,12 +7,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from simulator.flow.calendar import DAY, HOUR, MINUTE
 from simulator.log import Floats, Products
 from simulator.model import Model
-from simulator.plant.learning.trust import Trust
+from simulator.model.validation import Validation
 from simulator.plant.orders import Orders
 from simulator.plant.scenario import Outcome, Scenario, caveats, play
+from simulator.units import DAY, HOUR, MINUTE
 
 _VISITS = 300_000  # simulated in all, which sets the number of replications
 _POINTS = 200
@@ -52,7 +52,7 @@ class Forecast:
     late: Mapping[str, float]  # the chance of missing its due time, for each batch that may
     products: int
     replications: int
-    trust: Trust | None
+    trust: Validation | None
     notes: tuple[str, ...]
 
 
@@ -60,8 +60,8 @@ def forecast(plan: Products, model: Model, scenario: Scenario | None = None) -> 
     """Simulate the plan in its order until the plant is empty. The same arguments give the same result."""
     scenario = scenario or Scenario()
     orders = scenario.orders(plan, model)
-    lucks = scenario.lucks(orders, _VISITS)
-    outcomes = [play(orders, luck, model) for luck in lucks]
+    replications = scenario.replications(orders, _VISITS)
+    outcomes = [play(orders, draws, model) for draws in replications]
     finish = Range.of([np.fmax.reduce(outcome.finish, initial=orders.begin) for outcome in outcomes])
     edges = _edges(orders.begin, finish.p90)
     names = orders.batches.names(plan)

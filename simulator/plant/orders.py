@@ -10,11 +10,12 @@ import pandas as pd
 
 from rulemine.conditions import matches
 from simulator.flow.batches import Batches, group_batches
-from simulator.flow.calendar import DAY, WEEK, Calendar
 from simulator.flow.queues import Queue
+from simulator.hours.calendar import Calendar
 from simulator.log import Floats, Ints, Mask, Products
 from simulator.mining.findings import Slowdown
-from simulator.plant.parts import Plant, combined
+from simulator.model.plant import Plant, combined
+from simulator.units import DAY, WEEK
 
 LONGEST_S = 104 * WEEK
 

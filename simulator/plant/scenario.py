@@ -8,17 +8,18 @@ import numpy as np
 
 from simulator.errors import InputError
 from simulator.flagging.flags import flag_batches
-from simulator.flow.calendar import HOUR, MINUTE, WEEK
 from simulator.flow.queues import Queue
-from simulator.flow.shifts import Shifts
+from simulator.hours.shifts import Shifts
 from simulator.log import Floats, Ints, Products
+from simulator.methods import METHODS
 from simulator.mining.findings import Finding
 from simulator.model import Model
+from simulator.model.plant import Plant
+from simulator.plant.draws import Draws, draw_times
 from simulator.plant.engine import Trace, simulate
-from simulator.plant.luck import Luck, draw_luck
 from simulator.plant.orders import LONGEST_S, Orders, Underway
-from simulator.plant.parts import Plant
 from simulator.surges.detector import Limit, Surge, SurgeDetector
+from simulator.units import HOUR, MINUTE, WEEK
 from simulator.wording import counted, duration, listed, moment
 
 MOST_PRODUCTS = 200_000
@@ -49,13 +50,13 @@ class Scenario:
         start = _next_morning(model.shifts, model.last) if start is None else start
         return Orders(self._changed(model), plan, start, self.underway)
 
-    def lucks(self, orders: Orders, visits: int, series: int = 0) -> Iterator[Luck]:
-        """Yield as many replications as make about so many `visits`. Each `series` has its own luck."""
-        first = draw_luck(orders, (self.seed, series, 0), self.disruptions)
+    def replications(self, orders: Orders, visits: int, series: int = 0) -> Iterator[Draws]:
+        """Yield as many replications as make about so many `visits`. Each `series` has its own draws."""
+        first = draw_times(orders, (self.seed, series, 0), self.disruptions)
         yield first
         count = np.clip(visits // max(len(first.product), 1), _FEWEST_REPLICATIONS, _MOST_REPLICATIONS)
         for number in range(1, count):
-            yield draw_luck(orders, (self.seed, series, number), self.disruptions)
+            yield draw_times(orders, (self.seed, series, number), self.disruptions)
 
     def _changed(self, model: Model) -> Plant:
         plant = model.plant
@@ -82,8 +83,8 @@ class Outcome:
     late_s: Floats  # by batch: clock seconds by which its latest product misses its due time
 
 
-def play(orders: Orders, luck: Luck, model: Model, order: Ints | None = None) -> Outcome:
-    trace = simulate(orders, luck, order)
+def play(orders: Orders, draws: Draws, model: Model, order: Ints | None = None) -> Outcome:
+    trace = simulate(orders, draws, order)
     if trace.end.max(initial=0) > orders.begin + LONGEST_S:
         week = duration(MINUTE * sum(end - begin for begin, end in model.shifts.spans))
         raise InputError(
@@ -103,8 +104,8 @@ def play(orders: Orders, luck: Luck, model: Model, order: Ints | None = None) ->
 def caveats(plan: Products, model: Model) -> tuple[str, ...]:
     """Say how far to trust a simulation of this plan."""
     notes = [_trust_in_words(model)]
-    if model.method == "classic":
-        notes.append("The classic method measures no slowdowns, so every batch is simulated as a usual one.")
+    if caveat := METHODS[model.method].simulation_caveat:
+        notes.append(caveat)
     elif unknown := [flag.batch for flag in flag_batches(plan, model) if flag.unseen or flag.blank]:
         notes.append(f"Blank or unseen values may hide a slowdown in {listed(unknown, 5)}.")
     return tuple(notes)

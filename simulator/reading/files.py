@@ -13,11 +13,11 @@ from simulator.errors import InputError
 from simulator.reading.assembly.columns import Columns
 from simulator.reading.assembly.log import Assembled, assemble_columns
 from simulator.reading.cells.text import differ_only_in_case, whole
+from simulator.reading.date_outliers import without_date_outliers
 from simulator.reading.formats.source import SUFFIXES
 from simulator.reading.options import DateOrder, ReadOptions
 from simulator.reading.roles import find_header, missing_column
 from simulator.reading.rows import Parsed, compact_events, compact_products
-from simulator.reading.strays import without_strays
 from simulator.reading.streaming import Stream
 from simulator.reading.table import MOST_LISTED, Rejected
 from simulator.wording import counted, listed
@@ -54,7 +54,7 @@ def read_log(
     logs = [path for path in logs if path not in lists] or logs
     advance = _meter([*logs, *lists], progress)
     log_stream = Stream(compact_events, options, advance)
-    events = without_strays(_usable(log_stream.read(logs), logs))
+    events = without_date_outliers(_usable(log_stream.read(logs), logs))
     list_stream = Stream(compact_products, _like_the_log(options, events[0]), advance)
     products = _usable(list_stream.read(lists), lists) if lists else []
     _check_names(options, [*events, *products], [*log_stream.headers, *list_stream.headers], logs[0])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from simulator.flow.history import History
+from simulator.history import History
 from simulator.log import Floats, Ints, Mask
 
 OUTSIDE = -1  # where a product comes from, and where it goes when it is done

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rulemine.conditions import Condition, matches
-from simulator.flow.history import History
+from simulator.history import History
 from simulator.log import Floats, Ints
 from simulator.routing.moves import OUTSIDE, recent_moves
 from simulator.routing.splits import Splitter

@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from simulator.flow.calendar import MINUTE
 from simulator.flow.queues import Queue
 from simulator.log import Floats
+from simulator.units import MINUTE
 
 Cause = Literal["products", "stoppage", "inflow"]
 

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from simulator.flow.calendar import DAY, HOUR, WEEK
 from simulator.flow.queues import Queue
 from simulator.flow.visits import Visits
 from simulator.surges.detector import Limit
+from simulator.units import DAY, HOUR, WEEK
 
 WINDOWS_S = (HOUR, 4 * HOUR, 8 * HOUR, DAY, 3 * DAY, WEEK)
 ENOUGH_ARRIVALS = 12  # a window that holds fewer shows chance more than growth

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simulator.flow.history import Machine
+from simulator.history import Machine
 from simulator.log import Floats
 from simulator.options import Options
 from simulator.surges.detector import Limit
@@ -28,6 +28,8 @@ class Profile:
     work_s: float  # usual for one piece
     setup_s: float  # usual ahead of a batch
     pace: float  # pieces that usually arrive in a working second
+    first: float | None = None  # its first arrival
+    overtaking_s: float = 0.0  # it hardly ever takes up a product while one that came this much earlier waits
 
 
 def learn_profile(machine: Machine, options: Options) -> Profile:
@@ -53,7 +55,13 @@ def profile_machine(machine: Machine, limit: Limit) -> Profile:
         work_s=usual(runs.work_s),
         setup_s=usual(runs.setup_s),
         pace=_pace(machine, limit.window_s),
+        first=float(visits.arrival.min()) if len(visits) else None,
+        overtaking_s=_overtaking_s(visits.arrival),
     )
+
+
+def _overtaking_s(arrival: Floats) -> float:
+    return float(np.quantile(np.maximum.accumulate(arrival) - arrival, 0.995)) if len(arrival) else 0.0
 
 
 def usual(values: Floats) -> float:

@@ -41,8 +41,8 @@ def analyze(
     from daemon.documents import analysis_document, contrast_sheet, finding_document, reading_document
     from daemon.spreadsheet import csv_file
     from simulator import analysis
-    from simulator.flow.history import History
-    from simulator.mining.together import mine_together
+    from simulator.history import History
+    from simulator.methods import METHODS
 
     outputs.check_outputs([model, report, contrast, json], [*logs, products, config])
     settings = inputs.settings_from(
@@ -58,7 +58,8 @@ def analyze(
         history = History(reading.log, settings.options().shifts)
         reading = replace(reading, log=reading.log.without_rows())  # a seventh of a large log's memory
         result = analysis.analyze(history, settings.options(), previous, step)
-        pooled = mine_together(result.history, result.explanations, result.model.method) if together else None
+        miner = METHODS[result.model.method]
+        anywhere = miner.mine_together(history, result.explanations) if together else None
         if model:
             step("Checking the plant model")
             as_read = settings.reading.model_copy(update={"date_order": reading.date_order})
@@ -72,8 +73,8 @@ def analyze(
         outputs.write_file(report, report_file(reading, result, notes))
     if json:
         document = reading_document(reading) | analysis_document(result) | {"notes": notes}
-        if pooled is not None:
-            document["findings_together"] = [finding_document(one, result.model) for one in pooled]
+        if anywhere is not None:
+            document["findings_together"] = [finding_document(one, result.model) for one in anywhere]
         outputs.write_json(json, document)
     if not any(map(outputs.to_stdout, (json, model, report, contrast))):
-        summaries.show_analysis(reading, result, notes, pooled)
+        summaries.show_analysis(reading, result, notes, anywhere)

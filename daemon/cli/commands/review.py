@@ -86,7 +86,8 @@ def _judged(model: "Model", verdicts: "Verdicts") -> "Model":
 
 def _show(model: "Model", given: "Verdicts") -> None:
     from daemon.cli import summaries, terminal
-    from simulator.wording import counted, rule_sentence
+    from simulator.mining.sentences import rule_sentence
+    from simulator.wording import counted
 
     rules = sorted(model.rules_to_review, key=lambda rule: rule.id in model.verdicts and rule.id not in given)
     terminal.say(counted(len(model.findings), "finding"), "bold")

@@ -14,7 +14,7 @@ from daemon.service import views
 from daemon.store import Db, queues, state, surges
 from daemon.web.requests import TheService, parse_time
 from simulator.errors import InputError
-from simulator.flow.calendar import DAY, HOUR, MINUTE, WEEK
+from simulator.units import DAY, HOUR, MINUTE, WEEK
 
 router = APIRouter(route_class=PageRoute)
 

@@ -14,7 +14,7 @@ from daemon.service import views
 from daemon.service.flagging import EXPECTED_FOR_S
 from daemon.store import Db, queues, state
 from daemon.web.requests import TheService
-from simulator.flow.calendar import DAY, HOUR
+from simulator.units import DAY, HOUR
 from simulator.wording import counted
 
 router = APIRouter(route_class=PageRoute)

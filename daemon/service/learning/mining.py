@@ -21,11 +21,10 @@ from daemon.store.loading import active_since, load_log
 from daemon.store.surges import Packed, StoredSurge
 from simulator.analysis import Analysis, analyze
 from simulator.errors import InputError
-from simulator.flow.calendar import DAY, HOUR, MINUTE
 from simulator.live.jams import drained_at
-from simulator.live.survey import Survey, survey_plant
 from simulator.mining.causes import Explanation
 from simulator.model import Model
+from simulator.units import DAY, HOUR, MINUTE
 from simulator.wording import counted
 
 _SHORTEST_HISTORY_S = 8 * HOUR
@@ -36,9 +35,8 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Mined:
+class MiningResult:
     model: Model
-    survey: Survey
     surges: list[StoredSurge]
     notes: list[str]
     since: float  # from when on it saw every product
@@ -98,7 +96,7 @@ def is_due(site: Site, db: Db) -> bool:
     return rows != last.rows and waited_s >= (min(every_s, HOUR) if new_machine else every_s)
 
 
-def mine_history(path: Path, settings: Settings) -> Mined:
+def mine_history(path: Path, settings: Settings) -> MiningResult:
     """The child's part. It only reads, and lets go of the store before the long work begins."""
     options = settings.options()
     with reading(path) as db:
@@ -108,15 +106,14 @@ def mine_history(path: Path, settings: Settings) -> Mined:
         raise InputError(_NO_EVENTS)
     analysis = analyze(loaded.log, options, stored and Model.from_json(stored, "the stored model"))
     found = [_as_stored(explanation, analysis) for explanation in analysis.explanations]
-    survey = survey_plant(analysis.history, options, analysis.model)
-    return Mined(analysis.checked_model, survey, found, analysis.notes, since, evidence_documents(analysis))
+    return MiningResult(analysis.checked_model, found, analysis.notes, since, evidence_documents(analysis))
 
 
-def adopt(site: Site, db: Db, mined: Mined) -> None:
+def adopt(site: Site, db: Db, mined: MiningResult) -> None:
     """Take over the model and the surges of the past. The last day is worked out again, live."""
     earlier, clock = site.knowledge(db).model, state.get(db, "clock")
     model = with_latest_verdicts(mined.model, earlier) if earlier else mined.model
-    site.learn(db, mined.survey, model)
+    site.learn(db, model)
     state.put(db, "notes", mined.notes)
     state.put(db, "evidence", mined.evidence)
     state.put(db, "model_outdated", False)

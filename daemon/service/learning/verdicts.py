@@ -10,7 +10,7 @@ from simulator.model import Model
 
 def store_verdicts(site: Site, db: Db, model: Model) -> None:
     """Store the current model with changed verdicts, and judge again all that is not yet made."""
-    site.learn(db, model=model)
+    site.learn(db, model)
     flagging.judge_again(site, db)
 
 

@@ -12,7 +12,7 @@ from daemon.service.site import Site
 from daemon.store import Db, surges
 from daemon.store.loading import bearing_on, load_log
 from daemon.store.surges import StoredSurge
-from simulator.flow.history import History, Machine
+from simulator.history import History, Machine
 from simulator.log import Ints, Products
 from simulator.mining.causes import Explanation, explain_surges
 from simulator.mining.findings import Finding

@@ -12,9 +12,9 @@ from daemon.service.site import Site
 from daemon.store import Db, queues, surges
 from daemon.store.events import Span
 from daemon.store.surges import StoredSurge
-from simulator.flow.calendar import DAY, HOUR, MINUTE
 from simulator.live.jams import drained_at, is_same_jam, pair_up, surges_from
 from simulator.surges.detector import Limit
+from simulator.units import DAY, HOUR, MINUTE
 
 _REMIND_AFTER_WINDOWS = 24  # a jam that has stood this long hides no new surge behind its alert
 

@@ -14,10 +14,10 @@ from daemon.service.site import Site
 from daemon.store import Db, events, queues, state
 from daemon.store.events import Span
 from daemon.store.loading import Loaded, bearing_on, load_log, not_waiting
-from simulator.flow.calendar import DAY, HOUR, MINUTE
-from simulator.flow.history import History
+from simulator.history import History
 from simulator.live.flows import LivePlant, Presumption
-from simulator.live.survey import survey_plant
+from simulator.model.survey import survey_plant
+from simulator.units import DAY, HOUR, MINUTE
 
 _PRODUCTS_AT_ONCE = 20_000
 _SURVEY_AGAIN_AT = 1.5  # times the rows of the last survey

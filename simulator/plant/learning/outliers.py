@@ -3,7 +3,7 @@
 import numpy as np
 
 from simulator.log import Floats, Mask
-from simulator.plant.parts import Mishap, spread_of
+from simulator.model.plant import Mishap, spread_of
 
 _REACH = 10
 _MISHAP_STEPS = 8

@@ -6,13 +6,13 @@ from typing import get_args
 
 import numpy as np
 
-from simulator.flow.calendar import MINUTE
-from simulator.flow.history import Machine
+from simulator.history import Machine
 from simulator.log import Floats, Ints, Mask
 from simulator.mining.findings import Slowdown
+from simulator.model.plant import Mishap, Overlap, Spread, Station, combined, spread_of
 from simulator.plant.learning.outliers import far_above, mishap_of
-from simulator.plant.parts import Mishap, Overlap, Spread, Station, combined, spread_of
 from simulator.surges.profiles import usual
+from simulator.units import MINUTE
 
 _ENOUGH = 10  # observations, to learn one thing apart from another
 _SMALLEST_RUN = 3  # visits, to tell a slow batch from a slow piece

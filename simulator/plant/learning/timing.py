@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simulator.flow.calendar import HOUR
-from simulator.flow.history import History
+from simulator.history import History
 from simulator.log import Floats, Mask
 from simulator.mining.findings import Slowdown
+from simulator.model.plant import Pace, Timing, spread_of
 from simulator.plant.learning.outliers import mishap_of
 from simulator.plant.learning.stations import fit_station
-from simulator.plant.parts import Pace, Timing, spread_of
 from simulator.routing.routes import Routes
+from simulator.units import HOUR
 
 _VISITS = 400_000  # recent ones, shared among the machines
 _FEWEST_VISITS = 5_000

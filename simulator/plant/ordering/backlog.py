@@ -12,9 +12,9 @@ import pandas as pd
 from rulemine.compiled import kernel
 from simulator.log import Floats, Ints
 from simulator.model import Model
-from simulator.plant.luck import draw_gaps, releases
+from simulator.model.plant import Station
+from simulator.plant.draws import draw_gaps, releases
 from simulator.plant.orders import Orders
-from simulator.plant.parts import Station
 
 _SAFE = 0.45  # of the backlog that makes a surge: room for chance and for bursts from upstream
 _SURGE_WEIGHT = 30.0

@@ -7,17 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simulator.errors import InputError
-from simulator.flow.calendar import DAY
 from simulator.log import Floats, Ints, Mask, Products
 from simulator.model import Model
+from simulator.model.validation import Validation
+from simulator.plant.draws import Draws, draw_times
 from simulator.plant.forecast import Range
-from simulator.plant.learning.trust import Trust
-from simulator.plant.luck import Luck, draw_luck
 from simulator.plant.ordering.backlog import Bounds, Ledger, draw_up
 from simulator.plant.ordering.changes import Change, changes_between
 from simulator.plant.ordering.search import Search, runs_of
 from simulator.plant.orders import Orders
 from simulator.plant.scenario import Scenario, caveats, play
+from simulator.units import DAY
 from simulator.wording import listed
 
 _VISITS = 200_000  # simulated for each order that is judged
@@ -40,7 +40,7 @@ class Freedom:
 
 @dataclass(frozen=True)
 class Measure:
-    """One figure under the given order and the new one, with the same luck in both."""
+    """One figure under the given order and the new one, with the same draws in both."""
 
     before: float  # means over the replications
     after: float
@@ -61,7 +61,7 @@ class Proposal:
     late_batches: Measure
     finish: Measure
     replications: int
-    trust: Trust | None
+    trust: Validation | None
     notes: tuple[str, ...]
 
 
@@ -80,9 +80,11 @@ def resequence(
     """Products change places and the times of release stay. The same arguments give the same result."""
     scenario = scenario or Scenario()
     orders = scenario.orders(plan, model)
-    names, lucks = orders.batches.names(plan), list(scenario.lucks(orders, _VISITS))
-    given = _scores(orders, lucks, model, orders.planned)
-    better = _better(orders, lucks, model, given, freedom or Freedom()) if len(orders.planned) else None
+    names, replications = orders.batches.names(plan), list(scenario.replications(orders, _VISITS))
+    given = _scores(orders, replications, model, orders.planned)
+    better = (
+        _better(orders, replications, model, given, freedom or Freedom()) if len(orders.planned) else None
+    )
     places, new = better or (np.arange(len(orders.planned)), given)
     return Proposal(
         given=orders.planned if better else np.sort(orders.planned),
@@ -92,14 +94,14 @@ def resequence(
         wait_s=Measure.of(given.wait_s, new.wait_s),
         late_batches=Measure.of(*(np.sum(one.late_s > 0, axis=1, dtype=float) for one in (given, new))),
         finish=Measure.of(given.finish, new.finish),
-        replications=len(lucks),
+        replications=len(replications),
         trust=model.trust,
         notes=caveats(plan, model),
     )
 
 
 def _better(
-    orders: Orders, lucks: list[Luck], model: Model, given: _Scores, freedom: Freedom
+    orders: Orders, replications: list[Draws], model: Model, given: _Scores, freedom: Freedom
 ) -> tuple[Ints, _Scores] | None:
     """The search never sees the replications, so their gain is not flattered by a choice among many."""
     ledger = draw_up(orders, model)
@@ -109,7 +111,7 @@ def _better(
     bounds = _bounds(orders, ledger, freedom, was_late, break_cost)
     for effort in _EFFORTS:
         places = Search(ledger, bounds, freedom.split, effort).best_order()
-        new = _scores(orders, lucks, model, orders.planned[places])
+        new = _scores(orders, replications, model, orders.planned[places])
         broken = (new.late_s > 0).mean(axis=0) > was_late + _LATE_CHANCE
         if not broken.any():
             return (places, new) if _clearly_better(given, new) else None
@@ -117,9 +119,9 @@ def _better(
     return None
 
 
-def _scores(orders: Orders, lucks: list[Luck], model: Model, order: Ints) -> _Scores:
+def _scores(orders: Orders, replications: list[Draws], model: Model, order: Ints) -> _Scores:
     rows = []
-    for outcome in (play(orders, luck, model, order) for luck in lucks):
+    for outcome in (play(orders, draws, model, order) for draws in replications):
         finish = np.fmax.reduce(outcome.finish, initial=orders.begin)
         rows.append((sum(map(len, outcome.surges)), outcome.trace.wait_s.sum(), finish, outcome.late_s))
     return _Scores(*(np.array(column, float) for column in zip(*rows, strict=True)))
@@ -156,8 +158,8 @@ def _bounds(orders: Orders, ledger: Ledger, freedom: Freedom, was_late: Floats, 
 
 def _deadlines(orders: Orders) -> Floats:
     """Return each due time less the product's own work, with as much again to spare."""
-    luck = draw_luck(orders, 0)
-    own_s = np.bincount(luck.product, luck.work_s + luck.transport_s, len(orders.products))
+    draws = draw_times(orders, 0)
+    own_s = np.bincount(draws.product, draws.work_s + draws.transport_s, len(orders.products))
     return np.nan_to_num(orders.working(orders.due) - 2 * own_s, nan=np.inf)[orders.planned]
 
 

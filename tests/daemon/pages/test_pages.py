@@ -11,7 +11,6 @@ import pytest
 from daemon.planning import forecast_document
 from daemon.store import state
 from daemon.web.sessions import cookie_name, new_session
-from simulator.live.survey import Survey
 from simulator.plant.doors import as_table, door_products
 from simulator.plant.forecast import forecast
 
@@ -157,7 +156,7 @@ def test_a_forecast_from_a_model_that_fits_badly_raises_no_alarm(make_rig, doors
     document = forecast_document(forecast(products, doors_analysis.model), "UTC")
     for fit, warned in (("good", False), ("poor", True)):
         with rig.service.store.writing() as db:
-            rig.service.site.learn(db, Survey(), doors_analysis.model)
+            rig.service.site.learn(db, doors_analysis.model)
             state.put(db, "forecast", document | {"trust": {"fit": fit}})
         page = rig.client.get("/plan").text
         assert ("Do not plan by these figures" in page, "badge bad" in page) == (warned, not warned)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from simulator.flow.batches import group_batches
-from simulator.flow.history import History
+from simulator.history import History
 from simulator.plant.doors import door_products
 
 

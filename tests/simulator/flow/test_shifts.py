@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from simulator.errors import InputError
-from simulator.flow.calendar import Calendar
-from simulator.flow.shifts import Shifts
+from simulator.hours.calendar import Calendar
+from simulator.hours.shifts import Shifts
 from simulator.plant import doors as door_line
 
 

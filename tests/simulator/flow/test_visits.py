@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from simulator.flow.history import History
-from simulator.flow.shifts import Shifts
+from simulator.history import History
+from simulator.hours.shifts import Shifts
 from simulator.log import Log, Products
 from simulator.surges.detector import Limit
 from simulator.surges.profiles import profile_machine

@@ -7,13 +7,14 @@ import pytest
 from rulemine.conditions import Condition
 from simulator.analysis import analyze
 from simulator.errors import InputError
+from simulator.methods import METHODS
 from simulator.mining.contrast import contrast_table
 from simulator.mining.findings import Slowdown, overlap
 from simulator.mining.relapses import with_relapses
+from simulator.mining.sentences import sentence
 from simulator.model import Model, Verdict
 from simulator.options import Options
 from simulator.plant.doors import ARCHED_ASH, SLOW_KINDS, WIDE_DOORS, door_log
-from simulator.wording import sentence
 
 
 def named(analysis, truth):
@@ -158,7 +159,7 @@ def test_time_at_a_workplace_that_records_nothing_is_pointed_out(doors, doors_an
 
 def test_classic_takes_the_last_fifty_products_before_every_surge(doors_analysis):
     analysis = analyze(doors_analysis.history, Options(method="classic", machines=("milling",)))
-    table = contrast_table(analysis.history, analysis.explanations, "classic")
+    table = contrast_table(analysis.history, analysis.explanations, METHODS["classic"].snapshot)
     assert table.groupby("surge").size().tolist() == [50] * len(analysis.surges)
     assert (table["start"] <= table["surge"]).all()
     (ash,) = (one for one in analysis.model.findings if one.conditions == (Condition("wood", ("ash",)),))
@@ -167,7 +168,7 @@ def test_classic_takes_the_last_fifty_products_before_every_surge(doors_analysis
 
 
 def test_the_default_contrast_dataset_leaves_out_stoppages_and_inflow(doors_analysis):
-    table = contrast_table(doors_analysis.history, doors_analysis.explanations, "default")
+    table = contrast_table(doors_analysis.history, doors_analysis.explanations, METHODS["default"].snapshot)
     by_products = {(s.machine, s.start) for s in doors_analysis.surges if s.cause == "products"}
     assert set(zip(table["machine"], table["surge"], strict=True)) == by_products
     assert len(by_products) < len(doors_analysis.surges)

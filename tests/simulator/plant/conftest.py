@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 from simulator.analysis import analyze
-from simulator.flow.shifts import Shifts
+from simulator.hours.shifts import Shifts
 from simulator.log import Products
+from simulator.model.plant import Pace, Plant, Timing
 from simulator.options import Options
 from simulator.plant.doors import door_log, door_products
-from simulator.plant.parts import Pace, Plant, Timing
 from simulator.routing.routes import Routes, Way
 
 

@@ -6,19 +6,19 @@ import pandas as pd
 import pytest
 
 from rulemine.conditions import Condition
-from simulator.flow.shifts import Shifts
+from simulator.hours.shifts import Shifts
 from simulator.mining.findings import Slowdown
+from simulator.model.plant import Mishap, Station, spread_of
+from simulator.plant.draws import draw_times
 from simulator.plant.engine import simulate
-from simulator.plant.luck import draw_luck
 from simulator.plant.orders import Orders, Underway
-from simulator.plant.parts import Mishap, Station, spread_of
 
 BLACK, WHITE = (Condition("colour", ("black",)),), (Condition("colour", ("white",)),)
 
 
 def run(plant, products, begin=0.0, underway=None, order=None, seed=0, disruptions=False):
     orders = Orders(plant, products, begin, underway or Underway())
-    return simulate(orders, draw_luck(orders, seed, disruptions), order)
+    return simulate(orders, draw_times(orders, seed, disruptions), order)
 
 
 def spans(trace):

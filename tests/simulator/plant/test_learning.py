@@ -5,19 +5,19 @@ import pytest
 
 from rulemine.conditions import Condition
 from simulator.analysis import analyze
-from simulator.flow.history import History
-from simulator.flow.shifts import Shifts
+from simulator.history import History
+from simulator.hours.shifts import Shifts
 from simulator.log import Log
 from simulator.mining.findings import Slowdown
 from simulator.model import Model
+from simulator.model.plant import Mishap, Station
 from simulator.options import Options
 from simulator.plant.doors import TAKT_S, door_log, door_plant
+from simulator.plant.draws import draw_times
 from simulator.plant.engine import simulate
 from simulator.plant.learning.timing import learn_timing
-from simulator.plant.learning.trust import measure_trust
-from simulator.plant.luck import draw_luck
+from simulator.plant.learning.validation import validate_plant
 from simulator.plant.orders import Orders
-from simulator.plant.parts import Mishap, Station
 from simulator.reading import read_log
 from simulator.routing.routes import learn_routes
 
@@ -26,7 +26,7 @@ QUICK = Station(work_s=(1,))
 
 def relearnt(plant, products):
     orders = Orders(plant, products, 0.0)
-    trace = simulate(orders, draw_luck(orders, 1, disruptions=True))
+    trace = simulate(orders, draw_times(orders, 1, disruptions=True))
     history = History(
         Log(products, plant.machines, trace.product, trace.machine, trace.start, trace.end), Shifts()
     )
@@ -101,8 +101,8 @@ def test_the_plant_is_saved_with_the_model(model):
 def test_the_true_plant_earns_trust_and_a_wrong_one_does_not():
     history = History(door_log(5, seed=2))
     plant = replace(door_plant(), routes=learn_routes(history))
-    assert measure_trust(history, plant).fit == "good"
-    assert measure_trust(history, replace(plant, slowdowns=())).fit == "poor"
+    assert validate_plant(history, plant).fit == "good"
+    assert validate_plant(history, replace(plant, slowdowns=())).fit == "poor"
 
 
 def test_a_log_of_a_few_rows_gives_a_model_that_is_not_checked(log_of):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pydantic import TypeAdapter
 
-from simulator.flow.history import History
+from simulator.history import History
 from simulator.log import Log, Products
 from simulator.routing.routes import Routes, Way, learn_routes
 

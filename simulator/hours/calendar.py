@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from rulemine.compiled import kernel
 from simulator.log import Floats, Log
 from simulator.threads import each
+from simulator.units import MINUTE
 
-MINUTE, HOUR, DAY, WEEK = 60, 3600, 86400, 7 * 86400
 SHORTEST_IDLE_S = 20 * MINUTE
 _FAR = 2.0**40  # beyond any date, and small enough to keep fractions of a second
 _SAMPLE = 100_000

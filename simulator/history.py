@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
+from simulator.accounts.runs import Runs, gather_runs
+from simulator.accounts.workload import Workload, measure_workload
 from simulator.errors import InputError
 from simulator.flow.batches import Batches, group_batches
-from simulator.flow.calendar import Calendar, learn_calendar
 from simulator.flow.queues import Queue
-from simulator.flow.runs import Runs, gather_runs
-from simulator.flow.shifts import Shifts
 from simulator.flow.visits import Visits, rebuild_visits
-from simulator.flow.workload import Workload, measure_workload
+from simulator.hours.calendar import Calendar, learn_calendar
+from simulator.hours.shifts import Shifts
 from simulator.log import Log, Mask, Products
 from simulator.threads import lazy
 

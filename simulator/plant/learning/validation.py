@@ -1,24 +1,23 @@
 """How far to trust a plant model: recent days replayed through it, beside what really happened."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from simulator.flow.calendar import DAY
-from simulator.flow.history import History
 from simulator.flow.queues import Queue
+from simulator.history import History
 from simulator.log import Floats, Ints
+from simulator.model.plant import Plant
+from simulator.model.validation import Validation
+from simulator.plant.draws import Draws, draw_times
 from simulator.plant.engine import Trace, simulate
 from simulator.plant.learning.stations import fit_station
 from simulator.plant.learning.timing import release_times
-from simulator.plant.luck import Luck, draw_luck
 from simulator.plant.orders import Orders, Underway
-from simulator.plant.parts import Plant
 from simulator.surges.profiles import usual
+from simulator.units import DAY
 
-GOOD, FAIR = 0.25, 0.5  # the most error that earns each word
 _USUAL_SPAN_S = 28 * DAY
 _VISITS = 100_000  # in the replayed span
 _REPLICATIONS = 3
@@ -26,26 +25,7 @@ _FEWEST_PRODUCTS, _ENOUGH_PRODUCTS = 10, 100
 _LEAST_LEVEL = 5  # in a plant that hardly queues, being off by one is no large error
 
 
-@dataclass(frozen=True)
-class Trust:
-    """Errors are medians over days or products, and do not count the failure to foresee a breakdown.
-
-    The replayed days are among those that the model was learnt from, which flatters a short log.
-    """
-
-    days: int
-    products: int
-    peak_error: float  # of the daily peak queues, as a share of them
-    lead_time_error: float  # of a product's time in the plant, as a share of it
-    queue_errors: dict[str, float]  # by machine: how far off the daily peak usually is
-
-    @property
-    def fit(self) -> Literal["good", "fair", "poor"]:
-        error = max(self.peak_error, self.lead_time_error)
-        return "good" if error <= GOOD else "fair" if error <= FAIR else "poor"
-
-
-def measure_trust(history: History, plant: Plant) -> Trust | None:
+def validate_plant(history: History, plant: Plant) -> Validation | None:
     """Start from the queues as they stood, with releases and breakdowns as they were.
 
     Return None if too few products were released to judge by.
@@ -56,10 +36,10 @@ def measure_trust(history: History, plant: Plant) -> Trust | None:
     begin, end = _span(history, np.sort(release[np.isfinite(release)]))
     orders, chosen = _replayed(history, plant, release, begin)
     stop_s = _breakdowns(history, plant, chosen)
-    traces = [simulate(orders, _struck(draw_luck(orders, seed), stop_s)) for seed in range(_REPLICATIONS)]
+    traces = [simulate(orders, _struck(draw_times(orders, seed), stop_s)) for seed in range(_REPLICATIONS)]
     real, said = _daily_peaks(history, [trace.queues(orders) for trace in traces], begin, end)
     errors, level = np.median(np.abs(said - real), axis=1), np.median(real, axis=1)
-    return Trust(
+    return Validation(
         days=real.shape[1],
         products=len(orders.planned),
         peak_error=round(float(errors.sum() / max(level.sum(), _LEAST_LEVEL * plant.timing.quantity, 1)), 3),
@@ -121,10 +101,10 @@ def _breakdowns(history: History, plant: Plant, chosen: Ints) -> "pd.Series[floa
     return pd.concat(lost, keys=range(len(fits))).groupby(level=[0, 1]).sum()
 
 
-def _struck(luck: Luck, stop_s: "pd.Series[float]") -> Luck:
-    visits = pd.MultiIndex.from_arrays([luck.machine, luck.product])
+def _struck(draws: Draws, stop_s: "pd.Series[float]") -> Draws:
+    visits = pd.MultiIndex.from_arrays([draws.machine, draws.product])
     lost_s = stop_s.reindex(visits, fill_value=0).to_numpy() * ~visits.duplicated()
-    return replace(luck, pause_s=luck.pause_s + lost_s)
+    return replace(draws, pause_s=draws.pause_s + lost_s)
 
 
 def _quantities(history: History) -> Floats:

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from rulemine.compiled import kernel
+from simulator.accounts.workload import Workload
 from simulator.flow.batches import Batches
 from simulator.flow.journeys import grouped
 from simulator.flow.visits import Visits
-from simulator.flow.workload import Workload
 from simulator.log import Floats, Ints, Products
 
 _SAMPLE = 30_000

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulemine.compiled import kernel
-from simulator.flow.calendar import Calendar
 from simulator.flow.visits import Visits
+from simulator.hours.calendar import Calendar
 from simulator.log import Floats, Ints
 
 _RECENT = 50_000

@@ -12,7 +12,7 @@ _TIMES = ("arrival", "start", "end")
 _SAMPLE = 10_000
 
 
-def without_strays(parts: list[Parsed]) -> list[Parsed]:
+def without_date_outliers(parts: list[Parsed]) -> list[Parsed]:
     """Set aside times that are far from nine tenths of the log: over 300 days, and five times its length."""
     columns = [part.rows[role] for part in parts for role in _TIMES if role in part.rows.column_names]
     stride = max(sum(map(len, columns)) // _SAMPLE, 1)

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from simulator.errors import InputError
-from simulator.flow.calendar import DAY, MINUTE, WEEK, Calendar
+from simulator.hours.calendar import Calendar
 from simulator.log import Ints, Mask
+from simulator.units import DAY, MINUTE, WEEK
 
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _DAY_MINUTES, _WEEK_MINUTES = DAY // MINUTE, WEEK // MINUTE

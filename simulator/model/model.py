@@ -10,18 +10,15 @@ from pydantic import TypeAdapter, ValidationError
 import rulemine
 from rulemine import DecisionList, Rule
 from simulator.errors import InputError
-from simulator.flagging.domains import Domain, as_learnt
-from simulator.flagging.risk import RiskCurve
-from simulator.flow.shifts import Shifts
 from simulator.mining.findings import Finding, Slowdown
-from simulator.options import Method
-from simulator.plant.learning.trust import Trust
-from simulator.plant.parts import Plant, Timing
+from simulator.model.plant import Plant, Timing
+from simulator.model.risk import RiskCurve
+from simulator.model.survey import Survey
+from simulator.model.validation import Validation
+from simulator.options import MethodName
 from simulator.reading.options import ReadOptions
-from simulator.routing.routes import Routes
-from simulator.surges.profiles import Profile
 
-FORMAT = 1
+FORMAT = 2  # format 1 lacks only fields that have a default
 MOST_RETIRED = 500  # and all that have a verdict
 
 
@@ -34,16 +31,11 @@ class Verdict:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Model:
+class Model(Survey):
+    """A survey of the plant, with the findings and what is needed to judge and simulate a plan."""
+
     format: int = FORMAT
-    method: Method
-    first: float  # the span of the history
-    last: float
-    shifts: Shifts  # with the plant's time zone
-    attributes: dict[str, Domain]
-    batch_size: float = 1.0  # products in an average batch
-    machines: dict[str, Profile]
-    routes: Routes
+    method: MethodName
     findings: tuple[Finding, ...]  # costliest first
     harmless: tuple[Slowdown, ...] = ()  # real, but behind no surge so far
     retired: tuple[Finding, ...] = ()  # found in earlier runs only; kept so that their ids come back
@@ -52,16 +44,8 @@ class Model:
     rules: tuple[Rule, ...] = ()  # among attributes: those proposed, and any with a verdict
     time_classes: DecisionList | None = None
     timing: Timing
-    trust: Trust | None = None  # None until recent days have been replayed through the plant
+    trust: Validation | None = None  # None until recent days have been replayed through the plant
     reading: ReadOptions = field(default_factory=ReadOptions)  # how the log was read, as plans will be
-
-    @property
-    def timezone(self) -> str:
-        return self.shifts.timezone
-
-    @property
-    def learnt(self) -> dict[str, type[float] | list[str]]:
-        return as_learnt(self.attributes)
 
     def dismissed(self, id: str) -> bool:
         return id in self.verdicts and not self.verdicts[id].accepted
@@ -70,6 +54,13 @@ class Model:
     def flagging(self) -> tuple[Finding, ...]:
         """The findings that still hold and that nobody has dismissed."""
         return tuple(one for one in self.findings if one.active and not self.dismissed(one.id))
+
+    @property
+    def flagging_by_machine(self) -> dict[str, list[Finding]]:
+        by_machine: dict[str, list[Finding]] = {}
+        for finding in self.flagging:
+            by_machine.setdefault(finding.machine, []).append(finding)
+        return by_machine
 
     @property
     def accepted_rules(self) -> list[Rule]:
@@ -108,8 +99,8 @@ class Model:
     @property
     def plant(self) -> Plant:
         """The plant to simulate, with the slowdowns that still hold."""
-        known = (*self.findings, *self.harmless) if self.method == "default" else ()
-        slowdowns = tuple(one for one in known if one.active)  # dismissing one does not make it faster
+        known = (*self.findings, *self.harmless)  # dismissing one does not make it faster
+        slowdowns = tuple(one for one in known if one.tested and one.active)
         return Plant(self.shifts, self.routes, self.timing, slowdowns)
 
     def to_json(self) -> bytes:
@@ -123,12 +114,13 @@ class Model:
             found = json.loads(document)["format"]
         except (ValueError, KeyError, TypeError, RecursionError):
             raise InputError(f"{name} is not a model file; {advice}") from None
-        if found != FORMAT:
+        if found not in range(1, FORMAT + 1):
             raise InputError(
-                f"{name} has model format {found!r}, and this release reads {FORMAT}; upgrade queuewatch"
+                f"{name} has model format {found!r}, and this release reads up to {FORMAT}; "
+                "upgrade queuewatch"
             )
         try:
-            return TypeAdapter(cls).validate_json(document)
+            return replace(TypeAdapter(cls).validate_json(document), format=FORMAT)
         except ValidationError as error:
             fault = error.errors()[0]
             place = ".".join(map(str, fault["loc"]))

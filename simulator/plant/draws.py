@@ -1,4 +1,4 @@
-"""Everything random in one replication, drawn ahead so that two orders can meet the same luck."""
+"""Everything random in one replication, drawn ahead so that two orders can meet the same draws."""
 
 from dataclasses import dataclass
 
@@ -7,14 +7,14 @@ import pandas as pd
 
 from simulator.flow.journeys import grouped
 from simulator.log import Floats, Ints
+from simulator.model.plant import Pace, draw
 from simulator.plant.orders import Orders
-from simulator.plant.parts import Pace, draw
 
 _MOST_STEPS = 200  # ends a route that goes round for ever
 
 
 @dataclass(frozen=True)
-class Luck:
+class Draws:
     """A row a visit, product by product and in the order of each one's route."""
 
     product: Ints
@@ -27,7 +27,7 @@ class Luck:
     release: Floats  # for each place in the order of release
 
 
-def draw_luck(orders: Orders, seed: int | tuple[int, ...], disruptions: bool = False) -> Luck:
+def draw_times(orders: Orders, seed: int | tuple[int, ...], disruptions: bool = False) -> Draws:
     """`disruptions` adds breakdowns, rushes and batches that are slow for no known reason."""
     routing, releasing, *streams = np.random.default_rng(seed).spawn(2 + len(orders.plant.machines))
     product, machine = _routes(orders, routing)
@@ -42,7 +42,7 @@ def draw_luck(orders: Orders, seed: int | tuple[int, ...], disruptions: bool = F
     gaps = draw_gaps(
         orders.plant.timing.pace, orders.batches.of_product[orders.planned], releasing, disruptions
     )
-    return Luck(product, machine, work_s, slowed_s, setup_s, pause_s, transport_s, releases(orders, gaps))
+    return Draws(product, machine, work_s, slowed_s, setup_s, pause_s, transport_s, releases(orders, gaps))
 
 
 def draw_gaps(pace: Pace, batch: Ints, rng: np.random.Generator, disruptions: bool) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from simulator.flow.history import History
+from simulator.history import History
 from simulator.log import Mask
 
 _OFTEN_NEW = 0.02  # of batches bring a value seen nowhere else: more, and a new value is no news

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simulator.flow.history import History
+from simulator.history import History
 from simulator.log import Floats, Mask
 from simulator.mining.causes import Explanation
 from simulator.mining.findings import Finding

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from simulator.flow.shifts import Shifts
+from simulator.hours.shifts import Shifts
 from simulator.log import Floats
 from simulator.mining.findings import Slowdown
 from simulator.routing.routes import Routes

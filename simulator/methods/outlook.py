@@ -1,66 +1,26 @@
 """What each batch of a plan is expected to do at each machine, going by the findings that it matches."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from rulemine import Condition
-from simulator.flagging.domains import Domain
-from simulator.flagging.risk import extra_seconds, pressure
 from simulator.flow.batches import Batches
 from simulator.log import Floats, Ints, Mask, Products
-from simulator.mining import classic
-from simulator.mining.findings import Finding
+from simulator.methods.method import Outlook
 from simulator.model import Model
-
-_NAMED = 5  # classic findings listed for a batch
-
-
-@dataclass(frozen=True)
-class Outlook:
-    """What each batch is expected to do at one machine."""
-
-    machine: str
-    risk: Floats
-    extra_s: Floats
-    matched: dict[str, Mask]  # by finding
-    blank: dict[str, Mask]  # by attribute
+from simulator.model.domains import Domain
+from simulator.model.risk import extra_seconds, pressure
 
 
-def outlooks(plan: Products, attributes: pd.DataFrame, batches: Batches, model: Model) -> list[Outlook]:
-    """Return one for each machine that has a finding. `attributes` are the plan's, completed."""
-    judge = _judge_classic if model.method == "classic" else _judge
-    return list(judge(plan, attributes, batches, model))
-
-
-def classic_counts(attributes: pd.DataFrame, batches: Batches, model: Model) -> Floats:
-    """Return how many products of each batch match an itemset of the classic method."""
-    return _sums(batches, classic.matching_products(attributes, model.flagging))
-
-
-def _by_machine(model: Model) -> Iterator[tuple[str, list[Finding]]]:
-    for machine in dict.fromkeys(finding.machine for finding in model.flagging):
-        yield machine, [finding for finding in model.flagging if finding.machine == machine]
-
-
-def _judge_classic(
-    plan: Products, attributes: pd.DataFrame, batches: Batches, model: Model
-) -> Iterator[Outlook]:
-    for machine, findings in _by_machine(model):
-        counts = _sums(batches, classic.matching_products(attributes, findings))
-        strongest = [finding for finding in findings if len(finding.conditions) > 1][:_NAMED]
-        matched = {f.id: _sums(batches, classic.matching_products(attributes, [f])) > 0 for f in strongest}
-        yield Outlook(machine, counts, np.zeros(len(batches)), matched, {})
-
-
-def _judge(plan: Products, attributes: pd.DataFrame, batches: Batches, model: Model) -> Iterator[Outlook]:
+def outlooks(plan: Products, attributes: pd.DataFrame, batches: Batches, model: Model) -> Iterator[Outlook]:
+    """Yield one for each machine that has a finding."""
     if not model.flagging:
         return
     quantity = plan.quantities(model.timing.quantity)
     comes = model.routes.visit_chances(attributes)
-    for machine, findings in _by_machine(model):
+    for machine, findings in model.flagging_by_machine.items():
         profile, visits = model.machines[machine], comes[machine].to_numpy()
         previous = _previous(visits >= visits.max() / 2)
         opens = (previous < 0) | (batches.of_product[previous] != batches.of_product)
@@ -74,14 +34,14 @@ def _judge(plan: Products, attributes: pd.DataFrame, batches: Batches, model: Mo
                 chance *= _carried(before, opens)
             likeliest = np.zeros(len(batches))
             np.maximum.at(likeliest, batches.of_product, chance)
-            extra_s += _sums(batches, extra_seconds(finding, profile, quantity * chance, opens * chance))
+            extra_s += batches.sums(extra_seconds(finding, profile, quantity * chance, opens * chance))
             no_match *= 1 - likeliest
             matched[finding.id] = likeliest > 0
             for name in (condition.attribute for condition in finding.conditions):
-                empty = _sums(batches, (chance > 0) & attributes[name].isna().to_numpy()) > 0
+                empty = batches.sums((chance > 0) & attributes[name].isna().to_numpy()) > 0
                 blank[name] = empty | blank.get(name, False)
         if_matched_s = extra_s / np.maximum(1 - no_match, 1e-9)
-        risk = (1 - no_match) * model.risk.risk(pressure(profile, _sums(batches, quantity), if_matched_s))
+        risk = (1 - no_match) * model.risk.risk(pressure(profile, batches.sums(quantity), if_matched_s))
         yield Outlook(machine, risk, extra_s, matched, blank)
 
 
@@ -109,7 +69,3 @@ def _previous(comes: Mask) -> Ints:
 def _carried(values: Floats, opens: Mask) -> Floats:
     """Give each product the value of the one that opened its stretch of the batch."""
     return values[np.maximum.accumulate(np.where(opens, np.arange(len(opens)), 0))]
-
-
-def _sums(batches: Batches, values: Floats | Mask) -> Floats:
-    return np.bincount(batches.of_product, values, len(batches)).astype(float)

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from simulator.flow.history import History
 from simulator.flow.visits import Waiting
+from simulator.history import History
 from simulator.log import Floats, Ints, Log
 from simulator.routing.routes import Routes
 

@@ -1,0 +1,1 @@
+"""What became of each visit's time: work, set-up, stops, and each kind of waiting."""
