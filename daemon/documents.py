@@ -3,22 +3,31 @@
 from collections.abc import Iterable
 from typing import Any
 
-import pyarrow as pa
-
 from rulemine import Condition, Rule
+from simulator.accounts.totals import TIME_KINDS, WAIT_KINDS
 from simulator.analysis import Analysis
 from simulator.flagging.flags import Flag
-from simulator.methods import METHODS
-from simulator.mining.contrast import contrast_table
 from simulator.mining.findings import Finding, Kind
 from simulator.mining.sentences import certainty, rule_sentence, sentence
-from simulator.model import Model
+from simulator.model import Model, Survey
+from simulator.overview.constraint import Constraint
 from simulator.reading import Reading
 from simulator.surges.detector import Surge
 from simulator.surges.profiles import Profile
 from simulator.wording import moment
 
 Document = dict[str, Any]
+
+_ACCOUNT: tuple[str, ...] = (
+    "hours",
+    "utilisation",
+    "time_s",
+    "stalled_s",
+    "waiting_s",
+    "overtaken_s",
+    "out_of_service_s",
+)
+_ACCOUNT += ("mean_wait_s", "median_wait_s", "p90_wait_s")
 
 
 def iso(time: float | None, timezone: str) -> str | None:
@@ -33,6 +42,7 @@ def number(value: float) -> float:
 def machine_document(profile: Profile) -> Document:
     return {
         "machine": profile.machine,
+        "members": list(profile.members),
         "visits": profile.visits,
         "wait_s": number(profile.wait_s),
         "working_wait_s": number(profile.working_wait_s),
@@ -42,6 +52,38 @@ def machine_document(profile: Profile) -> Document:
         "most_at_once": profile.most_at_once,
         "threshold": number(profile.limit.threshold),
         "window_s": profile.limit.window_s,
+        **account_document(profile),
+    }
+
+
+def account_document(profile: Profile | None) -> Document:
+    """Return where a machine's time and its products' waiting went. What is not known is null."""
+    if profile is None or profile.norms is None or profile.waiting_s is None:
+        return dict.fromkeys(_ACCOUNT)
+    account, waiting = profile.time_s, profile.waiting_s
+    return {
+        "hours": profile.norms.week.spelt(),
+        "utilisation": account and number(account.utilisation),
+        "time_s": account and {kind: getattr(account, kind) for kind in TIME_KINDS},
+        "stalled_s": account and account.stalled,
+        "waiting_s": {kind: number(getattr(waiting, kind)) for kind in WAIT_KINDS},
+        "overtaken_s": number(waiting.overtaken),
+        "out_of_service_s": number(waiting.out_of_service),
+        "mean_wait_s": number(profile.wait_s / profile.visits) if profile.visits else None,
+        "median_wait_s": profile.median_wait_s and number(profile.median_wait_s),
+        "p90_wait_s": profile.p90_wait_s and number(profile.p90_wait_s),
+    }
+
+
+def overview_document(survey: Survey) -> Document:
+    """Return the constraint and the lead time."""
+    constraint = survey.constraint or Constraint()
+    return {
+        "constraint": constraint.machine,
+        "constraint_by_month": [vars(month) for month in constraint.months],
+        "constraint_may_be": list(constraint.unseen),
+        "speed_up_saves_s": dict(constraint.saves_s),
+        "lead_time": survey.lead_time and vars(survey.lead_time),
     }
 
 
@@ -129,8 +171,9 @@ def reading_document(reading: Reading) -> Document:
             "duplicates": reading.duplicates,
         },
         "rejected_rows": [vars(row) for row in reading.rejected],
-        "columns": reading.roles,
+        "columns": reading.roles | reading.details,
         "attributes": list(reading.log.products.attributes),
+        "context": list(reading.log.context),
     }
 
 
@@ -138,20 +181,11 @@ def analysis_document(analysis: Analysis) -> Document:
     model = analysis.model
     return {
         "products": int(analysis.history.made.sum()),
+        **overview_document(model),
         "machines": [machine_document(profile) for profile in model.machines.values()],
         "surges": [surge_document(surge, model.timezone) for surge in analysis.surges],
         "findings": [finding_document(finding, model) for finding in model.findings],
     }
-
-
-def contrast_sheet(analysis: Analysis) -> pa.Table:
-    table = contrast_table(analysis.history, analysis.explanations, METHODS[analysis.model.method].snapshot)
-    columns = [pa.array(column) for _, column in table.items()]
-    for place in (1, 3):  # the starts of the surge and of the visit
-        columns[place] = pa.array(
-            [iso(time, analysis.model.timezone) for time in table.iloc[:, place]], pa.string()
-        )
-    return pa.table(columns, list(table.columns))
 
 
 def conditions_document(conditions: Iterable[Condition]) -> list[Document]:

@@ -67,10 +67,12 @@ def analyze(
     progress: Callable[[str], object] = str,
 ) -> Analysis:
     """Learn a model from the log. Findings keep the ids, and verdicts, that they had in `previous`."""
-    history = log if isinstance(log, History) else History(log, options.shifts)
+    history = log if isinstance(log, History) else History(log, options)
     progress("Replaying the queues")
     survey = survey_plant(history, options)
-    watched = [profile for profile in survey.machines.values() if options.watches(profile.machine)]
+    watched = [
+        profile for profile in survey.machines.values() if options.watches(profile.machine, profile.members)
+    ]
     surges = detect_surges(history, watched)
     earlier = tuple(one for one in previous.known_findings if one.tested) if previous else ()
     results = METHODS[options.method].mine(Search(history, survey.machines, surges, earlier, progress))

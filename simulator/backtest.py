@@ -77,8 +77,7 @@ class _Trial:
         )
         batches = history.batches
         self.begun = np.full(len(batches), np.inf)
-        for machine in history.machines.values():
-            np.minimum.at(self.begun, batches.of_product[machine.visits.product], machine.visits.arrival)
+        np.minimum.at(self.begun, batches.of_product[history.visits.product], history.visits.arrival)
         self.models: dict[MethodName, Model] = {}
         self.judged = np.zeros(len(batches), bool)
         self.flagged = {method: np.zeros(len(batches), bool) for method in METHODS}
@@ -90,7 +89,7 @@ class _Trial:
             self.progress(
                 f"Replaying: {(now - self.history.first) / (self.history.last - self.history.first):.0%}"
             )
-            known = History(past, self.options.shifts)
+            known = History(past, self.options)
             self.models = {one: analyze(known, replace(self.options, method=one)).model for one in METHODS}
 
     def flag(self, now: float) -> None:

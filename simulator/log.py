@@ -3,7 +3,9 @@
 A time is seconds since 1970 in UTC, as a float, and NaN where it was not recorded.
 """
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from enum import IntEnum
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +15,14 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
+
+
+class State(IntEnum):
+    """What a row says that the machine was doing."""
+
+    RUN = 0
+    SETUP = 1
+    DOWN = 2
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,7 @@ class Products:
     quantity: Floats | None = None
     release: Floats | None = None
     due: Floats | None = None
+    sized_by: str | None = None  # the attribute that holds an order's quantity, where none was named
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -44,6 +55,16 @@ class Products:
 
 
 @dataclass(frozen=True)
+class MachineRows:
+    """Set-ups and breakdowns that were booked on a machine and on no product."""
+
+    machine: Ints = field(default_factory=lambda: np.empty(0, np.int32))
+    start: Floats = field(default_factory=lambda: np.empty(0))
+    end: Floats = field(default_factory=lambda: np.empty(0))
+    state: Ints = field(default_factory=lambda: np.empty(0, np.int8))
+
+
+@dataclass(frozen=True)
 class Log:
     """Rows in file order, each one product at one machine, with no duplicates.
 
@@ -58,25 +79,35 @@ class Log:
     end: Floats
     arrival: Floats | None = None
     next_machine: Ints | None = None  # -1 where a row does not say
-    quantity: Floats | None = None
+    quantity: Floats | None = None  # only if the user named the column; queues then count pieces
     step: Floats | None = None
+    operation: pd.Categorical | None = None
+    state: Ints | None = None  # of `State`
+    planned_s: Floats | None = None
+    context: Mapping[str, pd.Categorical] = field(default_factory=dict)  # operator, tool and so on, by header
+    machine_rows: MachineRows = field(default_factory=MachineRows)
+    pools: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # set by the user, with their machines
+    centres: Mapping[str, str] = field(default_factory=dict)  # each machine's, from a work-centre column
 
     def __len__(self) -> int:
         return len(self.product)
 
     def take(self, rows: Ints | Mask) -> Self:
-        return replace(self, **_taken(self, rows))
+        context = {header: column[rows] for header, column in self.context.items()}
+        return replace(self, context=context, **_taken(self, rows))
 
     def without_rows(self) -> Self:
         return self.take(np.empty(0, np.intp))
 
     def until(self, now: float) -> Self:
         """Return the rows that were finished by `now`, or begun if they have no end."""
-        return self.take(np.fmax(self.start, self.end) <= now)
+        booked = self.machine_rows
+        ended = replace(booked, **_taken(booked, booked.end <= now))
+        return replace(self.take(np.fmax(self.start, self.end) <= now), machine_rows=ended)
 
 
-def _taken(columns: Products | Log, positions: Ints | Mask) -> dict[str, Any]:
-    values = {field.name: getattr(columns, field.name) for field in fields(columns)}
+def _taken(columns: Products | Log | MachineRows, positions: Ints | Mask) -> dict[str, Any]:
+    values = {one.name: getattr(columns, one.name) for one in fields(columns)}
     return {
         name: value[positions]
         for name, value in values.items()

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from simulator.history import History, Machine
+from simulator.history import History
 from simulator.mining.causes import Explanation
 from simulator.model import Model
 from simulator.units import DAY
-from simulator.wording import counted, duration, listed
+from simulator.wording import counted, listed
 
 ENOUGH_BATCHES = 200  # about the fewest in which a cause that affects one batch in twenty can show
+MUCH = 0.3  # of a machine's waiting
+_NOTICEABLE = 0.03  # of the plant's
 _NAMED = 4
-_SAMPLE = 20_000
 
 
 def notes_on(
@@ -28,19 +29,19 @@ def notes_on(
 
 
 def estimate_notes(history: History) -> Iterator[str]:
-    visits = [machine.visits for machine in history.machines.values()]
-    if starts := sum(one.estimated_starts for one in visits):
+    visits = history.visits
+    if starts := int(visits.estimated_start.sum()):
         yield (
             f"The start of {counted(starts, 'visit')} is estimated, as the later of the product's arrival "
             "and the machine's previous end. Their waits, and the surges that follow from those, are "
             "estimates too."
         )
-    if ends := sum(one.estimated_ends for one in visits):
+    if ends := int(visits.estimated_end.sum()):
         yield (
             f"The end of {counted(ends, 'visit')} is estimated, as the earlier of the product's and the "
             "machine's next start. Their work times, and the waits after them, are estimates too."
         )
-    times = np.concatenate([one.start[:100] for one in visits])
+    times = np.concatenate([machine.visits.start[:100] for machine in history.machines.values()])
     if len(np.unique(times % DAY)) <= 2 < len(np.unique(times)):  # two: summer time
         yield "The log has dates without times of day, so waits and work count in whole days."
     if history.products.batch is None and len(history.batches) < 0.9 * len(history.products):
@@ -49,29 +50,32 @@ def estimate_notes(history: History) -> Iterator[str]:
 
 
 def _blind_spots(history: History, model: Model) -> Iterator[str]:
-    delays = {
-        name: _unrecorded_s(machine, model.machines[name].work_s)
-        for name, machine in history.machines.items()
-    }
-    delays = {name: delay_s for name, delay_s in sorted(delays.items(), key=lambda pair: -pair[1]) if delay_s}
-    if places := [f"{name} ({duration(delay_s)})" for name, delay_s in delays.items()]:
+    waits = {name: one.waiting_s for name, one in model.machines.items() if one.waiting_s and one.wait_s}
+    dated = [name for name, machine in history.machines.items() if machine.hours.dates_only]
+    if dated and len(dated) < len(history.machines):
         yield (
-            f"Products wait even while the machine is free at {listed(places, _NAMED)}. "
-            "That is transport, set-up or a workplace that records nothing, and it is counted in those "
-            "queues. An arrival column would tell them apart."
+            f"The rows of {listed(dated, _NAMED)} have a date and no time of day. So there is no time "
+            "account, and the waits there count as away, for want of a known reason."
         )
-
-
-def _unrecorded_s(machine: Machine, work_s: float) -> float:
-    """Return the working time that even the luckiest tenth of products wait at a free machine."""
-    visits = machine.visits
-    later = np.flatnonzero(~visits.first[-_SAMPLE:]) + max(len(visits) - _SAMPLE, 0)
-    if len(later) < 10:
-        return 0.0
-    waits = machine.calendar.between(visits.arrival[later], visits.start[later])
-    least_s = float(np.quantile(waits, 0.1))
-    stood_free = np.mean(machine.workload.pause_s[later] > 0) > 0.2
-    return least_s if stood_free and least_s > max(work_s / 2, 60) else 0.0
+    all_s = sum(one.wait_s for one in model.machines.values())
+    away = sorted((name for name in waits if name not in dated), key=lambda name: -waits[name].away)
+    if places := [
+        f"{name} ({waits[name].away / model.machines[name].wait_s:.0%} of its waiting)"
+        for name in away
+        if waits[name].away >= max(MUCH * model.machines[name].wait_s, _NOTICEABLE * all_s)
+    ]:
+        yield (
+            f"Products seem not to have been there to be worked on at {listed(places, _NAMED)}: the machine "
+            "was free and did not take them. That may be transport, a hold, or an outside step that records "
+            "nothing. It counts in those queues; an arrival column would leave it out."
+        )
+    if absent := [
+        name for name, one in waits.items() if one.out_of_service >= MUCH * model.machines[name].wait_s
+    ]:
+        yield (
+            f"Much of the waiting at {listed(absent, _NAMED)} came before the machine's first row, "
+            "when it may not have been in service. That counts as closed."
+        )
 
 
 def _thin_evidence(history: History, explanations: Sequence[Explanation], model: Model) -> Iterator[str]:

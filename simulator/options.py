@@ -1,16 +1,19 @@
-"""What a user may set about detection and mining. Whatever is unset is learnt from the log."""
+"""What a user may set about hours, detection and mining. Whatever is unset is learnt from the log."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeVar
 
 from simulator.hours.shifts import Shifts
 
 MethodName = Literal["default", "classic"]
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
 class Options:
+    """Where a machine is named, a pool may be too. What is set for one of its machines holds for a pool."""
+
     timezone: str = "UTC"
     shifts: Shifts | None = None
     machines: tuple[str, ...] = ()  # the critical path: surges are sought only here, if any are named
@@ -19,10 +22,16 @@ class Options:
     thresholds: Mapping[str, float] = field(default_factory=dict)  # by machine; ahead of `threshold`
     windows_s: Mapping[str, int] = field(default_factory=dict)
     method: MethodName = "default"
+    machine_shifts: Mapping[str, Shifts] = field(default_factory=dict)  # ahead of `shifts`
 
-    def stated(self, machine: str) -> tuple[float | None, int | None]:
+    def stated(self, machine: str, members: Sequence[str] = ()) -> tuple[float | None, int | None]:
         """Return the threshold and the window that were set for the machine, or for all."""
-        return self.thresholds.get(machine, self.threshold), self.windows_s.get(machine, self.window_s)
+        names = (machine, *members)
+        return _first(self.thresholds, names, self.threshold), _first(self.windows_s, names, self.window_s)
 
-    def watches(self, machine: str) -> bool:
-        return not self.machines or machine in self.machines
+    def watches(self, machine: str, members: Sequence[str] = ()) -> bool:
+        return not self.machines or any(name in self.machines for name in (machine, *members))
+
+
+def _first(values: Mapping[str, Value], names: Sequence[str], otherwise: Value | None) -> Value | None:
+    return next((values[name] for name in names if name in values), otherwise)

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Generic, TypeVar
+from threading import Lock
+from typing import Any, Generic, TypeVar, cast
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -20,11 +21,14 @@ def each(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> li
 
 
 class lazy(Generic[Result]):
-    """`functools.cached_property` without its lock, which before Python 3.12 all instances share."""
+    """`functools.cached_property` with a lock for each instance; before Python 3.12 all share one."""
 
     def __init__(self, compute: Callable[[Any], Result]) -> None:
         self._compute = compute
 
     def __get__(self, instance: object, owner: type) -> Result:
-        result = vars(instance)[self._compute.__name__] = self._compute(instance)
-        return result
+        name, known = self._compute.__name__, vars(instance)
+        with known.setdefault(f"_{name}_lock", Lock()):
+            if name not in known:
+                known[name] = self._compute(instance)
+        return cast(Result, known[name])

@@ -1,5 +1,6 @@
 """Figures, times and lists in plain words, the same on the terminal, in alerts and on pages."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -23,6 +24,10 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 9.95 else f"{round(value, 1):g}"
 
 
+def percent(part: float, whole: float) -> str:
+    return f"{part / whole:.0%}" if whole else "-"
+
+
 def counted(number: float, thing: str) -> str:
     """Return a number with its noun.
 
@@ -43,6 +48,15 @@ def listed(names: Iterable[object], most: int = 12) -> str:
     if len(texts) > most:
         texts[most:] = [f"{len(texts) - most:,} more"]
     return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+
+
+def in_natural_order(name: str) -> str:
+    """Return a key that sorts names as people do.
+
+    >>> sorted(["P10", "p2"], key=in_natural_order)
+    ['p2', 'P10']
+    """
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), name.casefold())
 
 
 def moment(time: float, timezone: str) -> datetime:

@@ -43,6 +43,17 @@ Include = Annotated[
 Exclude = Annotated[
     list[str] | None, Option(metavar="HEADER", help="Do not use this column.", rich_help_panel=_READING)
 ]
+States = Annotated[
+    list[str] | None,
+    Option(
+        metavar="VALUE=run|setup|down",
+        help="What a value of the state column means, as in S=setup.",
+        rich_help_panel=_READING,
+    ),
+]
+NoPools = Annotated[
+    bool, Option("--no-pools", help="Do not pool machines that share a queue.", rich_help_panel=_READING)
+]
 Machines = Annotated[
     list[str] | None, Option(metavar="NAME", help="Watch only these machines.", rich_help_panel=_DETECTION)
 ]

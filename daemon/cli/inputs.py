@@ -3,14 +3,16 @@
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from daemon.cli.terminal import warn
 from daemon.settings import Settings, load_settings, parse_settings
 from simulator.errors import InputError
+from simulator.history import History
 from simulator.model import Model
 from simulator.plans import plan_for
 from simulator.reading import Plan, Reading, read_log
+from simulator.reading.options import StateName
 from simulator.wording import listed
 
 
@@ -38,20 +40,34 @@ def columns_from(pairs: Sequence[str] | None) -> dict[str, str]:
     return dict(pair.split("=", 1) for pair in pairs or ())
 
 
+def states_from(pairs: Sequence[str] | None) -> dict[str, str]:
+    states = {}
+    for pair in pairs or ():
+        value, _, state = pair.rpartition("=")
+        states[value.strip()] = state = state.strip().lower().replace("-", "")
+        if not value.strip() or state not in get_args(StateName):
+            raise InputError(f"--state {pair!r} is not VALUE=run, VALUE=setup or VALUE=down")
+    return states
+
+
 def open_log(
     logs: Sequence[str], products: str | None, settings: Settings, step: Callable[[str], object]
 ) -> Reading:
-    """A machine that the settings name must be in the log, or a typo would leave it unwatched."""
-
     def report(done: int, total: int) -> None:
         step(f"Reading: {done / max(total, 1):.0%}")
 
-    reading = read_log(logs, products, settings.read_options(), report)
-    for name in (*settings.detection.critical_path, *settings.detection.machines):
-        if name not in reading.log.machines:
-            nearest = ", ".join(map(repr, get_close_matches(name, reading.log.machines, n=5, cutoff=0)))
+    return read_log(logs, products, settings.read_options(), report)
+
+
+def work_up(reading: Reading, settings: Settings) -> History:
+    """Return the log's history. A machine that the settings name must be in it, or a typo would pass."""
+    history, detection = History(reading.log, settings.options()), settings.detection
+    known = list(dict.fromkeys([*history.machines, *reading.log.machines]))
+    for name in (*detection.critical_path, *detection.machines, *settings.calendar.machines):
+        if name not in known:
+            nearest = ", ".join(map(repr, get_close_matches(name, known, n=5, cutoff=0)))
             raise InputError(f"the log has no machine {name!r}; the nearest names are {nearest}")
-    return reading
+    return history
 
 
 def open_model(path: Path) -> Model:
@@ -80,12 +96,16 @@ def reading_section(
     date_order: str | None,
     include: list[str] | None,
     exclude: list[str] | None,
+    states: Sequence[str] | None,
+    no_pools: bool,
 ) -> dict[str, Any]:
     return {
         "columns": columns_from(columns),
         "date_order": date_order,
         "include": include,
         "exclude": exclude,
+        "states": states_from(states),
+        "pools": False if no_pools else None,
     }
 
 

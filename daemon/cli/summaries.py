@@ -1,36 +1,32 @@
 """Results as a person reads them on a terminal: short, worst first, in plain words."""
 
-from collections import Counter
 from collections.abc import Sequence
 
-from daemon.cli.terminal import say, say_list, say_table
+from daemon.cli.overview import show_overview, show_surges
+from daemon.cli.terminal import say, say_list, say_rest, say_table
 from simulator.analysis import Analysis
 from simulator.flagging.flags import Flag
 from simulator.mining.findings import Finding
 from simulator.mining.sentences import certainty, sentence
 from simulator.model import Model
 from simulator.reading import Reading
-from simulator.wording import counted, day, duration, figure
+from simulator.wording import counted, day, duration
 
-MOST_MACHINES, MOST_FINDINGS, MOST_BATCHES, MOST_REJECTED = 12, 10, 25, 3
+MOST_FINDINGS, MOST_BATCHES, MOST_REJECTED = 10, 25, 3
 
 
 def show_analysis(
     reading: Reading, analysis: Analysis, notes: Sequence[str], together: Sequence[Finding] | None
 ) -> None:
     model = analysis.model
+    machines = sum(len(one.members) for one in model.machines.values())
     say(
         f"{counted(reading.rows_read, 'row')}, {counted(analysis.history.made.sum(), 'product')} and "
-        f"{counted(len(model.machines), 'machine')}, from {day(model.first, model.timezone)} "
-        f"to {day(model.last, model.timezone)}.\n"
+        f"{counted(machines, 'machine')}, from {day(model.first, model.timezone)} "
+        f"to {day(model.last, model.timezone)}."
     )
-    _show_machines(analysis)
-    causes = Counter(surge.cause for surge in analysis.surges)
-    if causes:
-        say(
-            f"\n{counted(causes.total(), 'surge')}: {causes['products']:,} from slow products, "
-            f"{causes['stoppage']:,} from a stoppage, {causes['inflow']:,} from a rush of work."
-        )
+    show_overview(model)
+    show_surges(analysis)
     say(
         "\nFindings" if model.findings else "\nNothing found: no kind of product is shown to cause surges.",
         "bold",
@@ -62,27 +58,6 @@ def verdict_on(id: str, model: Model) -> str:
         return ""
     note = model.verdicts[id].note
     return f" [{'dismissed' if model.dismissed(id) else 'accepted'}{': ' if note else ''}{note}]"
-
-
-def _show_machines(analysis: Analysis) -> None:
-    surges = Counter(surge.machine for surge in analysis.surges)
-    profiles = sorted(analysis.model.machines.values(), key=lambda profile: -profile.wait_s)
-    say_table(
-        ["Machine", "Visits", "Mean wait", "in working time", "Peak queue", "Surges", "Surge is growth"],
-        (
-            [
-                one.machine,
-                f"{one.visits:,}",
-                duration(one.wait_s / max(one.visits, 1)),
-                duration(one.working_wait_s / max(one.visits, 1)),
-                figure(one.peak_queue),
-                "-" if one.machine in analysis.unwatched else f"{surges[one.machine]:,}",
-                f"> {figure(one.limit.threshold)} in {duration(one.limit.window_s)}",
-            ]
-            for one in profiles[:MOST_MACHINES]
-        ),
-    )
-    say_rest(len(profiles) - MOST_MACHINES, "quieter machine")
 
 
 def show_flags(flags: Sequence[Flag], model: Model) -> None:
@@ -138,8 +113,3 @@ def _show_doubts(flags: Sequence[Flag]) -> None:
         say(f"\n{counted(len(flags), 'batch')} cannot be judged in full:", "bold")
         say_list((flag.batch, doubts(flag)) for flag in flags[:MOST_BATCHES])
         say_rest(len(flags) - MOST_BATCHES, "more batch")
-
-
-def say_rest(rest: int, thing: str) -> None:
-    if rest > 0:
-        say(f"... and {counted(rest, thing)}; --json lists all.", "dim")

@@ -12,6 +12,8 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
+from simulator.wording import counted
+
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
@@ -45,6 +47,11 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[str]], text_column
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
     _console().print(table)
+
+
+def say_rest(rest: int, thing: str) -> None:
+    if rest > 0:
+        say(f"... and {counted(rest, thing)}; --json lists all.", "dim")
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from daemon.cli.overview import show_pools
 from daemon.cli.terminal import say, say_list, say_table
 from daemon.settings import Settings
 from simulator.history import History
@@ -17,7 +18,7 @@ MOST_REJECTED = 10
 
 
 def show_reading(reading: Reading, settings: Settings) -> None:
-    history, log = History(reading.log, None), reading.log
+    history, log = History(reading.log, settings.options()), reading.log
     first, last = (moment(time, settings.timezone or "UTC") for time in (history.first, history.last))
     say(
         f"{counted(reading.rows_read, 'row')} ({reading.duplicates:,} repeated, "
@@ -31,12 +32,17 @@ def show_reading(reading: Reading, settings: Settings) -> None:
     say_table(
         ["Column", "Read as", ""],
         [
-            *([header, role.replace("_", " "), ""] for role, header in reading.roles.items()),
+            *(
+                [header, role.replace("_", " "), ""]
+                for role, header in (reading.roles | reading.details).items()
+            ),
             *([str(name), "attribute", _summary(cells)] for name, cells in log.products.attributes.items()),
+            *([header, "context", listed(cells.categories, 3)] for header, cells in log.context.items()),
             *([header, "left out", why] for header, why in reading.left_out.items()),
         ],
         text_columns=3,
     )
+    show_pools(history.pools.members)
     if reading.rejected:
         say("\nSet aside", "bold")
         say_list(("-", str(row)) for row in reading.rejected[:MOST_REJECTED])

@@ -9,6 +9,7 @@ from typing import get_args
 from prometheus_client import Metric
 
 from daemon.alerts import outbox
+from daemon.metrics.accounts import account_metrics
 from daemon.metrics.families import counter, gauge
 from daemon.service import views
 from daemon.service.flagging import EXPECTED_FOR_S
@@ -38,6 +39,7 @@ def plant_metrics(site: Site, db: Db) -> Iterator[Metric]:
     yield from _findings(model.flagging if model else (), watched)
     yield from _flags(site, db, watched)
     yield from _forecast(db)
+    yield from account_metrics(site.knowledge(db).survey)
 
 
 def _surges(db: Db, machines: list[str]) -> Iterator[Metric]:

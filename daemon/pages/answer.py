@@ -1,4 +1,4 @@
-"""The three sentences that open the report: what happened, why, and where to begin."""
+"""The report's three sentences on surges: what happened, why, and where to begin."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,9 +6,16 @@ from collections.abc import Sequence
 from simulator.mining.sentences import sentence
 from simulator.model import Model
 from simulator.surges.detector import Surge
-from simulator.wording import counted, day, duration
+from simulator.wording import counted, day, listed
 
-_CAUSES = {"products": "slow products", "stoppage": "stoppages", "inflow": "rushes of work"}
+_CAUSES = {
+    "products": "slow products",
+    "size": "large orders",
+    "stoppage": "stoppages",
+    "closed": "closed hours",
+    "blocked": "full buffers further on",
+    "inflow": "rushes of work",
+}
 
 
 def three_sentences(model: Model, surges: Sequence[Surge]) -> tuple[str, str, str]:
@@ -16,18 +23,10 @@ def three_sentences(model: Model, surges: Sequence[Surge]) -> tuple[str, str, st
     if not surges:
         return (
             f"{span}, no queue grew suddenly.",
-            _longest_wait(model),
+            "Queues stayed within their usual swings.",
             "With no surge to explain, this log gives no reason to treat any kind of product differently.",
         )
-    return f"{span}, {_how_often(surges)}.", _why(surges), _where_to_begin(model, surges)
-
-
-def _longest_wait(model: Model) -> str:
-    worst = max(model.machines.values(), key=lambda one: one.working_wait_s)
-    if not worst.working_wait_s:
-        return "No product is seen to wait for a machine."
-    each = duration(worst.working_wait_s / max(worst.visits, 1))
-    return f"Most waiting was at {worst.machine}, where a product waited {each} of working time on average."
+    return f"{span}, {_how_often(surges)}.", _why(surges), _where_to_begin(model)
 
 
 def _how_often(surges: Sequence[Surge]) -> str:
@@ -47,14 +46,12 @@ def _why(surges: Sequence[Surge]) -> str:
     (main, count), *others = causes.most_common()
     if not others:
         return f"{main.capitalize()} caused {'that surge' if count == 1 else 'all of these surges'}."
-    rest = " and ".join(f"{cause} {number:,}" for cause, number in others)
+    rest = listed(f"{cause} {number:,}" for cause, number in others)
     return f"{main.capitalize()} caused {count:,} of these surges, {rest}."
 
 
-def _where_to_begin(model: Model, surges: Sequence[Surge]) -> str:
+def _where_to_begin(model: Model) -> str:
     if model.flagging:
         lead = "The first thing to mend" if model.flagging[0].tested else "One untested lead"
         return f"{lead}: a{sentence(model.flagging[0], model.timezone)[1:]}"
-    (machine, cause), _ = Counter((one.machine, one.cause or "inflow") for one in surges).most_common(1)[0]
-    shown = "is still held" if model.findings else "is shown"
-    return f"No kind of product {shown} to be to blame, so look first at the {_CAUSES[cause]} at {machine}."
+    return f"No kind of product {'is still held' if model.findings else 'is shown'} to be to blame."

@@ -48,11 +48,13 @@ def largest(surges: Sequence[StoredSurge], most: int) -> list[StoredSurge]:
 
 
 def losses(surges: Sequence[StoredSurge]) -> list[Loss]:
-    return [
+    """Return the causes that took any time, or made a surge."""
+    each = [
         Loss(
             cause,
             sum(one.surge.cause == cause for one in surges),
-            sum(one.details["lost_s"][cause] for one in surges if one.details),
+            sum(one.details["lost_s"].get(cause, 0) for one in surges if one.details),
         )
         for cause in CAUSES
     ]
+    return [one for one in each if one.surges or one.lost_s]

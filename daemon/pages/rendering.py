@@ -7,9 +7,18 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
 from daemon.pages.assets import fingerprint, map_style_ids
-from simulator.wording import counted, duration, figure, moment
+from simulator.accounts.totals import recorded_kinds
+from simulator.overview.sentences import PARTS, month_name
+from simulator.wording import counted, duration, figure, listed, moment, percent
 
-CAUSES = {"products": "Slow products", "stoppage": "Stoppage", "inflow": "Rush of work"}
+CAUSES = {
+    "products": "Slow products",
+    "size": "Large orders",
+    "stoppage": "Stoppage",
+    "closed": "Closed",
+    "blocked": "Blocked",
+    "inflow": "Rush of work",
+}
 
 
 def render(template: str, **values: object) -> str:
@@ -52,11 +61,20 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-_templates.globals.update(CAUSES=CAUSES, fingerprint=fingerprint, map_style_ids=map_style_ids)
+_templates.globals.update(
+    CAUSES=CAUSES,
+    PARTS=PARTS,
+    recorded_kinds=recorded_kinds,
+    fingerprint=fingerprint,
+    map_style_ids=map_style_ids,
+)
 _templates.filters.update(
     counted=counted,
     duration=duration,
     figure=figure,
+    listed=listed,
+    month=month_name,
+    share_of=percent,
     unbroken=_unbroken,
     day=_day,
     when=_when,

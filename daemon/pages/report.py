@@ -14,8 +14,9 @@ from daemon.pages.rendering import render
 from daemon.service.queues.causes import details
 from daemon.store.surges import StoredSurge
 from simulator.analysis import Analysis
+from simulator.overview.sentences import constraint_sentences, lead_time_sentences
 from simulator.reading import Reading
-from simulator.surges.profiles import Profile
+from simulator.surges.profiles import Profile, busiest_first
 from simulator.units import MINUTE
 
 _MOST_CHARTED = 40  # machines; the three limits below are shared among them
@@ -47,6 +48,10 @@ def report_file(reading: Reading, analysis: Analysis, notes: Sequence[str]) -> b
         model=model,
         reading=reading,
         products=int(analysis.history.made.sum()),
+        constraint=list(constraint_sentences(model.constraint, model.machines)) if model.constraint else [],
+        lead_time=list(lead_time_sentences(model.lead_time)) if model.lead_time else [],
+        by_waiting=sorted(profiles, key=lambda one: -one.wait_s),
+        busiest=busiest_first(profiles),
         answer=three_sentences(model, analysis.surges),
         findings=finding_views(model, evidence_documents(analysis)),
         ranks=ranks(model),
@@ -69,7 +74,7 @@ def _section(analysis: Analysis, profile: Profile, surges: list[StoredSurge], am
     edges = np.linspace(history.first, until, points + 1)
     thinned = edges[:-1], machine.queue.peaks(edges)
     opened = [
-        replace(one, details=details(analysis.explanations[one.id or 0], machine, history.products, model))
+        replace(one, details=details(analysis.explanations[one.id or 0], machine, model))
         for one in largest(surges, min(_OPENED // among, _MOST_OPENED))
     ]
     view = machine_view(profile.machine, thinned, until, surges, model.timezone, _MARKED // among)

@@ -136,7 +136,9 @@ class Service:
         """Pick up where the last run ended, and redo what rests on settings that have changed since."""
         settings = self.settings
         basis = {
-            "queues": settings.reading.model_dump_json(include={"groups"}),
+            "queues": settings.reading.model_dump_json(
+                include={"columns", "exclude", "groups", "pools", "states"}
+            ),
             "model": settings.model_dump_json(
                 include={"timezone", "reading", "detection", "calendar", "mining"}
             ),
@@ -147,8 +149,10 @@ class Service:
             outbox.resume(db, [courier.name for courier in self.couriers])
             earlier, clock = state.get(db, "basis", basis), state.get(db, "clock", 0)
             state.put(db, "basis", basis)
+            watch.follow_pools(self.site, db)
             if earlier["queues"] != basis["queues"]:
-                queues.forget_all(db)
+                for machine in queues.current(db):
+                    queues.forget(db, machine)
                 watch.reconsider(db, 0)
             if earlier["model"] != basis["model"]:
                 state.put(db, "model_outdated", True)

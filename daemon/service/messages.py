@@ -10,7 +10,17 @@ from daemon.store.surges import StoredSurge
 from simulator.flagging.flags import Flag
 from simulator.mining.findings import Finding, Kind
 from simulator.model import Model
+from simulator.surges.detector import Cause
 from simulator.wording import counted, duration, figure, listed, moment
+
+_CAUSES: dict[Cause, str] = {
+    "products": "slow products",
+    "size": "large orders",
+    "stoppage": "the machine has stood still",
+    "closed": "the machine is closed while work keeps coming",
+    "blocked": "a later machine has no room",
+    "inflow": "more work is coming in than usual",
+}
 
 
 def surge_started(site: Site, db: Db, stored: StoredSurge) -> Document:
@@ -23,9 +33,11 @@ def surge_started(site: Site, db: Db, stored: StoredSurge) -> Document:
     return stored_surge_document(stored, site.timezone) | {"summary": summary}
 
 
-def surge_ended(site: Site, stored: StoredSurge) -> Document:
+def surge_ended(site: Site, db: Db, stored: StoredSurge) -> Document:
     surge = stored.surge
-    if stored.withdrawn:
+    if surge.machine not in site.pool_of(db).values():
+        summary = f"The alert for {surge.machine} is over: its queue is now watched under another name."
+    elif stored.withdrawn:
         summary = (
             f"The alert for {surge.machine} is over: later rows show that its queue stayed below a surge."
         )
@@ -80,11 +92,12 @@ def _clock(time: float, site: Site) -> str:
 
 
 def _cause(stored: StoredSurge, model: Model | None) -> str:
-    if stored.surge.cause == "inflow":
-        return "more work is coming in than usual"
-    if stored.surge.cause != "products" or not stored.details["batches"]:
-        return "the machine has stood still"
-    worst = stored.details["batches"][0]
+    cause, batches = stored.surge.cause or "inflow", stored.details.get("batches")
+    if cause not in ("products", "size") or not batches:
+        return _CAUSES[cause]
+    if cause == "size":
+        return f"{_CAUSES[cause]}, above all {max(batches, key=lambda one: one['size_s'])['batch']}"
+    worst = max(batches, key=lambda one: one["lost_s"] - one.get("size_s", 0))
     finding = next((one for one in model.findings if one.id in worst["findings"]), None) if model else None
     kind = f", one of the {Kind.__str__(finding).rstrip(',')}" if finding else ""
     return f"slow products, above all batch {worst['batch']}{kind}"

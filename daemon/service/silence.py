@@ -67,7 +67,7 @@ def _usual_limit_s(site: Site, db: Db, record: SourceRecord) -> float | None:
 
 
 def _working_s(site: Site, db: Db, since: float, until: float) -> float:
-    return float(site.knowledge(db).survey.hours.calendar(since, until).between(since, until))
+    return float(site.knowledge(db).survey.shifts.calendar(since, until).between(since, until))
 
 
 def _is_working(site: Site, db: Db) -> bool:

@@ -14,6 +14,7 @@ from daemon.settings import Settings
 from daemon.settings.hooks import AlertType
 from daemon.store import Db, events, state
 from simulator.errors import InputError
+from simulator.flow.pools import pool_names
 from simulator.hours.shifts import Shifts
 from simulator.live.flows import Presumption
 from simulator.model import Model
@@ -89,12 +90,22 @@ class Site:
     def limit(self, db: Db, machine: str) -> Limit | None:
         return self.knowledge(db).survey.limit(machine, self.options)
 
+    def watches(self, db: Db, machine: str) -> bool:
+        return self.options.watches(machine, self.knowledge(db).survey.members(machine))
+
+    def pool_of(self, db: Db) -> dict[str, str]:
+        """Return the name of the queue of each machine that has a row."""
+        machines, norms = list(events.machines(db)), self.knowledge(db).survey.norms
+        learnt = {name: one.members for name, one in norms.items()}
+        pooled = pool_names(self.read_options.stated_pools(machines), learnt)
+        return {machine: pooled.get(machine, machine) for machine in machines}
+
     def presumption(self, db: Db) -> Presumption:
-        reports_starts = events.machines(db)
-        for centre, members in self.read_options.groups.items():
-            if present := [reports_starts.pop(name) for name in members if name in reports_starts]:
-                reports_starts[centre] = any(present)
-        return Presumption(self.knowledge(db).survey, reports_starts, self.settings.detection.drop_after)
+        pool_of, reports_starts = self.pool_of(db), dict[str, bool]()
+        for machine, reports in events.machines(db).items():
+            reports_starts[pool_of[machine]] = reports or reports_starts.get(pool_of[machine], False)
+        survey, drop_after_s = self.knowledge(db).survey, self.settings.detection.drop_after
+        return Presumption(survey, self.options, pool_of, reports_starts, drop_after_s)
 
     def announce(self, db: Db, type: AlertType, subject: str, data: dict[str, Any], page: str) -> None:
         """`data` holds a `summary`. `page` is the path at which a person can see more."""

@@ -3,10 +3,19 @@
 import numpy as np
 
 from daemon.alerts import outbox
-from daemon.documents import Document, finding_document, iso, number, surge_document
+from daemon.documents import (
+    Document,
+    account_document,
+    finding_document,
+    iso,
+    number,
+    overview_document,
+    surge_document,
+)
 from daemon.service.site import Site
 from daemon.store import Db, flags, journal, queues, state, surges
 from daemon.store.surges import StoredSurge
+from simulator.wording import in_natural_order
 
 
 def stored_surge_document(stored: StoredSurge, timezone: str) -> Document:
@@ -24,14 +33,15 @@ def stored_surge_document(stored: StoredSurge, timezone: str) -> Document:
 
 def queue_documents(site: Site, db: Db) -> list[Document]:
     """Return each machine as it stands at the event clock. The cost does not grow with history."""
-    survey, documents = site.knowledge(db).survey, []
+    survey, pool_of, documents = site.knowledge(db).survey, site.pool_of(db), []
     for machine, (level, growth) in queues.current(db).items():
         limit, profile = survey.limit(machine, site.options), survey.machines.get(machine)
         jams = [one for one in surges.undrained(db, machine) if not one.withdrawn]
         documents.append(
             {
                 "machine": machine,
-                "watched": site.options.watches(machine),
+                "members": sorted((one for one in pool_of if pool_of[one] == machine), key=in_natural_order),
+                "watched": site.watches(db, machine),
                 "queue": number(level),
                 "queue_work_s": profile and round(level * profile.work_s / profile.capacity),
                 "growth": number(growth),
@@ -45,14 +55,25 @@ def queue_documents(site: Site, db: Db) -> list[Document]:
 
 
 def machine_documents(site: Site, db: Db) -> list[Document]:
-    """Add the totals of all stored history, which count only the waits that the log shows."""
-    documents = queue_documents(site, db)
+    """Add the totals of all stored history, which count only the waits that the log shows.
+
+    Where the time and the waiting went is as the last mining run found it.
+    """
+    documents, profiles = queue_documents(site, db), site.knowledge(db).survey.machines
     for document in documents:
         totals = queues.totals(db, document["machine"])
+        document.update(account_document(profiles.get(document["machine"])))
         document.update(
             visits=totals.visits, wait_s=number(totals.wait_s), peak_queue=number(totals.peak_queue)
         )
     return documents
+
+
+def plant_document(site: Site, db: Db) -> Document:
+    """Return the constraint and the lead time, with the span of history that they were found in."""
+    survey = site.knowledge(db).survey
+    since, until = (iso(time or None, site.timezone) for time in (survey.first, survey.last))
+    return {"since": since, "until": until, **overview_document(survey)}
 
 
 def surge_documents(

@@ -14,6 +14,7 @@ from tzlocal import get_localzone_name
 
 from daemon.settings.sections import Settings
 from simulator.reading import Reading
+from simulator.reading.files import state_proposal
 
 
 def draft_settings(reading: Reading, settings: Settings, folder: Path) -> str:
@@ -27,7 +28,8 @@ def draft_settings(reading: Reading, settings: Settings, folder: Path) -> str:
     return template.render(
         timezone=settings.timezone,
         options=options,
-        columns=guessed | options.columns,
+        columns=guessed | reading.details | options.columns,
+        proposal=state_proposal(reading),
         reading=reading,
         machines=reading.log.machines[:2],
         sources=list(_sources(reading, folder)),

@@ -41,10 +41,9 @@ class Detection(MachineLimit):
     drop_after: Seconds | None = None  # in working time
 
 
-class WorkingTime(Section):
+class Hours(Section):
     shifts: tuple[str, ...] = ()
     breaks: tuple[str, ...] = ()
-    holidays: tuple[date, ...] = ()
 
     @model_validator(mode="after")
     def _parses(self) -> Self:
@@ -53,6 +52,15 @@ class WorkingTime(Section):
         except InputError as error:
             raise ValueError(str(error)) from None
         return self
+
+
+class MachineHours(Hours):
+    shifts: tuple[str, ...] = Field(min_length=1)
+
+
+class WorkingTime(Hours):
+    holidays: tuple[date, ...] = ()
+    machines: dict[str, MachineHours] = Field(default_factory=dict)
 
 
 class Mining(Section):
@@ -153,7 +161,7 @@ class Settings(Section):
 
     def options(self) -> Options:
         zone, detection, calendar = self.timezone or "UTC", self.detection, self.calendar
-        stated = calendar != WorkingTime()
+        stated = calendar.shifts or calendar.breaks or calendar.holidays
         return Options(
             timezone=zone,
             shifts=Shifts.parse(calendar.shifts, calendar.breaks, calendar.holidays, zone)
@@ -165,4 +173,8 @@ class Settings(Section):
             thresholds={name: own.threshold for name, own in detection.machines.items() if own.threshold},
             windows_s={name: own.window for name, own in detection.machines.items() if own.window},
             method=self.mining.method,
+            machine_shifts={
+                name: Shifts.parse(own.shifts, own.breaks, calendar.holidays, zone)
+                for name, own in calendar.machines.items()
+            },
         )

@@ -11,6 +11,7 @@ from daemon.store.cells import store_cells
 from daemon.store.database import Db
 from daemon.store.products import AMONG, id_list, product_ids
 from simulator.log import Ints
+from simulator.reading.states import NO_PRODUCT
 
 FOREVER = 1e18
 Span = tuple[float, float]
@@ -74,6 +75,12 @@ def reopen(db: Db, ids: Ints | list[int]) -> list[Span]:
 def give_up(db: Db, ids: Ints, until: np.ndarray) -> None:
     pairs = zip(until.tolist(), ids.tolist(), strict=True)
     db.executemany("UPDATE products SET until = max(last, ?) WHERE id = ?", pairs)
+
+
+def settle_machine_rows(db: Db) -> None:
+    """Let the stand-ins for a product bear on no later queue: nothing follows a machine's own row."""
+    query = f"UPDATE products SET until = last WHERE until = {FOREVER} AND substr(+name, 1, ?) = ?"
+    db.execute(query, (len(NO_PRODUCT), NO_PRODUCT))
 
 
 def _times(rows: pa.Table, name: str) -> np.ndarray:

@@ -85,9 +85,15 @@ def replace_hours(db: Db, flows: dict[str, Flow], since: float, until: float) ->
             )
 
 
-def forget_all(db: Db) -> None:
+def first_time(db: Db, machine: str) -> float:
+    """Return the start of a machine's first hour, or infinity."""
+    (hour,) = db.execute("SELECT min(hour) FROM hours WHERE machine = ?", (machine,)).fetchone()
+    return np.inf if hour is None else float(hour * HOUR)
+
+
+def forget(db: Db, machine: str) -> None:
     for table in ("hours", "steps", "queues"):
-        db.execute(f"DELETE FROM {table}")
+        db.execute(f"DELETE FROM {table} WHERE machine = ?", (machine,))
 
 
 def _level_before(db: Db, machine: str, hour: int) -> float:

@@ -43,6 +43,13 @@ class StoredSurge:
     details: Mapping[str, Any] = field(default_factory=dict)  # `lost_s` by cause, and the `batches` there
     id: int | None = None
 
+    def other_batches_s(self, listed: int | None = None) -> float:
+        """Return the time lost to products and size by the batches after the first that are `listed`."""
+        lost_s, batches = self.details.get("lost_s", {}), self.details.get("batches", [])[:listed]
+        return float(
+            max(lost_s.get("products", 0) + lost_s.get("size", 0) - sum(one["lost_s"] for one in batches), 0)
+        )
+
 
 def save(db: Db, stored: StoredSurge) -> StoredSurge:
     values = (*astuple(stored.surge), *astuple(stored.limit), stored.drained, stored.withdrawn, stored.alert)

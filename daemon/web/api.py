@@ -73,6 +73,13 @@ def get_machines(service: TheService) -> Document:
         return {"machines": views.machine_documents(service.site, db)}
 
 
+@router.get("/overview", responses=answers(schemas.Overview))
+def get_overview(service: TheService) -> Document:
+    """The plant's constraint and where its lead time goes, as the last mining run found them."""
+    with service.reading() as db:
+        return views.plant_document(service.site, db)
+
+
 @router.get("/queue")
 def get_queue(
     service: TheService,
@@ -109,7 +116,8 @@ def get_surge(service: TheService, id: Annotated[int, Path(ge=0, lt=2**63)]) -> 
     with service.reading() as db:
         if (stored := surges.by_id(db, id)) is None:
             raise HTTPException(404, f"there is no surge {id}")
-    return views.stored_surge_document(stored, service.site.timezone) | dict(stored.details)
+    document = views.stored_surge_document(stored, service.site.timezone)
+    return document | dict(stored.details) | {"other_batches_s": stored.other_batches_s()}
 
 
 @router.get("/flags", responses=answers(schemas.Flag, "batches"))

@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
+from simulator.overview.constraint import MonthlyConstraint
+from simulator.overview.lead_time import LeadTime
 from simulator.reading import Rejected
 from simulator.surges.detector import Cause
 
@@ -58,6 +60,7 @@ class Surge(BaseModel):
 
 class Machine(BaseModel):
     machine: str
+    members: list[str] = Field(description="The machines that share this queue.")
     visits: int
     wait_s: float
     peak_queue: float
@@ -69,6 +72,26 @@ class Machine(BaseModel):
     servers: int | None
     watched: bool
     surge: Surge | None = Field(description="The latest surge whose queue has not drained.")
+    hours: list[str] | None = Field(description="This and all below it are from the last mining run.")
+    utilisation: float | None
+    time_s: dict[Literal["run", "setup", "down", "idle"], float] | None
+    stalled_s: float | None = Field(description="The part of idle during which work waited.")
+    waiting_s: dict[Literal["away", "closed", "stoppage", "busy"], float] | None
+    overtaken_s: float | None = Field(description="The part of busy that went to later arrivals.")
+    out_of_service_s: float | None = Field(description="The part of closed before or long after its rows.")
+    mean_wait_s: float | None
+    median_wait_s: float | None
+    p90_wait_s: float | None
+
+
+class Overview(BaseModel):
+    since: datetime | None
+    until: datetime | None
+    constraint: str | None = Field(description="The machine whose speeding up would shorten lead time most.")
+    constraint_by_month: list[MonthlyConstraint]
+    constraint_may_be: list[str] = Field(description="First machines, whose queues the log cannot show.")
+    speed_up_saves_s: dict[str, float] = Field(description="Lead time a product, if a fifth faster.")
+    lead_time: LeadTime | None
 
 
 class Finding(BaseModel):

@@ -34,11 +34,24 @@ class Runs:
     def __len__(self) -> int:
         return len(self.batch)
 
+    def medians(self, values: Floats) -> Floats:
+        """Return each run's lower median of a value of its visits, leaving out NaN."""
+        return _medians(values, *grouped(self.of_visit, len(self)))
 
-def gather_runs(visits: Visits, workload: Workload, products: Products, batches: Batches) -> Runs:
-    """A batch is cut in parts only where its products differ in a way that shows in their times."""
+
+def gather_runs(
+    visits: Visits, workload: Workload, work_s: Floats, pause_s: Floats, products: Products, batches: Batches
+) -> Runs:
+    """Group a pool's visits, given the work of each and the pause ahead of it.
+
+    A batch is cut in parts only where its products differ in a way that shows in their times.
+    """
     served = workload.served
-    product, piece_s = visits.product[served], (visits.work_s / np.fmax(visits.quantity, 1e-9))[served]
+    timed = workload.timed & (visits.weight > 0)
+    product, piece_s = (
+        visits.product[served],
+        np.where(timed, work_s / np.fmax(visits.weight, 1e-9), np.nan)[served],
+    )
     key = batches.of_product[product]
     telling = _telling(
         products.attributes, batches.flipping, product[-_SAMPLE:], key[-_SAMPLE:], piece_s[-_SAMPLE:]
@@ -50,12 +63,13 @@ def gather_runs(visits: Visits, workload: Workload, products: Products, batches:
     run = codes.astype(np.int32)
     order, bounds = grouped(run, len(kinds))
     head, count = order[bounds[:-1]], np.diff(bounds)
-    setup_s, opening_s = workload.pause_s[served[head]], piece_s[head]
-    if visits.estimated_starts:  # an estimated start hides the set-up in the first piece's time
+    setup_s, opening_s = pause_s[served[head]], piece_s[head]
+    estimated = visits.estimated_start.any()
+    if estimated:  # an estimated start hides the set-up in the first piece's time
         piece_s[head[count > 1]] = np.nan
-    work_s = _medians(piece_s, order, bounds)
-    if visits.estimated_starts:
-        setup_s = setup_s + np.fmax(opening_s - work_s, 0) * visits.quantity[served[head]]
+    median_s = _medians(piece_s, order, bounds)
+    if estimated:
+        setup_s = setup_s + np.fmax(opening_s - median_s, 0) * visits.weight[served[head]]
     of_visit = np.empty(len(run), np.int32)
     of_visit[served] = run
     ignored = [name for name in batches.flipping if name not in telling]
@@ -63,14 +77,22 @@ def gather_runs(visits: Visits, workload: Workload, products: Products, batches:
         of_visit=of_visit,
         batch=batches.of_product[product[head]],
         attributes=_first_known(products.attributes, batches, product, run, head).drop(columns=ignored),
-        previous=np.where(head > 0, run[head - 1], -1),
+        previous=np.append(run, -1)[_before_on_member(workload.member[served])[head]],
         opener=served[head],
         start=visits.start[served[head]],
         visits=count,
-        quantity=np.bincount(of_visit, visits.quantity, len(kinds)).astype(float),
-        work_s=work_s,
+        quantity=np.bincount(of_visit, visits.weight, len(kinds)).astype(float),
+        work_s=median_s,
         setup_s=setup_s,
     )
+
+
+def _before_on_member(member: Ints) -> Ints:
+    """Return, for each visit, the last one before it on the same machine, or -1."""
+    order = np.argsort(member, kind="stable")
+    before = np.full(len(member), -1)
+    before[order[1:]] = np.where(member[order[1:]] == member[order[:-1]], order[:-1], -1)
+    return before
 
 
 def _telling(

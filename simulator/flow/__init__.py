@@ -1,1 +1,1 @@
-"""From rows to queues: working time, visits, batches, and what each machine did with its time."""
+"""From rows to the visit table: each product's way, pools of machines, batches and queues."""

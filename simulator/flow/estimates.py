@@ -1,16 +1,50 @@
 """Starts and ends that a log does not record, estimated from their neighbours."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from simulator.flow.journeys import Journeys
-from simulator.log import Floats, Ints
+from simulator.flow.journeys import Journeys, grouped
+from simulator.log import Floats, Ints, Mask
 
 _SAMPLE = 5_000
 _LOOK_BACK = 32
 
 
-def estimate_ends(journeys: Journeys, here: Ints) -> int:
-    """Fill in the ends of visits that must be over, and return how many there were.
+@dataclass(frozen=True)
+class Completed:
+    """Journeys with all the times that can be known or estimated."""
+
+    journeys: Journeys  # a first visit's arrival stays NaN, unless the log has one
+    estimated_start: Mask
+    estimated_end: Mask
+    overlap_s: Floats  # clock seconds during which the product was still on an earlier visit
+
+
+def complete(journeys: Journeys, machines: int) -> Completed:
+    """Fill in, machine by machine, the missing ends, then the arrivals, then the missing starts."""
+    start, end, arrival = journeys.start, journeys.end, journeys.arrival
+    no_start, no_end = np.isnan(start) & ~np.isnan(end), np.isnan(end) & ~np.isnan(start)
+    by_machine = []
+    if no_start.any() or no_end.any():
+        order, bounds = grouped(journeys.machine, machines)
+        by_machine = np.split(order, bounds[1:-1])
+    for here in by_machine:
+        _estimate_ends(journeys, here)
+    earlier_end = journeys.latest_earlier_ends()
+    np.copyto(arrival, earlier_end, where=np.isnan(arrival))
+    for here in (here for here in by_machine if no_start[here].any()):
+        guessed = no_start[here]
+        start[here[guessed]] = estimate_starts(arrival[here], end[here])[guessed]
+    overlaps = earlier_end > start
+    overlap_s = np.broadcast_to(0.0, len(start))
+    if overlaps.any():
+        overlap_s = np.where(overlaps, np.fmin(earlier_end, end) - start, 0)
+    return Completed(journeys, no_start, no_end & ~np.isnan(end), overlap_s)
+
+
+def _estimate_ends(journeys: Journeys, here: Ints) -> None:
+    """Fill in the ends of those of a machine's visits that must be over.
 
     An end is the earlier of the product's and the machine's next start, so idle time passes for work.
     """
@@ -18,7 +52,7 @@ def estimate_ends(journeys: Journeys, here: Ints) -> int:
     records_ends = len(missing) < len(here) / 2
     missing = missing[~np.isnan(journeys.start[missing])]
     if not len(missing):
-        return 0
+        return
     begun = journeys.start[missing]
     moved_on = journeys.next_time(missing)
     starts = np.r_[np.sort(journeys.start[here]), np.nan]
@@ -26,7 +60,6 @@ def estimate_ends(journeys: Journeys, here: Ints) -> int:
     if records_ends:
         end[np.isnan(moved_on)] = np.nan
     journeys.end[missing] = end
-    return int(np.isfinite(end).sum())
 
 
 def estimate_starts(arrival: Floats, end: Floats) -> Floats:

@@ -4,24 +4,47 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from rulemine.compiled import kernel
-from simulator.hours.calendar import Calendar
-from simulator.log import Floats, Ints, Log, Mask
+from simulator.log import Floats, Ints, Log, Mask, State
 from simulator.threads import MOST_THREADS, each
+
+
+@dataclass(frozen=True)
+class Reports:
+    """The rows of those visits that were reported in parts, or as a set-up or a breakdown."""
+
+    visit: Ints
+    start: Floats
+    end: Floats
+    state: Ints
+    new_from: Floats  # its start, or the end of the visit's earlier rows if those overlap it
 
 
 @dataclass(frozen=True)
 class Journeys:
     """Visits as recorded, product by product and in the order in which each made them."""
 
+    row: Ints  # the first of its rows in the log
     product: Ints
     machine: Ints
     arrival: Floats
     start: Floats
     end: Floats
-    break_s: Floats  # working seconds between a visit's partial reports
+    operation: Ints | None  # -1 where it is blank
     quantity: Floats | None
+    planned_s: Floats | None
+    next_machine: Ints | None
+    reports: Reports
+
+    def __len__(self) -> int:
+        return len(self.product)
+
+    @property
+    def goes_on(self) -> Mask:
+        """Which visits are followed by another of the same product."""
+        return np.append(self.product[1:] == self.product[:-1], False)
 
     def next_time(self, visits: Ints) -> Floats:
         """Return when each product is next seen at work, or NaN after its last visit."""
@@ -29,55 +52,84 @@ class Journeys:
         same = (later > visits) & (self.product[later] == self.product[visits])
         return np.where(same, np.fmin(self.start[later], self.end[later]), np.nan)
 
-    def quantities(self, visits: Ints) -> Floats:
-        if self.quantity is None:
-            return np.broadcast_to(1.0, len(visits))
-        return np.nan_to_num(self.quantity[visits], nan=1.0)
-
-    def fill_arrivals(self) -> None:
-        """Let each visit without an arrival arrive at the latest end of the product's earlier ones."""
-        _fill_arrivals(self.product, self.end, self.arrival)
+    def latest_earlier_ends(self) -> Floats:
+        """Return, for each visit, the latest end of the product's earlier ones, or NaN."""
+        return _latest_before(self.product, self.end)
 
 
-def trace(log: Log, calendar: Calendar) -> Journeys:
-    """Order each product's rows by start, end, step and file order; join neighbours on one machine."""
-    arrival = np.empty(0) if log.arrival is None else log.arrival
-    product, machine = log.product.astype(np.int32, copy=False), log.machine.astype(np.int32, copy=False)
-    order, bounds = grouped(product, len(log.products))
-    keys = log.start, log.end, arrival, np.empty(0) if log.step is None else log.step
-    parts = pairwise(np.linspace(0, len(log.products), MOST_THREADS + 1).astype(int))
-    each(lambda part: _sort_groups(order, bounds[part[0] : part[1] + 1], *keys), parts, len(log))
+def trace(log: Log) -> Journeys:
+    """Order each product's rows by start, end, step and file order, and join the parts of each visit.
+
+    Neighbouring rows on one machine are one visit, unless the later has its own arrival or another operation.
+    """
+    order = _in_order(log)
     start, end = each(lambda times: times[order], (log.start, log.end), len(log))
-    product, machine = each(lambda codes: codes[order], (product, machine), len(log))
-    arrival = np.full(len(log), np.nan) if log.arrival is None else arrival[order]
-    quantity = None if log.quantity is None else log.quantity[order]
+    product, machine = each(lambda codes: codes[order].astype(np.int32), (log.product, log.machine), len(log))
+    arrival = np.full(len(log), np.nan) if log.arrival is None else log.arrival[order]
     joins = np.zeros(len(log), bool)
     joins[1:] = (product[1:] == product[:-1]) & (machine[1:] == machine[:-1])
     joins[1:] &= np.isnan(arrival[1:]) | (arrival[1:] == arrival[:-1])
-    rows = Journeys(product, machine, arrival, start, end, np.broadcast_to(0.0, len(log)), quantity)
-    return _joined(rows, joins, calendar) if joins.any() else rows
+    operation = None if log.operation is None else _without_blanks(log.operation.codes[order], joins)
+    if operation is not None:
+        joins[1:] &= operation[1:] == operation[:-1]
+    quantity, planned_s = (None if one is None else one[order] for one in (log.quantity, log.planned_s))
+    state = np.zeros(len(log), np.int8) if log.state is None else log.state[order]
+    reports = _reports(start, end, state, joins)
+    told = None if log.next_machine is None else log.next_machine[order]
+    rows = Journeys(
+        order, product, machine, arrival, start, end, operation, quantity, planned_s, told, reports
+    )
+    return _joined(rows, joins) if joins.any() else rows
 
 
-def _joined(rows: Journeys, joins: Mask, calendar: Calendar) -> Journeys:
+def _in_order(log: Log) -> Ints:
+    order, bounds = grouped(log.product.astype(np.int32, copy=False), len(log.products))
+    keys = log.start, log.end, *(np.empty(0) if one is None else one for one in (log.arrival, log.step))
+    parts = pairwise(np.linspace(0, len(log.products), MOST_THREADS + 1).astype(int))
+    each(lambda part: _sort_groups(order, bounds[part[0] : part[1] + 1], *keys), parts, len(log))
+    return order
+
+
+def _without_blanks(operation: Ints, joins: Mask) -> Ints:
+    """Give a row without an operation that of the next row of its stay, or else of the last."""
+    if not (operation < 0).any():
+        return operation
+    stay = np.cumsum(~joins)
+    known = pd.Series(operation).where(operation >= 0)
+    return known.groupby(stay).bfill().groupby(stay).ffill().fillna(-1).to_numpy(np.int32)
+
+
+def _reports(start: Floats, end: Floats, state: Ints, joins: Mask) -> Reports:
+    """A part without a start follows on from the one before, and one without an end lasts until the next."""
+    continued = np.r_[joins[1:], False]
+    rows = np.flatnonzero(joins | continued | (state != State.RUN))
+    visit = np.cumsum(~joins, dtype=np.int32)[rows] - 1 if len(rows) else np.empty(0, np.int32)
+    following = np.where(continued[rows], start[np.minimum(rows + 1, len(start) - 1)], np.nan)
+    start, end = start[rows], np.where(np.isnan(end[rows]), following, end[rows])
+    reported_until = _latest_before(visit, end)
+    start = np.where(np.isnan(start), reported_until, start)
+    return Reports(visit, start, end, state[rows], np.fmax(start, reported_until))
+
+
+def _joined(rows: Journeys, joins: Mask) -> Journeys:
     heads = np.flatnonzero(~joins)
-    visit = np.cumsum(~joins, dtype=np.int32)
-    reported_until = np.full(len(joins), np.nan)
-    _fill_arrivals(visit, rows.end, reported_until)
-    breaks = np.zeros(len(joins))
-    breaks[joins] = np.fmax(calendar.between(reported_until[joins], rows.start[joins]), 0)
     end = np.fmax.reduceat(rows.end, heads)
     tails = np.r_[heads[1:], len(joins)] - 1
     end[np.isnan(rows.end[tails]) & (rows.start[tails] >= end)] = np.nan  # taken up again, and in work
     start = np.fmin.reduceat(rows.start, heads)
     start[np.isnan(rows.start[heads]) & ~np.isnan(rows.end[heads])] = np.nan
     return Journeys(
+        rows.row[heads],
         rows.product[heads],
         rows.machine[heads],
         rows.arrival[heads],
         start,
         end,
-        np.add.reduceat(breaks, heads),
+        None if rows.operation is None else rows.operation[heads],
         None if rows.quantity is None else np.fmax.reduceat(rows.quantity, heads),
+        None if rows.planned_s is None else np.fmax.reduceat(rows.planned_s, heads),
+        None if rows.next_machine is None else rows.next_machine[tails],
+        rows.reports,
     )
 
 
@@ -125,12 +177,9 @@ def _sort_groups(
 
 
 @kernel
-def _fill_arrivals(group: Ints, end: Floats, arrival: Floats) -> None:
-    latest = np.nan
-    for row in range(len(group)):
-        if row and group[row] != group[row - 1]:
-            latest = np.nan
-        if np.isnan(arrival[row]):
-            arrival[row] = latest
-        if np.isnan(latest) or end[row] > latest:
-            latest = end[row]
+def _latest_before(group: Ints, end: Floats) -> Floats:
+    latest = np.full(len(group), np.nan)
+    for row in range(1, len(group)):
+        if group[row] == group[row - 1]:
+            latest[row] = np.fmax(latest[row - 1], end[row - 1])
+    return latest

@@ -25,12 +25,9 @@ class Queue:
     @classmethod
     def of(cls, visits: Visits) -> Self:
         """Count each visit from its arrival up to, but not at, its start."""
-        waited, waiting = visits.arrival < visits.start, visits.waiting
-        return cls.of_spans(
-            np.r_[visits.arrival[waited], waiting.arrival],
-            np.r_[visits.start[waited], np.full(len(waiting.arrival), np.inf)],
-            np.r_[visits.quantity[waited], waiting.quantity],
-        )
+        waited = ~(visits.start <= visits.arrival)
+        start = np.nan_to_num(visits.start[waited], copy=False, nan=np.inf)
+        return cls.of_spans(visits.arrival[waited], start, visits.weight[waited])
 
     @classmethod
     def of_spans(cls, begin: Floats, end: Floats, weight: Floats) -> Self:
@@ -49,6 +46,13 @@ class Queue:
         if not len(self.times):
             return np.zeros(np.shape(steps))
         return np.where(steps > 0, self.levels[steps - 1], 0.0)
+
+    def area(self, times: ArrayLike) -> Floats:
+        """Return the level summed over time, from its first step to each of `times` or to its last step."""
+        if not len(self.times):
+            return np.zeros(np.shape(times))
+        areas = np.r_[0, np.cumsum(self.levels[:-1] * np.diff(self.times))]
+        return np.asarray(np.interp(np.asarray(times, float), self.times, areas))
 
     def changes(self, after: float, until: float) -> Self:
         """Return the steps later than `after`, up to and including `until`."""

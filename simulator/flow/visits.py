@@ -1,84 +1,142 @@
-"""Visits: each product's stay at a machine, rebuilt from the rows that report it."""
+"""The visit table: a row for each stay of a product at a machine. Every later step reads it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
-from simulator.flow.estimates import estimate_ends, estimate_starts
-from simulator.flow.journeys import Journeys, grouped, trace
-from simulator.hours.calendar import Calendar
+from simulator.flow.estimates import Completed
+from simulator.flow.journeys import Reports, grouped
+from simulator.flow.pools import Pools
 from simulator.log import Floats, Ints, Log, Mask
 from simulator.threads import each
 
 
 @dataclass(frozen=True)
-class Waiting:
-    """Products that have arrived at a machine and not started."""
-
-    product: Ints = field(default_factory=lambda: np.empty(0, np.int32))
-    arrival: Floats = field(default_factory=lambda: np.empty(0))
-    quantity: Floats = field(default_factory=lambda: np.empty(0))
-
-
-@dataclass(frozen=True)
 class Visits:
-    """The visits to one machine, in order of start."""
+    """Pool by pool, and within each in order of start. Visits that still wait come last and have no start."""
 
-    machine: str
     product: Ints
+    machine: Ints  # positions in the log's machines
+    pool: Ints  # the queue that it waits in; a machine in no pool is a pool of one
+    previous: Ints  # the product's visit before, as a row of the whole table, or -1
     arrival: Floats
     start: Floats
     end: Floats  # NaN while in work
-    work_s: Floats  # working seconds, less the gaps between partial reports; NaN where unknown
-    first: Mask  # the product's first visit, so its wait is not known
-    quantity: Floats  # what each counts for in the queue
-    waiting: Waiting = field(default_factory=Waiting)
-    estimated_starts: int = 0
-    estimated_ends: int = 0
+    first: Mask  # it arrived when it started, as its wait is not known
+    estimated_start: Mask
+    estimated_end: Mask
+    overlap_s: Floats  # clock seconds during which the product was still on an earlier visit
+    weight: Floats  # what it counts for in the queue: 1, or its quantity if the user named that
+    quantity: Floats | None  # the order's pieces
+    operation: pd.Categorical | None
+    planned_s: Floats | None
+    next_machine: Ints | None  # where its last row says that it goes, or -1
+    context: Mapping[str, pd.Categorical]  # as on its first row
 
     def __len__(self) -> int:
         return len(self.product)
 
+    def __getitem__(self, rows: slice | Ints | Mask) -> Self:
+        """Return some rows. A slice copies nothing."""
+        columns: dict[str, Any] = {one.name: getattr(self, one.name) for one in fields(self)}
+        context = {header: column[rows] for header, column in columns.pop("context").items()}
+        taken = {name: column[rows] for name, column in columns.items() if column is not None}
+        return replace(self, context=context, **taken)
 
-def rebuild_visits(log: Log, calendar: Calendar) -> dict[str, Visits]:
-    """Return the visits of each machine that has any, by its name."""
-    journeys = trace(log, calendar)
-    order, bounds = grouped(journeys.machine, len(log.machines))
-    members = {name: order[bounds[i] : bounds[i + 1]] for i, name in enumerate(log.machines)}
-    members = {name: members[name] for name in sorted(members) if len(members[name])}
-    ends = {name: estimate_ends(journeys, here) for name, here in members.items()}
-    journeys.fill_arrivals()
-    visits = each(
-        lambda name: _at_machine(name, journeys, members[name], calendar, ends[name]), members, len(log)
-    )
-    return dict(zip(members, visits, strict=True))
+    def followed_by(self, later: Self) -> Self:
+        """Return these rows and then the `later` ones, which are from the same table."""
+        columns: dict[str, Any] = {
+            one.name: _joined(getattr(self, one.name), getattr(later, one.name))
+            for one in fields(self)
+            if one.name != "context" and getattr(self, one.name) is not None
+        }
+        context = {header: _joined(column, later.context[header]) for header, column in self.context.items()}
+        return replace(self, context=context, **columns)
 
 
-def _at_machine(name: str, journeys: Journeys, here: Ints, calendar: Calendar, estimated_ends: int) -> Visits:
-    start, end = journeys.start[here], journeys.end[here]
-    unstarted = np.isnan(start) & np.isnan(end)
-    waits = here[unstarted]
-    waits = waits[np.isnan(journeys.next_time(waits))]  # one that went elsewhere was withdrawn
-    guessed = np.isnan(start) & ~unstarted
-    if guessed.any():
-        start[guessed] = estimate_starts(journeys.arrival[here], end)[guessed]
-    if unstarted.any() or (start[1:] < start[:-1]).any():
-        order = np.argsort(start, kind="stable")[: len(here) - int(unstarted.sum())]
-        here, start, end, guessed = here[order], start[order], end[order], guessed[order]
-    arrival = journeys.arrival[here]
-    first = np.isnan(arrival)
-    work_s = calendar.between(start, end) - journeys.break_s[here]
-    work_s[first & guessed] = np.nan  # work cannot be told from idleness
-    return Visits(
-        machine=name,
-        product=journeys.product[here],
-        arrival=np.fmin(arrival, start),
+def build_visits(log: Log, completed: Completed, pools: Pools) -> tuple[Visits, Reports]:
+    """Return the table, and the reports of its visits in the table's order."""
+    journeys = completed.journeys
+    pool = pools.of_machine[journeys.machine]
+    rows = _table_order(completed, pool, len(pools.names))
+    place = np.full(len(journeys) + 1, -1, np.int32)
+    place[rows] = np.arange(len(rows), dtype=np.int32)
+    times = journeys.arrival, journeys.start, journeys.end
+    arrival, start, end = each(lambda column: column[rows], times, len(rows))
+    product, first = journeys.product[rows], np.isnan(arrival)
+    counted = None if journeys.quantity is None else journeys.quantity[rows]
+    overlaps = completed.overlap_s.any()
+    visits = Visits(
+        product=product,
+        machine=journeys.machine[rows],
+        pool=pool[rows],
+        previous=_previous(journeys.product, place[:-1]),
+        arrival=np.fmin(arrival, start, out=arrival),
         start=start,
         end=end,
-        work_s=work_s,
         first=first,
-        quantity=journeys.quantities(here),
-        waiting=Waiting(journeys.product[waits], journeys.arrival[waits], journeys.quantities(waits)),
-        estimated_starts=int(guessed.sum()),
-        estimated_ends=estimated_ends,
+        estimated_start=completed.estimated_start[rows],
+        estimated_end=completed.estimated_end[rows],
+        overlap_s=completed.overlap_s[rows] if overlaps else np.broadcast_to(0.0, len(rows)),
+        weight=np.broadcast_to(1.0, len(rows)) if counted is None else np.nan_to_num(counted, nan=1.0),
+        quantity=_order_sizes(log, product) if counted is None else counted,
+        operation=_operations(log, journeys.operation, rows),
+        planned_s=None if journeys.planned_s is None else journeys.planned_s[rows],
+        next_machine=None if journeys.next_machine is None else journeys.next_machine[rows],
+        context={header: column[journeys.row[rows]] for header, column in log.context.items()},
     )
+    return visits, _in_table(journeys.reports, place, visits)
+
+
+def _table_order(completed: Completed, pool: Ints, pools: int) -> Ints:
+    """Sort the visits, and leave out each arrival after which the product went elsewhere."""
+    journeys = completed.journeys
+    order, bounds = grouped(pool, pools)
+
+    def by_start(here: Ints) -> Ints:
+        start = journeys.start[here]
+        waiting = np.isnan(start)
+        withdrawn = here[waiting][~np.isnan(journeys.next_time(here[waiting]))]
+        here = here[np.argsort(start, kind="stable")]
+        return here[~np.isin(here, withdrawn)] if len(withdrawn) else here
+
+    return np.concatenate(each(by_start, np.split(order, bounds[1:-1]), len(pool)))
+
+
+def _previous(product: Ints, place: Ints) -> Ints:
+    """Return the table's `previous` column, given the products in journey order and each one's row, or -1."""
+    if (place < 0).any():
+        product, place = product[place >= 0], place[place >= 0]
+    previous = np.full(len(place), -1, np.int32)
+    previous[place[1:]] = np.where(product[1:] == product[:-1], place[:-1], -1)
+    return previous
+
+
+def _in_table(reports: Reports, place: Ints, visits: Visits) -> Reports:
+    """Number the reports by the table's rows, and give them the times that were estimated since."""
+    visit = place[reports.visit]
+    order = np.argsort(visit, kind="stable")[np.count_nonzero(visit < 0) :]
+    visit = visit[order]
+    start = np.where(np.isnan(reports.start[order]), visits.start[visit], reports.start[order])
+    end = np.where(np.isnan(reports.end[order]), visits.end[visit], reports.end[order])
+    return Reports(visit, start, end, reports.state[order], np.fmax(reports.new_from[order], start))
+
+
+def _order_sizes(log: Log, product: Ints) -> Floats | None:
+    sized_by = log.products.sized_by
+    return None if sized_by is None else log.products.attributes[sized_by].to_numpy(float)[product]
+
+
+def _operations(log: Log, codes: Ints | None, rows: Ints) -> pd.Categorical | None:
+    if log.operation is None or codes is None:
+        return None
+    return pd.Categorical.from_codes(codes[rows], dtype=log.operation.dtype, validate=False)
+
+
+def _joined(earlier: Any, later: Any) -> Any:
+    if isinstance(earlier, pd.Categorical):
+        return pd.Categorical.from_codes(np.r_[earlier.codes, later.codes], dtype=earlier.dtype)
+    return np.r_[earlier, later]

@@ -1,4 +1,4 @@
-"""Working time: the clock with the plant's nights, weekends and breaks taken out."""
+"""Working time: the clock with nights, weekends and breaks taken out."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,33 +7,31 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rulemine.compiled import kernel
-from simulator.log import Floats, Log
-from simulator.threads import each
-from simulator.units import MINUTE
-
-SHORTEST_IDLE_S = 20 * MINUTE
-_FAR = 2.0**40  # beyond any date, and small enough to keep fractions of a second
-_SAMPLE = 100_000
+from simulator.hours.periods import FAR, Periods
+from simulator.log import Floats
 
 
 @dataclass(frozen=True)
 class Calendar:
-    """The periods in which the whole plant stands still, in order and not overlapping.
+    """When a plant or a machine is closed.
 
-    >>> lunch = Calendar(np.array([100.0]), np.array([160.0]))
+    >>> lunch = Calendar(Periods.of([100], [160]))
     >>> float(lunch.between(90, 170)), float(lunch.clock(lunch.working(90) + 30))
     (20.0, 180.0)
     """
 
-    idle_from: Floats = field(default_factory=lambda: np.empty(0))
-    idle_to: Floats = field(default_factory=lambda: np.empty(0))
+    closed: Periods = field(default_factory=Periods)
+
+    @cached_property
+    def open(self) -> Periods:
+        return ~self.closed
 
     def working(self, times: ArrayLike) -> Floats:
-        """Return times on a clock that stops while the plant does. Only differences have a meaning."""
+        """Return times on a clock that stops while it is closed. Only differences have a meaning."""
         return _mapped(times, *self._knots)
 
     def clock(self, working: ArrayLike) -> Floats:
-        """Undo `working`. The moment at which the plant stops maps to the one at which it resumes."""
+        """Undo `working`. The moment of closing maps to the one of opening again."""
         clock_knots, working_knots = self._knots
         return _mapped(working, working_knots, clock_knots)
 
@@ -43,8 +41,8 @@ class Calendar:
 
     @cached_property
     def _knots(self) -> tuple[Floats, Floats]:
-        clock = np.r_[-_FAR, np.column_stack([self.idle_from, self.idle_to]).ravel(), _FAR]
-        idle = np.repeat(np.r_[0.0, np.cumsum(self.idle_to - self.idle_from)], 2)
+        clock = np.r_[-FAR, self.closed.edges, FAR]
+        idle = np.repeat(np.r_[0.0, np.cumsum(self.closed.lengths)], 2)
         return clock, clock - idle
 
 
@@ -56,7 +54,7 @@ def _mapped(times: ArrayLike, knots: Floats, images: Floats) -> Floats:
 
 @kernel
 def _map_in_place(times: Floats, knots: Floats, images: Floats) -> None:
-    """Between knots, clocks run alike or one stands. A time is mostly near the one before it."""
+    """Convert times from one clock to the other. Each is looked for near the one before it first."""
     at = 0
     for place in range(len(times)):
         time = times[place]
@@ -67,31 +65,3 @@ def _map_in_place(times: Floats, knots: Floats, images: Floats) -> None:
                     middle = (at + high) // 2
                     at, high = (middle, high) if knots[middle] <= time else (at, middle)
             times[place] = min(time + (images[at] - knots[at]), images[at + 1])
-
-
-def learn_calendar(log: Log) -> Calendar:
-    """Take as idle every silence of the whole plant that is long beside its usual pace and jobs.
-
-    A plant that logs something now and then through the night is taken to work through it.
-    """
-    minutes = _distinct(np.concatenate(each(_busy_minutes, (log.start, log.end), len(log))))
-    if len(minutes) < 2:
-        return Calendar()
-    stride = 1 + len(log) // _SAMPLE
-    jobs = log.end[::stride] - log.start[::stride]
-    jobs = jobs[jobs > 0]
-    silences = np.diff(minutes) * MINUTE
-    longest_usual = max(SHORTEST_IDLE_S, 20 * np.median(silences), 3 * np.median(jobs) if len(jobs) else 0)
-    idle = np.flatnonzero(silences > longest_usual)
-    return Calendar((minutes[idle] + 1) * MINUTE, minutes[idle + 1] * MINUTE)
-
-
-def _busy_minutes(times: Floats) -> Floats:
-    pieces = np.array_split(times, 1 + len(times) // _SAMPLE)
-    return np.concatenate([_distinct(np.floor(piece / MINUTE)) for piece in pieces])
-
-
-def _distinct(minutes: Floats) -> Floats:
-    """Return them in order and without NaN. `np.unique` would hash them, which is slower."""
-    minutes = np.sort(minutes)
-    return minutes[np.diff(minutes, prepend=-np.inf) > 0]

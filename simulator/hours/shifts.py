@@ -1,9 +1,10 @@
-"""The plant's working week, as set by the user or learnt from a calendar."""
+"""A working week, as set by the user or learnt from a calendar."""
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 
 from simulator.errors import InputError
 from simulator.hours.calendar import Calendar
+from simulator.hours.periods import Periods
 from simulator.log import Ints, Mask
 from simulator.units import DAY, MINUTE, WEEK
 
@@ -58,7 +60,7 @@ class Shifts:
         a sparse log shows work at other times each week, the hours that hold nearly all of it are taken.
         """
         ticks = np.arange(max(first, last - _RECENT_S) // MINUTE, last // MINUTE + 1) * MINUTE
-        slot = _week_minute(_wall_clock(ticks, timezone))
+        slot = minute_of_week(ticks, timezone)
         seen = np.bincount(slot, minlength=_WEEK_MINUTES).reshape(7, -1)
         busy = calendar.between(ticks, ticks + MINUTE) > 0
         worked = np.bincount(slot, busy, _WEEK_MINUTES).reshape(7, -1)
@@ -70,15 +72,57 @@ class Shifts:
         return cls(_spans(week), timezone=timezone) if week.any() else cls(timezone=timezone)
 
     def calendar(self, first: float, last: float) -> Calendar:
-        """Return the idle periods from a week before `first` to a week after `last`."""
-        ticks = np.arange((first - WEEK) // MINUTE, (last + WEEK) // MINUTE) * MINUTE
+        """Return when it is closed, from at least a week before `first` to a week after `last`."""
+        return self._calendar(first // WEEK - 1, last // WEEK + 2)
+
+    @lru_cache(1024)  # noqa: B019 - shifts are small values, and the service asks for the same weeks all day
+    def _calendar(self, first_week: float, last_week: float) -> Calendar:
+        ticks = np.arange(first_week * WEEK, last_week * WEEK, MINUTE)
         wall = _wall_clock(ticks, self.timezone)
+        holiday = np.isin(wall // _DAY_MINUTES, np.array(self.holidays, "datetime64[D]").astype(int))
+        idle = np.array(_spans(holiday | ~self._week[_week_minute(wall)]), float).reshape(-1, 2)
+        return Calendar(Periods(*(ticks[0] + MINUTE * idle.T)))
+
+    @property
+    def weekly_s(self) -> int:
+        return MINUTE * sum(end - begin for begin, end in self.spans)
+
+    def spelt(self) -> list[str]:
+        """Return the week in the form that `parse` reads.
+
+        >>> Shifts.parse(["Mon-Thu 06:00-14:00", "Fri 06:00-12:00", "Sun 22:00-02:00"]).spelt()
+        ['Mon 00:00-02:00', 'Mon-Thu 06:00-14:00', 'Fri 06:00-12:00', 'Sun 22:00-24:00']
+        """
+        days: dict[tuple[int, int], list[list[int]]] = {}
+        for day, minutes in enumerate(self._week.reshape(7, -1)):
+            for span in _spans(minutes):
+                runs = days.setdefault(span, [])
+                if runs and runs[-1][1] == day - 1:
+                    runs[-1][1] = day
+                else:
+                    runs.append([day, day])
+        return [
+            "-".join(DAYS[day][:3].title() for day in dict.fromkeys(run))
+            + " "
+            + "-".join(f"{minute // 60:02}:{minute % 60:02}" for minute in span)
+            for run, span in sorted((run, span) for span, runs in days.items() for run in runs)
+        ]
+
+    def without(self, closed: Mask) -> Self:
+        """Return the shifts less the minutes of the week that are `closed`, unless that leaves none."""
+        return replace(self, spans=_spans(self._week & ~closed) or self.spans)
+
+    @property
+    def _week(self) -> Mask:
         week = np.zeros(_WEEK_MINUTES, bool)
         for begin, end in self.spans:
             week[begin:end] = True
-        holiday = np.isin(wall // _DAY_MINUTES, np.array(self.holidays, "datetime64[D]").astype(int))
-        idle = np.array(_spans(holiday | ~week[_week_minute(wall)]), float).reshape(-1, 2)
-        return Calendar(*(ticks[0] + MINUTE * idle.T))
+        return week
+
+
+def minute_of_week(times: np.ndarray, timezone: str) -> Ints:
+    """Return the minutes since Monday 00:00 on the plant's wall clock."""
+    return _week_minute(_wall_clock(times, timezone))
 
 
 def _busiest(shares: np.ndarray) -> Mask:

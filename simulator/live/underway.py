@@ -21,8 +21,8 @@ def with_work_in_plant(
     parts: list[tuple[Ints, Floats, Floats]] = []
     machines: list[str] = []
     for name, flow in plant.flows.items():
-        visits = flow.standing(now)
-        waiting, working = visits.waiting, np.isnan(visits.end) & (plant.until[visits.product] > now)
+        visits, waiting = flow.standing(now)
+        working = np.isnan(visits.end) & (plant.until[visits.product] > now)
         parts.append((visits.product[working], visits.arrival[working], visits.start[working]))
         parts.append((waiting.product, waiting.arrival, np.full(len(waiting.product), np.nan)))
         machines += [name] * (int(working.sum()) + len(waiting.product))
@@ -47,5 +47,7 @@ def _joined(first: Products, second: Products) -> Products:
         first.ids.append(second.ids),
         attributes.astype(dict.fromkeys(texts, "category")),
         None if first.batch is None and second.batch is None else pd.Categorical(batch),
-        *map(numbers, ("quantity", "release", "due")),
+        numbers("quantity"),
+        numbers("release"),
+        numbers("due"),
     )

@@ -10,8 +10,9 @@ import pandas as pd
 from rulemine.bins import Bins, learn_bins
 from rulemine.contrast import contrast_itemsets
 from rulemine.encoding import matches_any
+from simulator.accounts.machine import Machine
 from simulator.flow.batches import Batches
-from simulator.history import History, Machine
+from simulator.history import History
 from simulator.log import Floats, Ints, Products
 from simulator.methods.method import ALL_MACHINES, Judgement, MachineResult, Outlook, Search
 from simulator.mining.causes import Explanation, explain_surges

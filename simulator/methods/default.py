@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from simulator.accounts.machine import Machine
 from simulator.flow.batches import Batches
-from simulator.history import History, Machine
+from simulator.history import History
 from simulator.log import Ints, Products
 from simulator.methods.method import ALL_MACHINES, Judgement, MachineResult, Search
 from simulator.methods.outlook import outlooks
@@ -46,5 +47,5 @@ def _mine_machine(search: Search, name: str) -> MachineResult:
     slowdowns = find_slowdowns(machine, len(search.surges))
     explanations = explain_surges(search.surges[name], machine, search.profiles[name], slowdowns)
     judged = [(slowdown, as_finding(slowdown, machine, explanations)) for slowdown in slowdowns]
-    findings = keep_ids([finding for _, finding in judged if finding], search.earlier, machine.runs)
+    findings = keep_ids([finding for _, finding in judged if finding], search.earlier, machine)
     return MachineResult(explanations, findings, [slowdown for slowdown, finding in judged if not finding])

@@ -6,8 +6,9 @@ from typing import Protocol
 
 import pandas as pd
 
+from simulator.accounts.machine import Machine
 from simulator.flow.batches import Batches
-from simulator.history import History, Machine
+from simulator.history import History
 from simulator.log import Floats, Ints, Mask, Products
 from simulator.mining.causes import Explanation
 from simulator.mining.findings import Finding, Slowdown

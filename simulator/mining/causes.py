@@ -1,28 +1,30 @@
-"""Why a queue grew: slow products, a stoppage, or more work coming in than usual."""
+"""Why a queue grew: the machine time that each cause took in the window before a surge."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from simulator.history import Machine
-from simulator.log import Floats, Ints, Mask
+from simulator.accounts.machine import Machine
+from simulator.accounts.stretches import Stretches
+from simulator.log import Floats, Ints, State
 from simulator.mining.findings import Slowdown
 from simulator.surges.detector import Cause, Surge
 from simulator.surges.profiles import Profile
 
-_KEPT_PACE = 3  # if arrivals gained this many times what starts fell behind, lost time is not the cause
-_ENOUGH_FOR_A_MEDIAN = 3
-_LONGEST_PLAUSIBLE = 10  # times the usual; a lone job that takes longer is taken to hide a stoppage
+LEEWAY = 2  # times what a known slowdown usually costs: so much of a stop is laid to it
+STANDS_OUT_AT = 3.5  # standard deviations, at which a batch counts by half; tuned on simulated noisy lines
 
 
 @dataclass(frozen=True)
 class Explanation:
-    surge: Surge  # with its cause
-    lost_s: dict[Cause, float]  # the machine's seconds that each cause took in the window before the surge
-    visits: Ints  # those in work or being set up in that window
+    surge: Surge  # with its cause, which is the largest of `lost_s`
+    lost_s: dict[Cause, float]  # the machine's seconds that each cause took, beyond what is usual
+    visits: Ints  # those in work or being set up in the window
     runs: Ints  # their runs, each once
-    run_lost_s: Floats  # the part of the time lost to products that each of these took
+    run_lost_s: Floats  # each run's part of the time lost to products
+    run_size_s: Floats  # and to size
 
     @property
     def culprit(self) -> int | None:
@@ -33,115 +35,169 @@ class Explanation:
 def explain_surges(
     surges: Sequence[Surge], machine: Machine, profile: Profile, slowdowns: Sequence[Slowdown]
 ) -> list[Explanation]:
-    """Share out the time of the window before each surge, and name the cause that took the most.
+    """Share out the window before each surge among the causes, and name the one that took the most.
 
-    A pause ahead of a batch counts against products only as far as a known set-up or changeover
-    explains it. `profile` and `slowdowns` may come from an earlier and longer history.
+    `profile` and `slowdowns` may come from an earlier and longer history.
     """
     if not surges:
         return []
-    ledger = _Ledger(machine, profile, np.array([surge.start for surge in surges]))
-    products_s, stoppage_s, touched = ledger.shares(slowdowns)
-    load = profile.capacity / profile.servers
-    gained, held_up = ledger.against_usual()
+    ends = np.array([surge.start for surge in surges])
+    windows = _Windows(ends - profile.limit.window_s, ends)
+    stops, load = machine.stops, profile.capacity / profile.servers
+    lines = _visit_lines(machine, profile, windows, [one for one in slowdowns if one.machine == machine.name])
+    open_s = machine.calendar.between(windows.begin, windows.end)
+    usually_standing_s = profile.usual_standing * machine.workload.firm_servers.sum() * open_s
+    closed, inflow = _surplus_arrivals(machine, profile, windows, open_s)
+    piece_s = (profile.mean_usual_s or profile.work_s or 1) / load
     totals: dict[Cause, Floats] = {
-        "stoppage": np.maximum(ledger.sums(stoppage_s), 0) / load + ledger.standstill_s(),
-        "products": np.maximum(ledger.sums(products_s), 0) / load,
-        "inflow": gained * profile.work_s / load,
+        "products": windows.sums(lines.window, lines.slow_s / load),
+        "size": windows.sums(lines.window, lines.size_s / load),
+        "stoppage": windows.within(stops.stoppages)
+        - windows.sums(lines.window, lines.explained_s)
+        - usually_standing_s,
+        "closed": closed * piece_s,
+        "blocked": windows.within(stops.blocked),
+        "inflow": inflow * piece_s,
     }
-    cuts = np.searchsorted(ledger.surge[touched], np.arange(1, len(surges)))
-    parts = (np.split(column[touched], cuts) for column in (ledger.visit, products_s / load))
+    # Ordinary variation is always there, so it counts in full only where products lead even without it.
+    leading = totals["products"] >= np.maximum(np.max(list(totals.values()), axis=0), 1)
+    totals["products"] += leading * np.maximum(windows.sums(lines.window, lines.ordinary_s / load), 0)
     explanations = []
-    for number, (surge, visits, visit_lost_s) in enumerate(zip(surges, *parts, strict=True)):
-        lost_s = {cause: float(total[number]) for cause, total in totals.items()}
-        cause = max(lost_s, key=lost_s.__getitem__)
-        if gained[number] >= _KEPT_PACE * held_up[number] or not lost_s[cause]:
-            cause = "inflow"
-        runs, place = np.unique(machine.runs.of_visit[visits], return_inverse=True)
-        run_lost_s = np.bincount(place, visit_lost_s, len(runs)).astype(float)
-        explanations.append(Explanation(replace(surge, cause=cause), lost_s, visits, runs, run_lost_s))
+    for number, surge in enumerate(surges):
+        lost_s = {cause: float(max(round(total[number]), 0)) for cause, total in totals.items()}
+        if not any(lost_s.values()):  # the machine did as usual, so it is the work that came
+            lost_s["inflow"] = float(max(round(surge.growth * piece_s), 1))
+        own = slice(*np.searchsorted(lines.window, [number, number + 1]))
+        runs, run = np.unique(machine.runs.of_visit[lines.visit[own]], return_inverse=True)
+        run_lost_s = _shared_out(
+            lost_s["products"], np.bincount(run, lines.slow_s[own] + lines.ordinary_s[own], len(runs))
+        )
+        run_size_s = _shared_out(lost_s["size"], np.bincount(run, lines.size_s[own], len(runs)))
+        explained = replace(surge, cause=max(lost_s, key=lost_s.__getitem__))
+        explanations.append(Explanation(explained, lost_s, lines.visit[own], runs, run_lost_s, run_size_s))
     return explanations
 
 
-class _Ledger:
-    """The visits around the window before each surge: a line for each pair of `surge` and `visit`."""
+@dataclass(frozen=True)
+class _Windows:
+    """The windows before a machine's surges. They may overlap."""
 
-    def __init__(self, machine: Machine, profile: Profile, starts: Floats) -> None:
-        self.machine, self.profile, visits = machine, profile, machine.visits
-        self.windows = np.array([starts - profile.limit.window_s, starts])
-        self.begin, self.end = machine.calendar.working(self.windows)
-        self.ends = np.fmax(visits.end, visits.start)  # an end that was never reported is no standstill
-        last = slice(-profile.servers, None)
-        self.ends[last] = np.nan_to_num(visits.end[last], nan=np.inf)
-        low = np.searchsorted(np.maximum.accumulate(self.ends), self.windows[0], "right")
-        high = np.minimum(np.searchsorted(visits.start, starts, "right") + profile.servers, len(visits))
-        self.surge = np.repeat(np.arange(len(starts)), high - low)
-        self.visit = np.arange(len(self.surge)) + (high - np.cumsum(high - low))[self.surge]
+    begin: Floats
+    end: Floats
 
-    def sums(self, values: Floats) -> Floats:
-        return np.bincount(self.surge, values, len(self.end)).astype(float)
+    def sums(self, window: Ints, values: Floats) -> Floats:
+        return np.bincount(window, values, len(self.end)).astype(float)
 
-    def shares(self, slowdowns: Sequence[Slowdown]) -> tuple[Floats, Floats, Mask]:
-        """Return the seconds of its window that each line lost to products and to a stoppage, and if any."""
-        machine, profile, at = self.machine, self.profile, self.visit
-        visits, run = machine.visits, machine.runs.of_visit[at]
-        begin, end, in_work = self.begin[self.surge], self.end[self.surge], np.isinf(self.ends[at])
-        start = machine.calendar.working(visits.start[at])
-        finish = np.where(in_work, end, machine.calendar.working(self.ends[at]))
-        pause_s, work_s = machine.workload.pause_s[at], np.where(in_work, finish - start, visits.work_s[at])
-        paused, worked = (
-            _share_within(start - pause_s, start, begin, end),
-            _share_within(start, finish, begin, end),
-        )
-        piece_s, changeover_s = _allowances(machine, profile, slowdowns)
-        usual_s = profile.work_s * visits.quantity[at]
-        own_s = np.fmin(piece_s[run] * visits.quantity[at], 2 * work_s)
-        opens = machine.runs.opener[run] == at
-        delay_s = np.nan_to_num(worked * (work_s - own_s)) + paused * (pause_s - opens * profile.setup_s)
-        explained_s = opens * np.clip(delay_s, 0, changeover_s[run])
-        return worked * (own_s - usual_s) + explained_s, delay_s - explained_s, worked + paused > 0
+    def within(self, stretches: Stretches) -> Floats:
+        level = stretches.level()
+        return level.area(self.end) - level.area(self.begin)
 
-    def against_usual(self) -> tuple[Floats, Floats]:
-        """Return how many more pieces than usual arrived in each window, and how many fewer started."""
-        visits, waiting = self.machine.visits, self.machine.visits.waiting
-        usual = self.profile.pace * (self.end - self.begin)
-        arrived = self._within(visits.arrival, visits.quantity) + self._within(
-            waiting.arrival, waiting.quantity
-        )
-        return np.maximum(arrived - usual, 0), usual - self._within(visits.start, visits.quantity)
-
-    def standstill_s(self) -> Floats:
-        """Return the time since the machine's last report, if products waited and none has started."""
-        waiting = self.machine.visits.waiting
-        since = self.machine.calendar.working(
-            max(self.ends.max(initial=-np.inf), waiting.arrival.min(initial=np.inf))
-        )
-        return np.asarray(np.maximum(self.end - np.maximum(since, self.begin), 0) * self.profile.servers)
-
-    def _within(self, times: Floats, quantity: Floats) -> Floats:
-        if (times[1:] < times[:-1]).any():
-            order = np.argsort(times, kind="stable")
-            times, quantity = times[order], quantity[order]
-        bounds = np.searchsorted(times, self.windows, "right").T.tolist()
-        return np.array([quantity[low:high].sum() for low, high in bounds])
+    def meeting(self, begin: Floats, end: Floats) -> tuple[Ints, Ints, Floats, Floats]:
+        """Return each pair of a window and a stretch that meet, and the begin and end of what they share."""
+        order = np.argsort(begin, kind="stable")
+        low = np.searchsorted(np.maximum.accumulate(end[order]), self.begin, "left")
+        high = np.maximum(np.searchsorted(begin[order], self.end, "right"), low)
+        window = np.repeat(np.arange(len(low)), high - low)
+        row = order[np.arange(len(window)) + (high - np.cumsum(high - low))[window]]
+        since, until = np.maximum(begin[row], self.begin[window]), np.minimum(end[row], self.end[window])
+        met = until > since
+        return window[met], row[met], since[met], until[met]
 
 
-def _allowances(machine: Machine, profile: Profile, slowdowns: Sequence[Slowdown]) -> tuple[Floats, Floats]:
-    """Return, for each run, the time a piece and the pause ahead of it that can be laid to its products."""
-    runs, longest_s = machine.runs, _LONGEST_PLAUSIBLE * profile.work_s
-    if np.isfinite(runs.work_s).any():
-        longest_s = max(longest_s, 3 * np.nanquantile(runs.work_s, 0.9, method="lower"))
-    work_s = np.nan_to_num(runs.work_s, nan=profile.work_s)
-    piece_s = np.where(runs.visits < _ENOUGH_FOR_A_MEDIAN, np.minimum(work_s, longest_s), work_s)
-    changeover_s = np.zeros(len(runs))
-    for slowdown in (slowdown for slowdown in slowdowns if slowdown.machine == machine.name):
+@dataclass(frozen=True)
+class _Lines:
+    """A line for each visit in each window, by window and visit, with the seconds that it took there."""
+
+    window: Ints
+    visit: Ints
+    slow_s: Floats  # beyond its usual time, as far as its batch stands out
+    ordinary_s: Floats  # the rest of that
+    size_s: Floats  # by which its usual time exceeds the mean
+    explained_s: Floats  # the part of `slow_s` that looked like a stop
+
+
+def _visit_lines(
+    machine: Machine, profile: Profile, windows: _Windows, slowdowns: Sequence[Slowdown]
+) -> _Lines:
+    visits, spells, stops = machine.visits, machine.spells, machine.stops
+    spells = spells[spells.state != State.DOWN] if spells.state.any() else spells
+    until = np.where(np.isnan(spells.end), machine.workload.until[spells.visit], spells.end)
+    window, spell, since, until = windows.meeting(spells.start, until)
+    parts = [(window, spells.visit[spell], machine.calendar.between(since, until))]
+    for stretches in (stops.in_jobs, stops.blocked_in_jobs, stops.pauses[stops.pauses.visit >= 0]):
+        window, row, since, until = windows.meeting(stretches.begin, stretches.end)
+        parts.append((window, stretches.visit[row], until - since))
+    keys = [window * len(visits) + visit for window, visit, _ in parts]
+    lines = np.unique(np.concatenate(keys))
+    taken_s, stopped_s, blocked_s, paused_s = (
+        np.bincount(np.searchsorted(lines, key), seconds, len(lines))
+        for key, (_, _, seconds) in zip(keys, parts, strict=True)
+    )
+    window, visit = np.divmod(lines, max(len(visits), 1))
+    work_s = machine.work_s[visit] - stops.in_jobs.by_visit(len(visits))[visit]
+    usual_s, run = machine.usual_s[visit], machine.runs.of_visit[visit]
+    share = np.clip((taken_s - stopped_s - blocked_s) / np.fmax(work_s, 1e-9), 0, 1)
+    factor, changeover_s = _known_costs(machine, slowdowns)
+    opens = machine.runs.opener[run] == visit
+    allowance_s = LEEWAY * (opens * changeover_s[run] + (factor[run] > 1) * factor[run] * usual_s)
+    explained_s = np.minimum(stopped_s + paused_s * (changeover_s[run] > 0), allowance_s)
+    timed = machine.workload.timed[visit]
+    beyond_s = np.where(
+        timed, work_s - usual_s, np.maximum(work_s - usual_s, 0) * np.isnan(visits.end[visit])
+    )
+    stands_out = np.where(
+        factor[run] > 1, 1, _standing_out(machine.run_levels[run], machine.tolerances.variation)
+    )
+    mean_s = (profile.mean_usual_s or profile.work_s) * visits.weight[visit]
+    return _Lines(
+        window=window,
+        visit=visit,
+        slow_s=share * beyond_s * stands_out + explained_s,
+        ordinary_s=share * beyond_s * (1 - stands_out),
+        size_s=share * (usual_s - mean_s),
+        explained_s=explained_s,
+    )
+
+
+def _standing_out(levels: Floats, variation: float) -> Floats:
+    """Return the chance that each batch is slow for a reason, and not by ordinary variation."""
+    deviations = np.abs(np.log(np.fmax(levels, 1e-9))) / max(variation, 0.01)
+    return np.asarray(1 / (1 + np.exp(2 * (STANDS_OUT_AT - deviations))))
+
+
+def _known_costs(machine: Machine, slowdowns: Sequence[Slowdown]) -> tuple[Floats, Floats]:
+    """Return, for each run, the factor on its work and the longer set-up that known slowdowns give it."""
+    runs = machine.runs
+    factor, changeover_s = np.ones(len(runs)), np.zeros(len(runs))
+    for slowdown in slowdowns:
         affected = slowdown.may_cover(runs.attributes, runs.previous) & slowdown.holds_for(runs)
-        changeover_s[affected] += 2 * slowdown.extra_setup_s
-        known_s = np.minimum(work_s, 2 * slowdown.slowdown * profile.work_s)
-        piece_s[affected] = np.maximum(piece_s, known_s)[affected]
-    return piece_s, changeover_s
+        factor[affected] = np.maximum(factor[affected], slowdown.slowdown)
+        changeover_s[affected] += slowdown.extra_setup_s
+    return factor, changeover_s
 
 
-def _share_within(since: Floats, until: Floats, begin: Floats, end: Floats) -> Floats:
-    overlap = np.maximum(np.minimum(until, end) - np.maximum(since, begin), 0)
-    return np.asarray(overlap / np.maximum(until - since, 1e-9))
+def _surplus_arrivals(
+    machine: Machine, profile: Profile, windows: _Windows, open_s: Floats
+) -> tuple[Floats, Floats]:
+    """Return the pieces that came while the machine was closed, and those that came beyond its usual pace.
+
+    The nights that every window of a day or more holds do not count as closed.
+    """
+    arrival = np.r_[machine.visits.arrival, machine.waiting.arrival]
+    order = np.argsort(arrival, kind="stable")
+    arrival, weight = arrival[order], np.r_[machine.visits.weight, machine.waiting.weight][order]
+    arrived, when_closed = np.zeros((2, len(open_s)))
+    for number, (low, high) in enumerate(np.searchsorted(arrival, [windows.begin, windows.end], "right").T):
+        times = arrival[low:high]
+        arrived[number] = weight[low:high].sum()
+        when_closed[number] = weight[low:high] @ (machine.calendar.between(times, times + 1) < 0.5)
+    unusual_s = np.maximum(profile.limit.window_s - open_s - profile.usual_closed_s, 0)
+    closed = np.minimum(when_closed, profile.pace * unusual_s)
+    return closed, arrived - closed - profile.pace * open_s
+
+
+def _shared_out(total_s: float, parts_s: ArrayLike) -> Floats:
+    """Return whole seconds that add up to the total, in proportion to the parts above zero."""
+    parts_s = np.maximum(parts_s, 0)
+    so_far_s: Floats = np.round(np.cumsum(parts_s) * total_s / max(parts_s.sum(), 1e-9))
+    return np.diff(so_far_s, prepend=0)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from simulator.history import History, Machine
+from simulator.accounts.machine import Machine
+from simulator.history import History
 from simulator.log import Ints
 from simulator.mining.causes import Explanation
 

@@ -7,8 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from rulemine.measures import meets_pcs, pcs
-from simulator.accounts.runs import Runs
-from simulator.history import Machine
+from simulator.accounts.machine import Machine
 from simulator.mining.causes import Explanation
 from simulator.mining.contrast import behind_surge
 from simulator.mining.findings import Finding, Kind, Slowdown, overlap
@@ -56,12 +55,13 @@ def finding_id(kind: Kind) -> str:
     return hashlib.sha256(repr((kind.machine, own, after, loses)).encode()).hexdigest()[:10]
 
 
-def keep_ids(findings: Sequence[Finding], earlier: Sequence[Finding], runs: Runs) -> list[Finding]:
+def keep_ids(findings: Sequence[Finding], earlier: Sequence[Finding], machine: Machine) -> list[Finding]:
     """Give a machine's findings the ids of earlier ones that mark out much the same runs."""
-    pairs = []
+    runs, pairs = machine.runs, []
+    earlier = [old for old in earlier if old.machine in (machine.name, *machine.members)]
     for place, finding in enumerate(findings):
         new = finding.covers(runs.attributes, runs.previous)
-        for old in (old for old in earlier if (old.machine, old.loses) == (finding.machine, finding.loses)):
+        for old in (old for old in earlier if old.loses == finding.loses):
             covered = old.covers(runs.attributes, runs.previous)
             pairs.append((overlap(new, covered), place, old.id))
     ids: dict[int, str] = {}

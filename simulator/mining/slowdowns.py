@@ -9,8 +9,8 @@ import pandas as pd
 
 from rulemine.conditions import Condition
 from rulemine.subgroups import Subgroup, find_subgroups, trimmed_mean
+from simulator.accounts.machine import Machine
 from simulator.accounts.runs import Runs
-from simulator.history import Machine
 from simulator.log import Floats, Mask
 from simulator.mining.findings import Kind, Slowdown, overlap
 from simulator.mining.relapses import with_relapses

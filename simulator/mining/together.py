@@ -7,7 +7,8 @@ import numpy as np
 from rulemine.conditions import matches
 from rulemine.measures import meets_pcs, pcs
 from rulemine.subgroups import find_subgroups, trimmed_mean
-from simulator.history import History, Machine
+from simulator.accounts.machine import Machine
+from simulator.history import History
 from simulator.log import Floats
 from simulator.mining.causes import Explanation
 from simulator.mining.contrast import behind_surge, contrast_products

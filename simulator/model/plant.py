@@ -13,7 +13,7 @@ from simulator.routing.routes import Routes
 Spread = tuple[float, ...]  # values that are equally likely
 Overlap = Literal["add", "multiply", "largest"]
 
-_STEPS = 32
+_STEPS, _MISHAP_STEPS = 32, 8
 
 
 def spread_of(values: Floats, steps: int = _STEPS) -> Spread:
@@ -44,6 +44,10 @@ class Mishap:
 
     def draw(self, rng: np.random.Generator, count: int, otherwise: float) -> Floats:
         return np.where(rng.random(count) < self.chance, draw(self.size, rng, count), otherwise)
+
+
+def mishap_of(sizes: Floats, occasions: int) -> Mishap:
+    return Mishap(len(sizes) / occasions, spread_of(sizes, _MISHAP_STEPS)) if len(sizes) else Mishap()
 
 
 @dataclass(frozen=True, kw_only=True)

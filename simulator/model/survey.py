@@ -1,18 +1,21 @@
 """What a plant is like, findings aside. Live queues need no more, and it takes little history to learn."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 
-from simulator.history import History, Machine
-from simulator.hours.calendar import Calendar
+from simulator.accounts.machine import Machine, Norms
+from simulator.history import History
 from simulator.hours.shifts import Shifts
+from simulator.log import Log
 from simulator.model.domains import Domain, as_learnt, learn_domains
 from simulator.options import Options
+from simulator.overview.constraint import Constraint, find_constraint
+from simulator.overview.lead_time import LeadTime, measure_lead_time
 from simulator.routing.routes import Routes, learn_routes
 from simulator.surges.detector import Limit
 from simulator.surges.profiles import Profile, learn_profile, profile_machine
 from simulator.threads import each
-from simulator.units import HOUR, WEEK
+from simulator.units import DAY, HOUR
 
 ENOUGH_WINDOWS = 8  # a threshold learnt from less history would take ordinary swings for surges
 
@@ -28,6 +31,8 @@ class Survey:
     batch_size: float = 1.0  # products in an average batch
     machines: dict[str, Profile] = field(default_factory=dict)
     routes: Routes = field(default_factory=lambda: Routes((), (), {}))
+    constraint: Constraint | None = None  # None, as the lead time is, in a model of format 1
+    lead_time: LeadTime | None = None
 
     @property
     def timezone(self) -> str:
@@ -43,13 +48,23 @@ class Survey:
         return as_learnt(self.attributes)
 
     @cached_property
-    def hours(self) -> Shifts:
-        """The shifts, for those who ask for the calendar of the same weeks again and again."""
-        return _RememberedShifts(self.shifts.spans, self.shifts.holidays, self.shifts.timezone)
+    def norms(self) -> dict[str, Norms]:
+        return {name: profile.norms for name, profile in self.machines.items() if profile.norms}
+
+    def members(self, machine: str) -> tuple[str, ...]:
+        return self.machines[machine].members if machine in self.machines else (machine,)
+
+    def window(self, log: Log, options: Options) -> History:
+        """Work up some recent rows of this plant, by its known pools, hours and usual times."""
+        if self.observed_s >= DAY or options.shifts:
+            return History(log, replace(options, shifts=options.shifts or self.shifts), self.norms)
+        always = Shifts(timezone=self.timezone)  # the hours that a few rows have not shown may well be worked
+        norms = {name: replace(one, week=always) for name, one in self.norms.items()}
+        return History(log, replace(options, shifts=always), norms)
 
     def limit(self, machine: str, options: Options) -> Limit | None:
         """Return what counts as a surge at the machine, or None while too little is known to say."""
-        threshold, window_s = options.stated(machine)
+        threshold, window_s = options.stated(machine, self.members(machine))
         profile = self.machines.get(machine)
         if profile is None:
             return None if threshold is None else Limit(threshold, window_s or HOUR)
@@ -64,23 +79,16 @@ class Survey:
 
 
 def survey_plant(history: History, options: Options) -> Survey:
-    profiles = each(partial(learn_profile, options=options), history.machines.values(), history.rows)
+    learnt = each(partial(learn_profile, options=options), history.machines.values(), history.rows)
+    profiles = dict(zip(history.machines, learnt, strict=True))
     return Survey(
         first=history.first,
         last=history.last,
-        shifts=options.shifts or history.learn_shifts(options.timezone),
+        shifts=history.hours.week,
         attributes=learn_domains(history),
         batch_size=history.batch_size,
-        machines=dict(zip(history.machines, profiles, strict=True)),
+        machines=profiles,
         routes=learn_routes(history),
+        constraint=find_constraint(history, profiles, options.timezone),
+        lead_time=measure_lead_time(history, profiles),
     )
-
-
-class _RememberedShifts(Shifts):
-    def calendar(self, first: float, last: float) -> Calendar:
-        return _weeks(self, first // WEEK, last // WEEK + 1)
-
-
-@lru_cache(8)
-def _weeks(shifts: Shifts, first: float, last: float) -> Calendar:
-    return Shifts.calendar(shifts, first * WEEK, last * WEEK)

@@ -19,7 +19,7 @@ from simulator.plant.draws import Draws, draw_times
 from simulator.plant.engine import Trace, simulate
 from simulator.plant.orders import LONGEST_S, Orders, Underway
 from simulator.surges.detector import Limit, Surge, SurgeDetector
-from simulator.units import HOUR, MINUTE, WEEK
+from simulator.units import HOUR, WEEK
 from simulator.wording import counted, duration, listed, moment
 
 MOST_PRODUCTS = 200_000
@@ -86,7 +86,7 @@ class Outcome:
 def play(orders: Orders, draws: Draws, model: Model, order: Ints | None = None) -> Outcome:
     trace = simulate(orders, draws, order)
     if trace.end.max(initial=0) > orders.begin + LONGEST_S:
-        week = duration(MINUTE * sum(end - begin for begin, end in model.shifts.spans))
+        week = duration(model.shifts.weekly_s)
         raise InputError(
             f"the plan would take over two years at {week} of work a week; "
             "check its releases and quantities, or set the shifts when making the model"
@@ -141,8 +141,8 @@ def _surges(machine: str, queue: Queue, limit: Limit, orders: Orders) -> list[Su
 def _next_morning(shifts: Shifts, after: float) -> float:
     """Return when work next resumes after a night, or the next midnight in a plant that has none."""
     calendar = shifts.calendar(after, after + WEEK)
-    nights = calendar.idle_to - calendar.idle_from >= _NIGHT_S
-    mornings = calendar.idle_to[nights & (calendar.idle_to > after)]
+    closed = calendar.closed
+    mornings = closed.end[(closed.lengths >= _NIGHT_S) & (closed.end > after)]
     if len(mornings):
         return float(mornings[0])
     today = moment(after, shifts.timezone)

@@ -1,6 +1,7 @@
 """Reading a whole log from files."""
 
 import glob
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from simulator.reading.formats.source import SUFFIXES
 from simulator.reading.options import DateOrder, ReadOptions
 from simulator.reading.roles import find_header, missing_column
 from simulator.reading.rows import Parsed, compact_events, compact_products
+from simulator.reading.states import find_state_column, meanings, propose_states
 from simulator.reading.streaming import Stream
 from simulator.reading.table import MOST_LISTED, Rejected
 from simulator.wording import counted, listed
@@ -58,6 +60,7 @@ def read_log(
     list_stream = Stream(compact_products, _like_the_log(options, events[0]), advance)
     products = _usable(list_stream.read(lists), lists) if lists else []
     _check_names(options, [*events, *products], [*log_stream.headers, *list_stream.headers], logs[0])
+    _check_states(options, events, logs[0])
     told = _Told(events, products, logs, lists)
     columns = Columns([part.rows for part in events]), Columns([part.rows for part in products])
     del events, products  # from here on the columns are freed one by one
@@ -91,13 +94,13 @@ class _Told:
 
     def reading(self, assembled: Assembled, streams: list[Stream], options: ReadOptions) -> Reading:
         guesses = [note for stream in streams for note in stream.notes]
+        used = {*self.roles.values(), *assembled.details.values()}
         return Reading(
             log=assembled.log,
             duplicates=assembled.duplicates,
             described=assembled.described,
-            left_out={
-                name: why for name, why in assembled.left_out.items() if name not in self.roles.values()
-            },
+            details=assembled.details,
+            left_out={name: why for name, why in assembled.left_out.items() if name not in used},
             notes=[*guesses, *self.notes, *assembled.notes, *self._notes(assembled, options)],
             files=self.logs,
             product_files=self.lists,
@@ -117,9 +120,19 @@ class _Told:
                 f"Clocks went back, so the time of {counted(self.ambiguous, 'row')} occurred twice. "
                 "The first is taken, unless work would then end before it starts."
             )
-        if unused := [group for group in options.groups if group not in assembled.log.machines]:
-            yield f"The log has no machine of these groups: {listed(unused)}."
         log = assembled.log
+        if unused := [
+            name for name, members in options.groups.items() if not set(members) & set(log.machines)
+        ]:
+            yield f"The log has no machine of these groups: {listed(unused)}."
+        if proposal := state_proposal(assembled):
+            header, states = proposal
+            words = ["--column", f"state={header}"]
+            words += [word for value, state in states.items() for word in ("--state", f"{value}={state}")]
+            yield (
+                f"{header!r} may tell set-ups and breakdowns from work. All its rows count as work now; "
+                f"if it does, say what its values mean, as in {shlex.join(words)}."
+            )
         if twins := differ_only_in_case(whole(pa.array(log.products.ids)).cast(pa.string())):
             yield f"Product ids that differ only in letter case are different products: {listed(twins, 4)}."
         if len(log) > 200 * len(log.products) and "product" not in options.columns:
@@ -128,6 +141,13 @@ class _Told:
                 "rows. If these are kinds of product, name the column of pieces or orders: "
                 "--column product=HEADER."
             )
+
+
+def state_proposal(assembled: Assembled) -> tuple[str, dict[str, str]] | None:
+    """Return a column that looks like a state and is not read as one, with a guess at its values."""
+    if "state" in assembled.details:
+        return None
+    return propose_states({header: list(one.categories) for header, one in assembled.log.context.items()})
 
 
 def _like_the_log(options: ReadOptions, events: Parsed) -> ReadOptions:
@@ -182,3 +202,22 @@ def _check_names(options: ReadOptions, parts: Sequence[Parsed], headers: list[st
             raise InputError(
                 f"There is no column {header!r} to include or exclude, only {listed(headers, 30)}."
             )
+
+
+def _check_states(options: ReadOptions, parts: Sequence[Parsed], file: Path) -> None:
+    """A value that no row has is misspelt, or meant for another column."""
+    if not options.states and "state" not in options.columns:
+        return
+    columns = Columns([part.rows for part in parts]).others()
+    header = find_state_column(columns, options)
+    if header is None:
+        raise missing_column("state", list(columns), options.columns, str(file))
+    values = columns[header].values.to_pylist()
+    if absent := [value for value in options.states if not find_header(value, values)]:
+        raise InputError(f"{header!r} has no value {absent[0]!r}, only {listed(map(repr, values))}.")
+    if not options.states and not any(meanings(header, columns[header], options)):
+        raise InputError(
+            f"{header!r} holds {listed(map(repr, values))}, and none is a plain word for a set-up or a "
+            "breakdown. Say what they mean with --state VALUE=setup and --state VALUE=down "
+            "(reading.states in the settings)."
+        )

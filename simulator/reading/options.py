@@ -1,14 +1,16 @@
 """What a user can say about their files."""
 
 import codecs
+from collections.abc import Iterable
 from typing import Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
-from simulator.reading.roles import ROLES
+from simulator.reading.roles import DETAIL_HEADERS, ROLES
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
+StateName = Literal["run", "setup", "down"]
 
 
 class ReadOptions(BaseModel):
@@ -27,11 +29,19 @@ class ReadOptions(BaseModel):
     include: tuple[str, ...] = ()  # columns that are attributes, whatever they look like
     exclude: tuple[str, ...] = ()
     groups: dict[str, tuple[str, ...]] = {}  # work centre -> the machines that share its queue
+    pools: bool = True  # whether machines outside `groups` are pooled where the log shows one queue
+    states: dict[str, StateName] = {}  # what the values of the state column mean
 
     @property
     def without_role(self) -> tuple[str, ...]:
-        """A column that the user has included or excluded is not given a role by guessing."""
-        return (*self.include, *self.exclude)
+        """The columns that the user has put to another use, and that get no role by guessing."""
+        details = (header for role, header in self.columns.items() if role in DETAIL_HEADERS)
+        return (*self.include, *self.exclude, *details)
+
+    def stated_pools(self, machines: Iterable[str]) -> dict[str, tuple[str, ...]]:
+        """Return the groups, and with pools switched off, a pool of one for each other machine."""
+        grouped = {name for members in self.groups.values() for name in members}
+        return {name: (name,) for name in machines if not self.pools and name not in grouped} | self.groups
 
     def for_products(self) -> "ReadOptions":
         return self.model_copy(update={"sheet": self.products_sheet})
@@ -66,8 +76,9 @@ class ReadOptions(BaseModel):
     @classmethod
     def _known_roles(cls, columns: dict[str, str]) -> dict[str, str]:
         columns = {role.strip().lower(): header for role, header in columns.items()}
-        if unknown := [role for role in columns if role not in ROLES]:
-            raise ValueError(f"{unknown[0]!r} is not a role; the roles are {', '.join(ROLES)}")
+        roles = (*ROLES, *DETAIL_HEADERS)
+        if unknown := [role for role in columns if role not in roles]:
+            raise ValueError(f"{unknown[0]!r} is not a role; the roles are {', '.join(roles)}")
         return columns
 
     @field_validator("groups")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from simulator.reading.cells.text import Coded
-from simulator.reading.roles import ACTIVITIES, CASES, ORDERS, candidates, header_key
+from simulator.reading.roles import ACTIVITIES, CASES, ORDERS, TOOL_GROUPS, TOOLS, candidates, header_key
 from simulator.reading.table import Table
 from simulator.wording import listed
 
@@ -41,6 +41,10 @@ def better_guesses(table: Table, named: Mapping[str, str]) -> dict[str, str]:
         blanks = table.data[machines[0]].null_count - table.data[activities[0]].null_count
         if blanks >= max(20, 0.02 * len(table)):
             guesses["machine"] = activities[0]
+    tools = [header for header in machines if header_key(header) in TOOLS]
+    grouped = any(header_key(header) in TOOL_GROUPS for header in table.data.column_names)
+    if "machine" not in named and tools and grouped and header_key(machines[0]) in ACTIVITIES:
+        guesses["machine"] = tools[0]
     return guesses
 
 
@@ -50,7 +54,11 @@ def guess_notes(guesses: Mapping[str, str], headers: Sequence[str]) -> Iterator[
 
 
 def _rivals(role: str, roles: Mapping[str, str], headers: Sequence[str]) -> Iterator[str]:
-    if rivals := [header for header in candidates(role, headers) if header not in roles.values()]:
+    others = [header for header in candidates(role, headers) if header not in roles.values()]
+    # Beside a machine, an activity is the operation and a tool is context. But a resource may be a person.
+    no_rivals = TOOLS if "resource" in header_key(roles[role]) else (*ACTIVITIES, *TOOLS)
+    others = [header for header in others if header_key(header) not in no_rivals]
+    if rivals := [header for header in others if not candidates("pool", [header])]:
         yield (
             f"The {role} is read from {roles[role]!r}, not {listed(map(repr, rivals))}. "
             f'To change that, give --column "{role}={rivals[0]}".'

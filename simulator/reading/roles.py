@@ -46,6 +46,8 @@ ORDERS = _numbered("serial, work order, production order, shop order, order, job
 ORDERS = tuple(key for key in ORDERS if key not in _keys("service, service name, service code, job name"))
 ACTIVITIES = _keys("concept:name, activity en") + _numbered("activity, operation, task, process step")
 _MACHINES = _numbered("machine, work centre, work center, workstation, station, workplace, equipment")
+TOOLS = _numbered("tool")  # a wafer fab's word for a machine, and elsewhere what is clamped in one
+TOOL_GROUPS = _numbered("tool group, toolset, tool family")
 
 # The headers of each role, the likeliest first. ISDD and its like are SAP's field names.
 HEADERS: dict[str, tuple[str, ...]] = {
@@ -58,7 +60,7 @@ HEADERS: dict[str, tuple[str, ...]] = {
         "unitid",
         "itemid",
     ),
-    "machine": (*_MACHINES, "arbpl", *_numbered("resource"), "orgresource", *ACTIVITIES),
+    "machine": (*_MACHINES, "arbpl", *_numbered("resource"), "orgresource", *ACTIVITIES, *TOOLS),
     "start": (*_timed(_STARTS), "timein", "isdz"),
     "end": (*_timed(_ENDS), "timeout", "iedz"),
     "time": _keys("time:timestamp, timestamp, event time, event timestamp, datetime, time, ts"),
@@ -79,6 +81,29 @@ HEADERS: dict[str, tuple[str, ...]] = {
     "due": (*_timed("due"), *_dated("due"), "deadline"),
 }
 ROLES = tuple(HEADERS)
+
+# Columns that describe the work. They keep their headers in parsed rows, and are read when a log is put
+# together. So stored rows gain from a later setting, and a row that is sent again is still a duplicate.
+_PLANNED_TIMES = tuple(
+    plan + kind + unit
+    for plan in _keys("planned, plan, standard, std, target, norm, estimated, expected")
+    for kind in ("", "run", "processing", "cycle", "work")
+    for length in ("", "time", "duration")
+    for unit in (length + name for name in ("", "seconds", "sec", "s", "minutes", "min", "hours", "hrs", "h"))
+    if unit
+)
+DETAIL_HEADERS: dict[str, tuple[str, ...]] = {
+    "operation": (*ACTIVITIES, *_keys("operation description, op")),
+    "pool": (
+        *TOOL_GROUPS,
+        *_numbered("pool, machine group, resource group, work centre, work center"),
+        "arbpl",
+    ),
+    "state": _keys(
+        "state, machine state, status, machine status, report type, time type, activity type, type"
+    ),
+    "planned": _PLANNED_TIMES,
+}
 PRODUCT_ROLES = ("product", "batch", "quantity", "release", "due")
 TIME_ROLES = ("start", "end", "time", "arrival")
 _KNOWN = frozenset(key for keys in HEADERS.values() for key in keys)
@@ -155,7 +180,7 @@ def _bare_key(header: str) -> str:
 
 @lru_cache
 def _ranks(role: str) -> dict[str, int]:
-    return {key: rank for rank, key in enumerate(HEADERS[role])}
+    return {key: rank for rank, key in enumerate((HEADERS | DETAIL_HEADERS)[role])}
 
 
 def _named(wanted: Sequence[str], headers: Sequence[str], named: Mapping[str, str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from simulator.log import Floats, Ints, Mask
+from simulator.log import Floats, Ints, Mask, State
 from simulator.reading.cells.dates import DAY_S
 from simulator.reading.cells.numbers import read_numbers
 from simulator.reading.cells.text import Coded, as_text, matches, trim
@@ -16,6 +16,7 @@ from simulator.reading.lifecycle import read_lifecycle, split_times
 from simulator.reading.options import DateOrder, ReadOptions
 from simulator.reading.remarks import role_notes
 from simulator.reading.roles import ROLES, TIME_ROLES, event_roles, product_roles
+from simulator.reading.states import NO_PRODUCT, find_state_column, read_states
 from simulator.reading.table import MOST_LISTED, Rejected, Table
 
 NUMBER_COLUMNS = ("start", "end", "arrival", "release", "due", "quantity", "step")  # the rest are text
@@ -118,6 +119,8 @@ class _Parser:
         for role in ("product", "machine", "next_machine", "batch", "row_id"):
             if role in self.roles:
                 names = Coded.of(self.table.data[self.roles[role]]).trimmed()
+                if role == "product" and "machine" in required and (names.codes < 0).any():
+                    names = self._with_stand_ins(names)
                 self.columns[role] = names.to_arrow()
                 if role == "product":
                     self._skip_empty_rows(np.flatnonzero(names.codes < 0))
@@ -185,6 +188,22 @@ class _Parser:
         return Parsed(
             self.table.name, rows, lines.astype(np.int32), rejected, self.rejected_count, *understood
         )
+
+    def _with_stand_ins(self, products: Coded) -> Coded:
+        """Give an id of its own to each whole set-up or breakdown that names no product."""
+        data, roles = self.table.data, self.roles
+        others = {
+            one: Coded.of(data[one]).trimmed() for one in data.column_names if one not in roles.values()
+        }
+        header = find_state_column(others, self.options)
+        if header is None or not {"start", "end"} <= roles.keys():
+            return products
+        booked = (products.codes < 0) & (read_states(header, others[header], self.options) != State.RUN)
+        booked &= np.asarray(trim(as_text(data[roles["end"]])).is_valid())
+        machine, start = (as_text(data[roles[role]]) for role in ("machine", "start"))
+        dates = [as_text(data[roles[role]]) for role in _DATE_ROLES if role in roles]
+        ids = pc.binary_join_element_wise(NO_PRODUCT.rstrip(), machine, *dates, start, " ")
+        return Coded.of(pc.if_else(booked, ids, as_text(products.to_arrow())))
 
     def _skip_empty_rows(self, suspects: Ints) -> None:
         if len(suspects):

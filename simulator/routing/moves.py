@@ -27,21 +27,27 @@ class Moves:
 def recent_moves(history: History) -> Moves:
     """Products that were under way when the log began or ended do not show where ways begin or end."""
     products = _sample(history)
-    row, machine, start, end = _visits(history, products)
-    opens, closes = np.diff(row, prepend=-1) != 0, np.diff(row, append=-1) != 0
-    first, last = history.calendar.working([history.first, history.last])
-    gap_s = (start[1:] - end[:-1])[~closes[:-1]]
+    row_of = np.full(len(history.products), -1, np.int32)
+    row_of[products] = np.arange(len(products))
+    rows = np.flatnonzero((row_of >= 0)[history.visits.product])
+    visits, following = history.visits[rows], history.floor.next_pool[rows]
+    row, machine, opens, closes = row_of[visits.product], visits.pool, visits.previous < 0, following < 0
+    working = history.calendar.working
+    first, last = working([history.first, history.last])
+    start, end = working(np.where(np.isnan(visits.start), visits.arrival, visits.start)), working(visits.end)
+    came_from = visits.previous[~opens]
+    gap_s = start[~opens] - working(history.visits.end[came_from])
     enters = opens & (start - first >= _longest(gap_s, machine[~opens], machine, last - first))
     enters = enters if enters.any() else opens
-    settled = last - end >= _longest(gap_s, machine[~closes], machine, last - first)
+    settled = last - end >= _longest(gap_s, history.visits.pool[came_from], machine, last - first)
     # Of later visits only those that went on are known, so counting them would make leaving seem rare.
     too_few = np.bincount(machine, settled) < np.minimum(np.bincount(machine) / 4, _ENOUGH)
     known = settled | (~closes & too_few[machine])
     moved = np.r_[row[enters], row[known]]
     source = np.r_[np.full(enters.sum(), OUTSIDE), machine[known]]
-    target = np.r_[machine[enters], np.where(closes, OUTSIDE, np.roll(machine, -1))[known]]
+    target = np.r_[machine[enters], following[known]]
     batch = history.batches.of_product[products]
-    independence = _independence(batch[moved], source, target)
+    independence = _independence(moved, batch[moved], source, target)
     weight = 1 / np.bincount(batch)[batch[moved]] if independence < _INDEPENDENT else np.ones(len(moved))
     return Moves(products, moved, source, target, weight, together=independence <= _TOGETHER)
 
@@ -61,24 +67,6 @@ def _sample(history: History) -> Ints:
     return np.asarray(products[np.argsort(rank, kind="stable")[:_PRODUCTS]])
 
 
-def _visits(history: History, products: Ints) -> tuple[Ints, Ints, Floats, Floats]:
-    """Return the sample's visits product by product, in working time. One that waits has no end."""
-    chosen, row_of = np.zeros(len(history.products), bool), np.zeros(len(history.products), np.int32)
-    chosen[products], row_of[products] = True, np.arange(len(products))
-    parts = []
-    for number, machine in enumerate(history.machines.values()):
-        visits, waiting = machine.visits, machine.visits.waiting
-        made, waits = np.flatnonzero(chosen[visits.product]), chosen[waiting.product]
-        row = row_of[np.r_[visits.product[made], waiting.product[waits]]]
-        start = np.r_[visits.start[made], waiting.arrival[waits]]
-        end = np.r_[visits.end[made], np.full(waits.sum(), np.nan)]
-        parts.append((row, np.full(len(row), number), start, end))
-    row, where, start, end = map(np.concatenate, zip(*parts, strict=True))
-    order = np.lexsort((end, start, row))
-    working = history.calendar.working
-    return row[order], where[order], working(start[order]), working(end[order])
-
-
 def _longest(gap_s: Floats, seen_at: Ints, asked_at: Ints, span_s: float) -> Floats:
     """Return, for each machine asked, a time that its gaps between visits hardly ever reach.
 
@@ -89,9 +77,9 @@ def _longest(gap_s: Floats, seen_at: Ints, asked_at: Ints, span_s: float) -> Flo
     return np.asarray(longest.reindex(asked_at).fillna(0).clip(lower=0))
 
 
-def _independence(batch: Ints, source: Ints, target: Ints) -> float:
+def _independence(row: Ints, batch: Ints, source: Ints, target: Ints) -> float:
     """Return how often two moves from a machine part ways within a batch, over how often between batches."""
-    order = np.lexsort((batch, source))
+    order = np.lexsort((row, batch, source))
     parts: Mask = np.diff(target[order]) != 0
     same_source, same_batch = np.diff(source[order]) == 0, np.diff(batch[order]) == 0
     within, between = parts[same_source & same_batch], parts[same_source & ~same_batch]

@@ -9,7 +9,7 @@ from simulator.flow.queues import Queue
 from simulator.log import Floats
 from simulator.units import MINUTE
 
-Cause = Literal["products", "stoppage", "inflow"]
+Cause = Literal["products", "size", "stoppage", "closed", "blocked", "inflow"]
 
 
 @dataclass(frozen=True)

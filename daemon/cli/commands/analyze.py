@@ -18,6 +18,8 @@ def analyze(
     date_order: shared.DateOrder = None,
     include: shared.Include = None,
     exclude: shared.Exclude = None,
+    state: shared.States = None,
+    no_pools: shared.NoPools = False,
     machine: shared.Machines = None,
     threshold: shared.Threshold = None,
     window: shared.Window = None,
@@ -33,29 +35,32 @@ def analyze(
         Path | None, Option(metavar="OUT.html", help="Save a report: one file that can be mailed.")
     ] = None,
     contrast: Annotated[Path | None, Option(metavar="OUT.csv", help="Save the contrast dataset.")] = None,
+    visits: Annotated[
+        Path | None, Option(metavar="OUT.csv", help="Save the visit table, which every figure is a sum over.")
+    ] = None,
     together: Annotated[bool, Option("--together", help="Also mine all machines as one.")] = False,
     json: shared.JsonOut = None,
 ) -> None:
-    """Find the surges in a log, and the products that cause them."""
+    """Find where a plant's time goes, its surges, and the products that cause them."""
     from daemon.cli import inputs, outputs, summaries, terminal
-    from daemon.documents import analysis_document, contrast_sheet, finding_document, reading_document
+    from daemon.documents import analysis_document, finding_document, reading_document
+    from daemon.sheets import contrast_sheet, visit_sheet
     from daemon.spreadsheet import csv_file
     from simulator import analysis
-    from simulator.history import History
     from simulator.methods import METHODS
 
-    outputs.check_outputs([model, report, contrast, json], [*logs, products, config])
+    outputs.check_outputs([model, report, contrast, visits, json], [*logs, products, config])
     settings = inputs.settings_from(
         config,
         timezone,
-        reading=inputs.reading_section(column, date_order, include, exclude),
+        reading=inputs.reading_section(column, date_order, include, exclude, state, no_pools),
         **inputs.surge_sections(machine, threshold, window, shift),
         mining={"method": method and method.value},
     )
     previous = inputs.open_model(model) if model and model.is_file() and model.stat().st_size else None
     with terminal.progress() as step:
         reading = inputs.open_log(logs, products, settings, step)
-        history = History(reading.log, settings.options().shifts)
+        history = inputs.work_up(reading, settings)
         reading = replace(reading, log=reading.log.without_rows())  # a seventh of a large log's memory
         result = analysis.analyze(history, settings.options(), previous, step)
         miner = METHODS[result.model.method]
@@ -66,6 +71,8 @@ def analyze(
             outputs.write_file(model, replace(result.checked_model, reading=as_read).to_json())
         if contrast:
             outputs.write_file(contrast, csv_file(contrast_sheet(result)))
+        if visits:
+            outputs.write_file(visits, csv_file(visit_sheet(history, result.model.timezone)))
     notes = [*reading.notes, *result.notes]
     if report:
         from daemon.pages.report import report_file
@@ -76,5 +83,5 @@ def analyze(
         if anywhere is not None:
             document["findings_together"] = [finding_document(one, result.model) for one in anywhere]
         outputs.write_json(json, document)
-    if not any(map(outputs.to_stdout, (json, model, report, contrast))):
+    if not any(map(outputs.to_stdout, (json, model, report, contrast, visits))):
         summaries.show_analysis(reading, result, notes, anywhere)

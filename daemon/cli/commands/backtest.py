@@ -19,6 +19,8 @@ def backtest(
     date_order: shared.DateOrder = None,
     include: shared.Include = None,
     exclude: shared.Exclude = None,
+    state: shared.States = None,
+    no_pools: shared.NoPools = False,
     machine: shared.Machines = None,
     threshold: shared.Threshold = None,
     window: shared.Window = None,
@@ -34,13 +36,14 @@ def backtest(
     from simulator import backtest as trial
 
     outputs.check_outputs([json], [*logs, products, config])
-    reading = inputs.reading_section(column, date_order, include, exclude)
+    reading = inputs.reading_section(column, date_order, include, exclude, state, no_pools)
     settings = inputs.settings_from(
         config, timezone, reading=reading, **inputs.surge_sections(machine, threshold, window, shift)
     )
     every_s = parse_duration(every) if every else None
     with terminal.progress() as step:
         read = inputs.open_log(logs, products, settings, step)
+        inputs.work_up(read, settings)
         result = trial.backtest(read.log, settings.options(), every_s, step)
     for note in [*read.notes, *map(str, read.rejected[:3])]:
         terminal.warn(note)

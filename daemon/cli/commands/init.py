@@ -17,6 +17,8 @@ def init(
     date_order: shared.DateOrder = None,
     include: shared.Include = None,
     exclude: shared.Exclude = None,
+    state: shared.States = None,
+    no_pools: shared.NoPools = False,
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="Such as cp1250, if accents come out wrong.")
     ] = None,
@@ -31,7 +33,7 @@ def init(
     from daemon.settings.draft import draft_settings, local_zone
 
     outputs.check_outputs([out], [*logs, products])
-    section = inputs.reading_section(column, date_order, include, exclude)
+    section = inputs.reading_section(column, date_order, include, exclude, state, no_pools)
     settings = inputs.settings_from(
         None, timezone or local_zone(), reading=section | {"encoding": encoding, "sheet": sheet}
     )

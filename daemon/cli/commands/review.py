@@ -96,4 +96,4 @@ def _show(model: "Model", given: "Verdicts") -> None:
     terminal.say_list(
         (rule.id, rule_sentence(rule) + summaries.verdict_on(rule.id, model)) for rule in rules[:MOST_RULES]
     )
-    summaries.say_rest(len(rules) - MOST_RULES, "more rule")
+    terminal.say_rest(len(rules) - MOST_RULES, "more rule")

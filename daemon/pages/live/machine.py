@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from daemon.documents import iso
+from daemon.documents import account_document, iso
 from daemon.pages.findings import ranks
 from daemon.pages.live.now import state_of
 from daemon.pages.live.responses import PageRoute, page
@@ -70,8 +70,10 @@ def machine_page(
         span = _asked_span(_history(db, name), last, since, until, zone)
         found = surges.started(db, span.since, span.until + 1, name)
         view, totals = _view(db, name, span, found, zone), queues.totals(db, name, span.since, span.until)
+        survey = site.knowledge(db).survey
     listed = sorted(largest(found, _MOST_LISTED), key=lambda one: -one.surge.start)
     values = {"view": view, "span": span, "totals": totals, "listed": listed, "last": last, "spans": SPANS_S}
+    values |= {"survey": survey, "account": account_document(survey.machines.get(name))}
     return page(request, "machine.html", machine=machine, state=state_of(machine), **values)
 
 
@@ -92,9 +94,9 @@ def surge_page(request: Request, service: TheService, id: str) -> Response:
 
 
 def _history(db: Db, machine: str) -> Span:
-    (hour,) = db.execute("SELECT min(hour) FROM hours WHERE machine = ?", (machine,)).fetchone()
     clock = state.get(db, "clock")
-    first = clock - HOUR if hour is None else hour * HOUR
+    first = queues.first_time(db, machine)
+    first = first if first <= clock else clock - HOUR
     return Span(first, clock, first, clock)
 
 

@@ -1,6 +1,5 @@
 """Now: every machine as it stands, worst first, and the flagged batches that are coming."""
 
-import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,7 +14,7 @@ from daemon.service.flagging import EXPECTED_FOR_S
 from daemon.store import Db, queues, state
 from daemon.web.requests import TheService
 from simulator.units import DAY, HOUR
-from simulator.wording import counted
+from simulator.wording import counted, in_natural_order
 
 router = APIRouter(route_class=PageRoute)
 
@@ -55,7 +54,7 @@ def now_page(request: Request, service: TheService) -> Response:
         faults=faults,
         headline=headline(machines),
         tiles=tiles[:shown],
-        empty_machines=sorted((one.machine["machine"] for one in tiles[shown:]), key=_numbers_in_order),
+        empty_machines=sorted((one.machine["machine"] for one in tiles[shown:]), key=in_natural_order),
         flags=flags,
         ranks=ranks(model),
     )
@@ -93,10 +92,6 @@ def data_faults(status: Document) -> list[str]:
 def _worst_first(tile: Tile) -> tuple[float, ...]:
     machine = tile.machine
     return _URGENCY.get(tile.state, 2), -(machine["queue_work_s"] or 0), -machine["queue"], -tile.recent_peak
-
-
-def _numbers_in_order(name: str) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), name.casefold())
 
 
 def _tile(db: Db, machine: Document, clock: float) -> Tile:

@@ -3,7 +3,9 @@
 "use strict";
 
 window.charts = (() => {
-  const SYMBOLS = { products: "diamond", stoppage: "square", inflow: "triangle-up" };
+  const SYMBOLS = {
+    products: "diamond", size: "cross", stoppage: "square", closed: "triangle-down", blocked: "x", inflow: "triangle-up",
+  };
   const MOST_SHADED = 40;
   const REACH_PX = 16;
   const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();

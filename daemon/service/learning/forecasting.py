@@ -162,5 +162,5 @@ def _announce(site: Site, db: Db, document: Document) -> None:
         name = machine["machine"]
         subjects = [f"forecast {name} {behind}" for behind in machine["batches"] or [plan]]
         likely = machine["surge_probability"] >= site.settings.forecast.alert_from
-        if likely and site.options.watches(name) and not any(outbox.was_raised(db, one) for one in subjects):
+        if likely and site.watches(db, name) and not any(outbox.was_raised(db, one) for one in subjects):
             site.announce(db, "surge.forecast", subjects[0], messages.surge_forecast(machine), "/plan")

@@ -114,6 +114,7 @@ def adopt(site: Site, db: Db, mined: MiningResult) -> None:
     earlier, clock = site.knowledge(db).model, state.get(db, "clock")
     model = with_latest_verdicts(mined.model, earlier) if earlier else mined.model
     site.learn(db, model)
+    watch.follow_pools(site, db)
     state.put(db, "notes", mined.notes)
     state.put(db, "evidence", mined.evidence)
     state.put(db, "model_outdated", False)
@@ -138,7 +139,7 @@ def _as_stored(explanation: Explanation, analysis: Analysis) -> StoredSurge:
     surge, history = explanation.surge, analysis.history
     machine, limit = history.machines[surge.machine], analysis.model.machines[surge.machine].limit
     drained = drained_at(surge, limit, machine.queue, surge.start, history.last)
-    known = details(explanation, machine, history.products, analysis.model)
+    known = details(explanation, machine, analysis.model)
     return StoredSurge(surge, limit, drained, details=Packed.of(known))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -12,11 +12,14 @@ from daemon.service.site import Site
 from daemon.store import Db, surges
 from daemon.store.loading import bearing_on, load_log
 from daemon.store.surges import StoredSurge
-from simulator.history import History, Machine
-from simulator.log import Ints, Products
+from simulator.accounts.machine import Machine
+from simulator.hours.shifts import Shifts
+from simulator.log import Ints
 from simulator.mining.causes import Explanation, explain_surges
 from simulator.mining.findings import Finding
-from simulator.model import Model
+from simulator.model import Model, Survey
+from simulator.surges.detector import Cause
+from simulator.units import DAY
 
 _MOST_BATCHES, _MOST_PRODUCTS = 20, 60
 
@@ -33,13 +36,12 @@ def explain(site: Site, db: Db, unexplained: Sequence[StoredSurge]) -> list[Stor
     return explained
 
 
-def details(
-    explanation: Explanation, machine: Machine, products: Products, model: Model | None
-) -> dict[str, Any]:
+def details(explanation: Explanation, machine: Machine, model: Model | None) -> dict[str, Any]:
     """Return the time lost by cause, and the batches that were on the machine, costliest first."""
-    runs, visits = machine.runs, machine.visits
+    runs, visits, products = machine.runs, machine.visits, machine.floor.products
+    lost_s = explanation.run_lost_s + explanation.run_size_s
     findings = [one for one in model.flagging if one.machine == machine.name] if model else []
-    batches, costliest = [], np.argsort(-explanation.run_lost_s, kind="stable")[:_MOST_BATCHES]
+    batches, costliest = [], np.argsort(-lost_s, kind="stable")[:_MOST_BATCHES]
     for place in costliest:
         run = explanation.runs[place]
         own = explanation.visits[runs.of_visit[explanation.visits] == run]
@@ -50,13 +52,14 @@ def details(
                 "batch": batch if isinstance(batch, str) else names[0],
                 "products": len(own),
                 "product_ids": names[:_MOST_PRODUCTS],
-                "lost_s": max(round(explanation.run_lost_s[place]), 0),
+                "lost_s": round(lost_s[place]),
+                "size_s": round(explanation.run_size_s[place]),
                 "attributes": _known(runs.attributes.iloc[run].dropna().to_dict()),
             }
         )
     _name_findings(batches, explanation.runs[costliest], machine, findings)
     return {
-        "lost_s": {cause: round(lost_s) for cause, lost_s in explanation.lost_s.items()},
+        "lost_s": {cause: round(seconds) for cause, seconds in explanation.lost_s.items()},
         "batches": batches,
     }
 
@@ -89,20 +92,34 @@ def _explained(site: Site, db: Db, here: list[StoredSurge], since: float, until:
     loaded = load_log(db, bearing_on(since, until), site.read_options, known.learnt)
     if loaded is None:
         return here
-    history = History(loaded.log, site.options.shifts)
-    flows = site.presumption(db).apply(loaded.log, loaded.until).flows
+    plant = site.presumption(db).apply(loaded.log, loaded.until)
+    machines = plant.history.machines if plant.history else {}
     slowdowns = (*known.model.findings, *known.model.harmless) if known.model else ()
 
     def one(stored: StoredSurge) -> StoredSurge:
-        surge = stored.surge
-        machine = history.machines.get(surge.machine)
-        if machine is None or not len(machine.visits):  # it has done nothing for all that time
-            lost_s = {"inflow": 0, "stoppage": stored.limit.window_s, "products": 0}
-            return replace(
-                stored, surge=replace(surge, cause="stoppage"), details={"lost_s": lost_s, "batches": []}
-            )
-        machine = replace(machine, visits=flows[surge.machine].standing(surge.start))
+        surge, machine = stored.surge, machines.get(stored.surge.machine)
+        if machine is None and stored.withdrawn and stored.details:
+            return stored
+        if machine is None or not len(machine.visits):
+            return _standstill(stored, known.survey)
+        visits, waiting = plant.flows[surge.machine].standing(surge.start)
+        if len(visits) > len(machine.visits) or len(waiting) or len(machine.waiting):
+            machine = replace(machine, visits=visits, waiting=waiting)
         (why,) = explain_surges([surge], machine, known.survey.profile(machine, stored.limit), slowdowns)
-        return replace(stored, surge=why.surge, details=details(why, machine, history.products, known.model))
+        return replace(stored, surge=why.surge, details=details(why, machine, known.model))
 
     return [one(stored) for stored in here]
+
+
+def _standstill(stored: StoredSurge, survey: Survey) -> StoredSurge:
+    """Explain a surge at a machine that did nothing for all that time: it was closed, or else it stood."""
+    surge, window_s = stored.surge, stored.limit.window_s
+    norms = survey.norms.get(surge.machine)
+    week = norms.week if norms and survey.observed_s >= DAY else Shifts()
+    open_s = round(
+        float(week.calendar(surge.start, surge.start).between(surge.start - window_s, surge.start))
+    )
+    lost_s: dict[Cause, int] = dict.fromkeys(get_args(Cause), 0)
+    lost_s.update({"stoppage": open_s, "closed": window_s - open_s})
+    cause = max(lost_s, key=lost_s.__getitem__)
+    return replace(stored, surge=replace(surge, cause=cause), details={"lost_s": lost_s, "batches": []})

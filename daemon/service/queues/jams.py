@@ -27,7 +27,7 @@ def review(site: Site, db: Db, spans: Sequence[Span], clock: float, news_from: f
         window_s = limit.window_s if limit else HOUR
         recent = queues.load_queue(db, machine, clock - window_s, clock).at([clock - window_s, clock])
         queues.set_current(db, machine, recent[1], recent[1] - recent[0])
-        watched = limit if site.options.watches(machine) else None
+        watched = limit if site.watches(db, machine) else None
         for since, until in merged(spans, window_s):
             new += _detect(
                 db, machine, watched, min(since, clock // MINUTE * MINUTE), until + window_s, clock
@@ -60,6 +60,13 @@ def reconcile(db: Db, known: list[StoredSurge], found: list[StoredSurge], clock:
     return new
 
 
+def withdraw(db: Db, machine: str, clock: float) -> None:
+    """Take back the surges of a queue that is no more, as its machines are now pooled in another way."""
+    reconcile(db, surges.started(db, 0, np.inf, machine), [], clock)
+    for stored in surges.undrained(db, machine):
+        surges.save(db, replace(stored, drained=clock))
+
+
 def close_alerts(site: Site, db: Db) -> None:
     drained = surges.to_close(db)
     for stored in explain(site, db, drained):  # the rows of the products that waited are in by now
@@ -68,7 +75,7 @@ def close_alerts(site: Site, db: Db) -> None:
             db,
             "surge.ended",
             f"surge {stored.id}",
-            messages.surge_ended(site, stored),
+            messages.surge_ended(site, db, stored),
             f"/surges/{stored.id}",
         )
 

@@ -36,6 +36,23 @@ def reconsider(db: Db, since: float) -> None:
     mark(db, [(max(first, since), last) for first, last in events.reopen(db, ids)])
 
 
+def follow_pools(site: Site, db: Db) -> None:
+    """Mark the past of each machine whose pool has changed, and drop the queues that are no more."""
+    pool_of, before = site.pool_of(db), state.get(db, "pools", {})
+    state.put(db, "pools", {machine: pool for machine, pool in pool_of.items() if pool != machine})
+    left = {
+        before.get(machine, machine)
+        for machine, pool in pool_of.items()
+        if before.get(machine, machine) != pool
+    }
+    since = min((queues.first_time(db, name) for name in left), default=np.inf)
+    for name in set(queues.current(db)) - set(pool_of.values()):
+        jams.withdraw(db, name, state.get(db, "clock", 0))
+        queues.forget(db, name)
+    if since < np.inf:
+        reconsider(db, since)
+
+
 def settle(site: Site, db: Db, old_news: bool = False) -> None:
     """Work out the marked spans, and the time that has passed. `old_news`: no rows have changed."""
     before, clock = state.get(db, "clock"), _event_clock(db, site.now())
@@ -73,7 +90,8 @@ def _survey_if_due(site: Site, db: Db) -> bool:
     since = (db.execute(_LATEST, (1, _PRODUCTS_AT_ONCE)).fetchone() or (0,))[0]
     state.put(db, "rows_surveyed", taken)
     if loaded := load_log(db, not_waiting(since, state.get(db, "clock", 0)), site.read_options):
-        site.learn(db, survey_plant(History(loaded.log, site.options.shifts), site.options))
+        site.learn(db, survey_plant(History(loaded.log, site.options), site.options))
+        follow_pools(site, db)
         reconsider(db, since)
     return True
 
@@ -105,6 +123,7 @@ def _redo(site: Site, db: Db, presumption: Presumption, span: Span, late: bool) 
             return _redo(site, db, presumption, span, late)
         queues.replace_hours(db, plant.flows, low, high)
         _give_up(db, loaded, plant, low, high)
+    events.settle_machine_rows(db)
     return since, until
 
 

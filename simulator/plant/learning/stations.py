@@ -6,16 +6,16 @@ from typing import get_args
 
 import numpy as np
 
-from simulator.history import Machine
+from simulator.accounts.machine import Machine
+from simulator.accounts.stops import SMALLEST_RUN, far_above
 from simulator.log import Floats, Ints, Mask
+from simulator.mining.causes import LEEWAY
 from simulator.mining.findings import Slowdown
-from simulator.model.plant import Mishap, Overlap, Spread, Station, combined, spread_of
-from simulator.plant.learning.outliers import far_above, mishap_of
+from simulator.model.plant import Mishap, Overlap, Spread, Station, combined, mishap_of, spread_of
 from simulator.surges.profiles import usual
-from simulator.units import MINUTE
 
 _ENOUGH = 10  # observations, to learn one thing apart from another
-_SMALLEST_RUN = 3  # visits, to tell a slow batch from a slow piece
+_RARE = 0.05  # of visits may meet a pause, for those to count as breakdowns
 _LOADS_FROM = 1.5  # visits at once, on average
 
 
@@ -31,46 +31,51 @@ class _Work:
     per_piece_s: Spread
     variation: Spread
     odd_batches: Mishap
-    stop_s: Floats  # by visit: a breakdown that was logged as work
-
-
-@dataclass(frozen=True)
-class _Pauses:
-    setup_s: Spread
-    handling_s: Spread
-    transport_s: Spread
-    stop_s: Floats  # by visit
 
 
 def fit_station(machine: Machine, slowdowns: Sequence[Slowdown], recent: int) -> Fit:
-    """Measure the last `recent` visits, with the effect of the slowdowns taken out."""
+    """Measure the last `recent` visits, with the effect of the slowdowns and of breakdowns taken out."""
     visits, runs = machine.visits, machine.runs
     if not len(visits):
         return Fit(Station(work_s=(0.0,)), visits.product, np.empty(0))
     served, switches, load = _loads(machine, recent)
-    run, quantity = runs.of_visit[served], np.fmax(visits.quantity[served], 1e-9)
-    overlap, factor, set_up_longer = _slowed(
-        machine, [one for one in slowdowns if one.machine == machine.name]
-    )
+    run, quantity = runs.of_visit[served], np.fmax(visits.weight[served], 1e-9)
+    own = [one for one in slowdowns if one.machine == machine.name]
+    overlap, factor, set_up_longer = _slowed(machine, own)
     work_s, pause_s, queued_s = _times(machine, served, switches)
-    work = _work(work_s / quantity / factor[run], quantity, run)
-    pause_s[switches & set_up_longer[run] | visits.first[served]] = np.nan
-    pauses = _pauses(pause_s, queued_s, switches, usual(work_s))
-    stop_s = work.stop_s + pauses.stop_s
+    changeovers = switches & set_up_longer[run]
+    in_job_s, ahead_s = (np.where(changeovers, 0, seconds) for seconds in _breakdowns(machine, served))
+    in_job_s[work_s < LEEWAY * factor[run] * machine.usual_s[served]] = 0  # it is one of a slow kind
+    work = _work(np.where(in_job_s > 0, np.nan, work_s) / quantity / factor[run], run)
+    pause_s[changeovers | visits.first[served] | (ahead_s > 0)] = np.nan
+    setup_s, handling_s, transport_s = _pauses(pause_s, queued_s, switches)
+    stop_s = in_job_s + ahead_s
     station = Station(
         work_s=work.per_piece_s,
         variation=work.variation,
         servers=machine.workload.servers,
         load=load,
-        setup_s=pauses.setup_s,
-        handling_s=pauses.handling_s,
-        transport_s=pauses.transport_s,
+        setup_s=setup_s,
+        handling_s=handling_s,
+        transport_s=transport_s,
         overlap=overlap,
         breakdowns=mishap_of(stop_s[stop_s > 0], len(served)),
         odd_batches=work.odd_batches,
     )
     struck = (stop_s > 0) & ~switches  # a stop between batches may be a changeover that mining missed
     return Fit(station, visits.product[served[struck]], stop_s[struck])
+
+
+def _breakdowns(machine: Machine, served: Ints) -> tuple[Floats, Floats]:
+    """Return each visit's stoppages: those within the job, and the others.
+
+    Where a machine stands ahead of many jobs, that is how it works and no mishap.
+    """
+    stops, visits = machine.stops, len(machine.visits)
+    in_job_s, paused_s, down_s = (
+        one.by_visit(visits)[served] for one in (stops.in_jobs, stops.pauses, stops.recorded)
+    )
+    return in_job_s, down_s + paused_s * (np.mean(paused_s > 0) <= _RARE)
 
 
 def _loads(machine: Machine, recent: int) -> tuple[Ints, Mask, int]:
@@ -85,13 +90,16 @@ def _loads(machine: Machine, recent: int) -> tuple[Ints, Mask, int]:
 def _times(machine: Machine, served: Ints, switches: Mask) -> tuple[Floats, Floats, Floats]:
     """Return each visit's work, the pause ahead of it, and how long it had queued before that."""
     visits, runs, run = machine.visits, machine.runs, machine.runs.of_visit[served]
-    work_s, pause_s = visits.work_s[served], machine.workload.pause_s[served]
-    queued_s = machine.calendar.between(visits.arrival[served], visits.start[served]) - pause_s
-    if visits.estimated_starts:  # an estimated start hides the set-up in the first piece's time
+    workload, between = machine.workload, machine.calendar.between
+    work_s = np.where(workload.timed[served], machine.work_s[served], np.nan)
+    arrival, start = visits.arrival[served], visits.start[served]
+    its_turn = np.clip(workload.free_at[served], arrival, start)
+    pause_s = between(its_turn, start)
+    if visits.estimated_start.any():  # an estimated start hides the set-up in the first piece's time
         hides = switches & (runs.visits[run] > 1)
-        pause_s += hides * np.nan_to_num(work_s - runs.work_s[run] * visits.quantity[served])
+        pause_s += hides * np.nan_to_num(work_s - runs.work_s[run] * visits.weight[served])
         work_s[hides] = np.nan
-    return work_s, pause_s, np.round(queued_s, 2)
+    return work_s, pause_s, np.round(between(arrival, its_turn), 2)
 
 
 def _slowed(machine: Machine, slowdowns: Sequence[Slowdown]) -> tuple[Overlap, Floats, Mask]:
@@ -113,25 +121,20 @@ def _slowed(machine: Machine, slowdowns: Sequence[Slowdown]) -> tuple[Overlap, F
     return overlap, np.fmax(combined(factors, overlap), 1e-3), set_up_longer
 
 
-def _work(piece_s: Floats, quantity: Floats, run: Ints) -> _Work:
+def _work(piece_s: Floats, run: Ints) -> _Work:
     """Split the time of a piece into a level for its batch and a factor of its own."""
     timed = piece_s >= 0
-    in_runs = timed & (np.bincount(run, timed)[run] >= _SMALLEST_RUN)
+    in_runs = timed & (np.bincount(run, timed)[run] >= SMALLEST_RUN)
     used, run = (in_runs, run) if in_runs.sum() > timed.sum() / 2 else (timed, np.zeros_like(run))
     piece_s = np.where(timed, piece_s, 0)
-    # A breakdown would lift its batch's mean, and a geometric mean much less.
-    rough_s = np.expm1(_means(np.log1p(piece_s), run, used))
-    stopped = far_above(np.where(used, piece_s / np.fmax(rough_s, 1e-9), np.nan), least=3)
-    used = used & ~stopped
     level_s = np.where(used, _means(piece_s, run, used), np.nan)
     normal_s = usual(level_s)
-    odd = far_above(level_s, least=2 * normal_s) & (normal_s > 0)
+    odd = (level_s > far_above(level_s, least=2 * normal_s)) & (normal_s > 0)
     odd_factors = level_s[odd][np.unique(run[odd], return_index=True)[1]] / max(normal_s, 1e-9)
     return _Work(
         per_piece_s=spread_of(level_s[used & ~odd]),
         variation=spread_of(piece_s[level_s > 0] / level_s[level_s > 0]),
         odd_batches=mishap_of(odd_factors, int(np.count_nonzero(np.bincount(run, used)))),
-        stop_s=np.where(stopped, (piece_s - rough_s) * quantity, 0),
     )
 
 
@@ -140,17 +143,15 @@ def _means(values: Floats, groups: Ints, used: Mask) -> Floats:
     return (np.bincount(groups, values * used) / np.maximum(np.bincount(groups, used), 1))[groups]
 
 
-def _pauses(pause_s: Floats, queued_s: Floats, switches: Mask, work_s: float) -> _Pauses:
-    """A pause that also comes when the product has long been there holds the server. Any other is transport.
+def _pauses(pause_s: Floats, queued_s: Floats, switches: Mask) -> tuple[Spread, Spread, Spread]:
+    """Return the set-up, the handling and the transport.
 
+    A pause that also comes when the product has long been there holds the server. Any other is transport.
     `queued_s` is how long each product had been there when a server fell free.
     """
     if (~switches).sum() < _ENOUGH:  # every job is its own batch, so set-up and handling are one
         switches = np.zeros_like(switches)
-    stopped = np.zeros(len(pause_s), bool)
-    for group in (switches, ~switches):
-        stopped[group] = far_above(pause_s[group], least=max(5 * work_s, 5 * MINUTE))
-    calm = ~stopped & ~np.isnan(pause_s)
+    calm = ~np.isnan(pause_s)
     plain = calm & ~switches
     when_idle_s = pause_s[plain & (queued_s <= 0)]
     long_there = plain & (queued_s > (np.quantile(when_idle_s, 0.9) if len(when_idle_s) else 0))
@@ -162,7 +163,7 @@ def _pauses(pause_s: Floats, queued_s: Floats, switches: Mask, work_s: float) ->
     if (set_up & (queued_s > 0)).sum() >= _ENOUGH:  # these show best that it holds the server
         set_up &= queued_s > 0
     setup_s = _less((pause_s - on_the_way_s)[set_up], handled_s)
-    return _Pauses(setup_s, handling_s, transport_s, np.where(stopped, pause_s, 0))
+    return setup_s, handling_s, transport_s
 
 
 def _less(values: Floats, amount: float) -> Spread:

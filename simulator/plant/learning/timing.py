@@ -7,8 +7,7 @@ import numpy as np
 from simulator.history import History
 from simulator.log import Floats, Mask
 from simulator.mining.findings import Slowdown
-from simulator.model.plant import Pace, Timing, spread_of
-from simulator.plant.learning.outliers import mishap_of
+from simulator.model.plant import Pace, Timing, mishap_of, spread_of
 from simulator.plant.learning.stations import fit_station
 from simulator.routing.routes import Routes
 from simulator.units import HOUR
@@ -24,7 +23,7 @@ def learn_timing(history: History, routes: Routes, slowdowns: Sequence[Slowdown]
     recent = max(_VISITS // len(history.machines), _FEWEST_VISITS)
     stations = {name: fit_station(one, slowdowns, recent).station for name, one in history.machines.items()}
     entries = [history.machines[name].visits for name in _entries(routes)]
-    quantities = np.concatenate([np.empty(0), *(visits.quantity[-recent:] for visits in entries)])
+    quantities = np.concatenate([np.empty(0), *(visits.weight[-recent:] for visits in entries)])
     return Timing(
         pace=_pace(history, release_times(history, routes)),
         stations=stations,

@@ -50,7 +50,7 @@ def validate_plant(history: History, plant: Plant) -> Validation | None:
 
 def _span(history: History, releases: Floats) -> tuple[float, float]:
     """Take four weeks of releases; more in a slow plant, and less in one that would take long to replay."""
-    visits = sum(len(machine.visits) for machine in history.machines.values())
+    visits = len(history.visits)
     enough, most = releases[-_ENOUGH_PRODUCTS:][0], releases[-(1 + _VISITS * len(releases) // visits) :][0]
     return float(max(min(releases[-1] - _USUAL_SPAN_S, enough), most)), float(releases[-1])
 
@@ -83,15 +83,11 @@ def _daily_peaks(
 
 def _standing(history: History, now: float) -> Underway:
     """A product that is at two machines at once is taken to be at one of them."""
-    parts = []
-    for name, machine in history.machines.items():
-        visits = machine.visits
-        here = np.flatnonzero((visits.arrival < now) & ~(visits.end <= now))
-        start = np.where(visits.start[here] < now, visits.start[here], np.nan)
-        parts.append((visits.product[here], np.full(len(here), name), visits.arrival[here], start))
-    product, where, arrival, start = map(np.concatenate, zip(*parts, strict=True))
-    once = np.unique(product, return_index=True)[1]
-    return Underway(product[once], where[once].tolist(), arrival[once], start[once])
+    visits = history.visits
+    here = visits[(visits.arrival < now) & ~(visits.end <= now) & ~np.isnan(visits.start)]
+    here = here[np.unique(here.product, return_index=True)[1]]
+    where = [history.pools.names[pool] for pool in here.pool]
+    return Underway(here.product, where, here.arrival, np.where(here.start < now, here.start, np.nan))
 
 
 def _breakdowns(history: History, plant: Plant, chosen: Ints) -> "pd.Series[float]":
@@ -109,16 +105,14 @@ def _struck(draws: Draws, stop_s: "pd.Series[float]") -> Draws:
 
 def _quantities(history: History) -> Floats:
     quantity = np.full(len(history.products), np.nan)
-    for machine in history.machines.values():
-        quantity[machine.visits.product[-_VISITS:]] = machine.visits.quantity[-_VISITS:]
+    quantity[history.visits.product] = history.visits.weight
     return quantity
 
 
 def _lead_time_error(history: History, orders: Orders, chosen: Ints, traces: list[Trace]) -> float:
     """Compare working time up to the last end. For a product still in work, the log's end cuts both short."""
     real = np.full(len(history.products), np.nan)
-    for machine in history.machines.values():
-        np.fmax.at(real, machine.visits.product[-_VISITS:], machine.visits.end[-_VISITS:])
+    np.fmax.at(real, history.visits.product, history.visits.end)
     said = np.minimum(np.median([trace.finish(len(chosen)) for trace in traces], axis=0), history.last)
     release = orders.clock(orders.planned_release)
     real_s = history.calendar.between(release, real[chosen][orders.planned])

@@ -23,6 +23,9 @@ Learnt = Mapping[str, type[float] | Sequence[str]]
 _CODE = re.compile(r"\b(id|no|nr|code|key|number|sku)$")
 _REMARK = re.compile(r"\b(remark|comment|note)s?$")
 _TIME = re.compile(r"\b(date|timestamp|datetime)\b")
+_SIZE = re.compile(
+    r"(case )?((work|shop|production) )?(order|job|lot|wo|ordered) (qty|quantity|size|pcs|pieces)"
+)
 _PLANNED = re.compile(r"\b(plan|planned|standard|std|target|expected|estimated|norm|nominal|allowed)\b")
 _OUTCOME = re.compile(
     r"\b(duration|span|elapsed|scrap(ped)?|reject(s|ed)?|rework(ed)?|defect(s|ive)?|completed|produced|yield|mrb"
@@ -131,6 +134,23 @@ def typed_frame(table: Table, options: ReadOptions | None = None) -> pd.DataFram
     columns = typed.columns | flags
     frame = pd.DataFrame({header: columns[header] for header in table.data.column_names})
     return frame.dropna(how="all")  # the index stays the place in `table`
+
+
+def size_attribute(attributes: pd.DataFrame) -> str | None:
+    """Return the attribute that holds an order's quantity, going by its header.
+
+    >>> size_attribute(pd.DataFrame({"Qty of holes": [2.0], "Work Order Qty": [40.0]}))
+    'Work Order Qty'
+    """
+    numbers = [str(name) for name, column in attributes.items() if column.dtype.kind == "f"]
+    sizes = [*candidates("quantity", numbers), *(name for name in numbers if _SIZE.fullmatch(words(name)))]
+    return next(iter(sizes), None)
+
+
+def is_context(header: str, column: Coded) -> bool:
+    """Tell whether a column that varies within products names something: an operator, a shift, a tool."""
+    repeats = len(column.values) <= max(len(column.codes) / 2, 20)
+    return repeats and not _by_header(header) and _by_values(column, None) is None
 
 
 def words(header: str) -> str:

@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
+import pyarrow.compute as pc
 
-from simulator.log import Floats, Ints, Log, Mask, Products
-from simulator.reading.assembly.attributes import Attributes, Learnt
+from simulator.log import Floats, Ints, Log, MachineRows, Mask, Products
+from simulator.reading.assembly.attributes import Attributes, Learnt, size_attribute
 from simulator.reading.assembly.columns import Columns, Rows
+from simulator.reading.assembly.details import Details, read_details
 from simulator.reading.assembly.pairing import join_parts
 from simulator.reading.assembly.products import LogFacts, described, last_rows
 from simulator.reading.assembly.repeats import duplicates, superseded
@@ -16,6 +17,7 @@ from simulator.reading.cells.text import Coded, as_index, one_spelling
 from simulator.reading.lifecycle import means
 from simulator.reading.options import ReadOptions
 from simulator.reading.rows import NUMBER_COLUMNS
+from simulator.reading.states import NO_PRODUCT
 from simulator.wording import counted, listed
 
 
@@ -24,7 +26,8 @@ class Assembled:
     log: Log
     duplicates: int
     described: int  # products that have a row in the products file
-    left_out: dict[str, str]  # header -> why it is no attribute
+    details: dict[str, str]  # the headers of the operation, pool, state and planned time, where there are any
+    left_out: dict[str, str]  # header -> why it is neither an attribute nor context
     notes: list[str]
 
     @property
@@ -58,17 +61,26 @@ def assemble_columns(
     texts = [ids, machine, *roles.values(), *others.values(), *([following] if following else [])]
     repeated = duplicates([*(column.codes for column in texts), *numbers.values()])
     keep = _current(~repeated, roles, notes)
-    if not keep.all():
-        ids, machine, following = ids.take(keep), machine.take(keep), following and following.take(keep)
+    booked = np.asarray(pc.starts_with(ids.values, NO_PRODUCT))[ids.codes]
+    details = read_details(others, machine, numbers["end"] - numbers["start"], options)
+    log = _bare_log(ids, machine, following, numbers, details, options)
+    if booked.any() or not keep.all():
+        log = replace(log, machine_rows=_machine_rows(log.take(keep & booked)))
+        keep = keep & ~booked
+        log, ids = log.take(keep), ids.take(keep)
         numbers = {name: column[keep] for name, column in numbers.items()}
         roles, others = ({name: one.take(keep) for name, one in part.items()} for part in (roles, others))
     ids, product_row = _with_events(ids, product_row, len(products), notes)
-    log = _bare_log(ids, machine, following, numbers, options)
-    facts = LogFacts(log, others, numbers, roles.get("batch"))
-    log = replace(log, products=described(ids, products, product_row, attributes, facts))
+    log = replace(log, product=ids.codes, products=Products(as_index(ids.values), pd.DataFrame()))
+    facts = LogFacts(log, others, numbers, roles.get("batch"), details.headers.values())
+    described_products = described(ids, products, product_row, attributes, facts)
+    log = replace(log, products=described_products, context=facts.context(attributes))
     aborted = means(roles["lifecycle"], "abort") if "lifecycle" in roles else None
     log = _completed(join_parts(log, aborted), options, notes)
-    return Assembled(log, int(repeated.sum()), int((product_row >= 0).sum()), attributes.left_out, notes)
+    left_out = {header: why for header, why in attributes.left_out.items() if header not in log.context}
+    return Assembled(
+        log, int(repeated.sum()), int((product_row >= 0).sum()), details.headers, left_out, notes
+    )
 
 
 def _identify(events: Columns, products: Columns, notes: list[str]) -> tuple[Coded, Ints]:
@@ -104,6 +116,7 @@ def _machines(events: Columns, options: ReadOptions, notes: list[str]) -> tuple[
     names, merged = one_spelling(names, [name for members in options.groups.values() for name in members])
     if merged:
         notes.append(f"Spellings of one machine are joined: {listed(merged, 3)}.")
+    names = names.used()
     machine, following = (Coded(codes, names.values) for codes in np.split(names.codes, [len(events)]))
     return machine, following if named_next else None
 
@@ -131,32 +144,47 @@ def _current(keep: Mask, roles: dict[str, Coded], notes: list[str]) -> Mask:
 
 
 def _bare_log(
-    ids: Coded, machine: Coded, following: Coded | None, numbers: dict[str, Floats], options: ReadOptions
+    ids: Coded,
+    machine: Coded,
+    following: Coded | None,
+    numbers: dict[str, Floats],
+    details: Details,
+    options: ReadOptions,
 ) -> Log:
-    """The rows, with work centres in place of their machines, and products that have only ids."""
-    names = Coded(np.concatenate([machine.codes, following.codes]), machine.values) if following else machine
-    centre = {member: group for group, members in options.groups.items() for member in members}
-    names = names.renamed(pa.array([centre.get(one, one) for one in names.values.to_pylist()], pa.string()))
-    names = names.used()
-    codes, next_codes = np.split(names.codes.astype(np.int32), [len(machine.codes)])
+    """Return the rows, with products that have only ids."""
+    machines = tuple(machine.values.to_pylist())
     return Log(
         Products(as_index(ids.values), pd.DataFrame()),
-        tuple(names.values.to_pylist()),
+        machines,
         ids.codes,
-        codes,
+        machine.codes.astype(np.int32),
         numbers["start"],
         numbers["end"],
-        numbers.get("arrival"),
-        next_codes if following else None,
-        numbers.get("quantity"),
-        numbers.get("step"),
+        arrival=numbers.get("arrival"),
+        next_machine=following.codes.astype(np.int32) if following else None,
+        quantity=numbers.get("quantity"),
+        step=numbers.get("step"),
+        operation=details.operation,
+        state=details.state,
+        planned_s=details.planned_s,
+        pools=options.stated_pools(machines),
+        centres=details.centres,
     )
+
+
+def _machine_rows(rows: Log) -> MachineRows:
+    """Keep the set-ups and breakdowns. A stored row may be neither, if the settings have changed."""
+    if rows.state is None:
+        return MachineRows()
+    kept = (rows.state > 0) & (rows.end > rows.start)
+    return MachineRows(rows.machine[kept], rows.start[kept], rows.end[kept], rows.state[kept])
 
 
 def _completed(log: Log, options: ReadOptions, notes: list[str]) -> Log:
     """Fill in quantities, and keep waits from being negative."""
     if "quantity" not in options.columns:
-        log = replace(log, products=replace(log.products, quantity=None))
+        sized_by = size_attribute(log.products.attributes)
+        log = replace(log, products=replace(log.products, quantity=None, sized_by=sized_by))
     elif log.products.quantity is not None:
         quantity = log.products.quantity[log.product]
         if log.quantity is not None:

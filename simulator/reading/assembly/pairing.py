@@ -74,7 +74,7 @@ def _merged(log: Log, rows: Ints, owner: Ints) -> Log:
     parts = np.flatnonzero(~keep[rows] & (owner != _DROPPED))
     source, target = rows[parts], rows[owner[parts]]
     filled = {}
-    for name in ("end", "arrival", "quantity", "step", "next_machine"):
+    for name in ("end", "arrival", "quantity", "step", "planned_s", "next_machine"):
         if (column := getattr(log, name)) is not None:
             known = column >= 0 if name == "next_machine" else ~np.isnan(column)
             gaps = known[source] & ~known[target]

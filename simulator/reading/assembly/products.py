@@ -1,23 +1,25 @@
 """Products, from the rows of a products file and from what a log says of them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from simulator.log import Floats, Ints, Log, Mask, Products
-from simulator.reading.assembly.attributes import Attributes, Learnt, words
+from simulator.reading.assembly.attributes import Attributes, Learnt, is_context, words
 from simulator.reading.assembly.columns import Columns, Rows
 from simulator.reading.cells.numbers import read_numbers
-from simulator.reading.cells.text import Coded, as_index, look_up, spelling_key
+from simulator.reading.cells.text import Coded, as_index, look_up, one_spelling, spelling_key
 from simulator.reading.options import ReadOptions
-from simulator.reading.roles import HEADERS, find_header, header_key
+from simulator.reading.roles import HEADERS, TOOLS, find_header, header_key
 from simulator.wording import counted
 
 _OF_THE_WORK = re.compile(r"^(org|lifecycle|concept)\b|\b(worker|operator|employee|user|agent|shift)\b")
-_WORK_HEADERS = {*HEADERS["machine"], *HEADERS["lifecycle"], *HEADERS["step"]}
+_NO_CONTEXT = {*HEADERS["lifecycle"], *HEADERS["step"], *HEADERS["quantity"]}
+_WORK_HEADERS = {*HEADERS["machine"], *HEADERS["lifecycle"], *HEADERS["step"]} - set(TOOLS)
 
 
 def assemble_products(rows: Rows, options: ReadOptions, learnt: Learnt | None = None) -> Products:
@@ -45,9 +47,16 @@ class LogFacts:
     """Reads the columns of a log as facts about its products."""
 
     def __init__(
-        self, log: Log, texts: Mapping[str, Coded], numbers: Mapping[str, Floats], batch: Coded | None
+        self,
+        log: Log,
+        texts: Mapping[str, Coded],
+        numbers: Mapping[str, Floats],
+        batch: Coded | None,
+        details: Iterable[str],
     ) -> None:
-        self.log, self.numbers, self.batch = log, numbers, batch
+        """`details` are the headers of the columns that were read as the operation and its like."""
+        self.log, self.numbers, self.batch, self.details = log, numbers, batch, set(details)
+        self._of_the_work: list[str] = []
         self.texts = {header: _one_per_number(column.trimmed()) for header, column in texts.items()}
 
     def first_rows(self, filled: Mask) -> Ints:
@@ -59,7 +68,21 @@ class LogFacts:
         for header, column in self.texts.items():
             if not find_header(header, list(attributes.columns)):
                 of_products = self.of_products(column)
-                attributes.offer(header, of_products, self.objection(header, of_products))
+                objection = self.objection(header, of_products)
+                attributes.offer(header, of_products, objection)
+                if objection and header not in self.details:
+                    self._of_the_work.append(header)
+
+    def context(self, attributes: Attributes) -> dict[str, pd.Categorical]:
+        """Return the columns that say something of a visit and not of its product. Call `offer_to` first."""
+        spent = (*attributes.columns, *attributes.options.exclude)
+        return {
+            header: one_spelling(self.texts[header])[0].to_pandas()
+            for header in self._of_the_work
+            if not find_header(header, spent)
+            and header_key(header) not in _NO_CONTEXT
+            and is_context(header, self.texts[header])
+        }
 
     def of_products(self, column: Coded) -> Coded:
         return Coded(look_up(column.codes, self.first_rows(column.codes >= 0)), column.values)
@@ -140,5 +163,6 @@ def described(
         attributes.frame(len(rows)),
         batch.used().to_pandas() if batch else None,
         None if attributes.quantity_only_describes else numbers("quantity"),
-        *map(numbers, ("release", "due")),
+        numbers("release"),
+        numbers("due"),
     )

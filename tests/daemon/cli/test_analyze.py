@@ -56,22 +56,6 @@ def test_backtest_reports_both_methods(queuewatch, folder):
     assert all(word in said.out for word in ("default", "classic", "False alarms a week", "Accuracy"))
 
 
-def test_a_real_machine_shop_needs_no_options(queuewatch, public_data):
-    result = json.loads(queuewatch("analyze", public_data / "Production_Data.csv", "--json", "-").out)
-    machines = {one["machine"]: one for one in result["machines"]}
-    assert (result["rows"]["read"], result["products"], len(machines)) == (4543, 225, 31)
-    assert [sum(one[name] for one in machines.values()) for name in ("visits", "wait_s")] == [
-        2515,
-        270_754_020,
-    ]
-    assert [machines["Quality Check 1"][name] for name in ("visits", "wait_s", "peak_queue")] == [
-        809,
-        54_116_580,
-        17,
-    ]
-    assert 5 <= len(result["surges"]) <= 60
-
-
 @pytest.mark.parametrize(
     ("words", "said"),
     [

@@ -30,7 +30,7 @@ def test_without_a_finding_no_product_is_blamed(doors_analysis):
     assert three_sentences(model, [Surge("saw", 0, 60, 30, 0, "stoppage")]) == (
         "From 2 Mar 2026 to 27 Mar 2026, the queue at saw grew suddenly once.",
         "Stoppages caused that surge.",
-        "No kind of product is shown to be to blame, so look first at the stoppages at saw.",
+        "No kind of product is shown to be to blame.",
     )
     assert three_sentences(model, [])[0].endswith("no queue grew suddenly.")
 

@@ -232,7 +232,7 @@ def test_a_real_log_in_shuffled_pieces_gives_what_analyze_gives(make_rig, public
     rig, rows = make_rig(), pd.read_csv(path, dtype=str, keep_default_na=False)
     post_shuffled(rig, rows, pieces=10, seed=3)  # whole pieces, as rows with equal times go by file order
     found = totals(rig.get("machines"))
-    assert found == analyzed(path)[1] and found["Quality Check 1"] == (809, 54_116_580, 17)
+    assert found == analyzed(path)[1] and found["Quality Check 1"] == (853, 60_683_400, 19)
 
 
 def test_a_chart_of_any_span_keeps_the_peak(make_rig):

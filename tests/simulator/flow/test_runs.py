@@ -31,7 +31,5 @@ def test_a_shuffled_products_file_is_batched_in_order_of_time(doors):
 
 def test_a_run_takes_the_lower_median_of_its_pieces(doors_analysis):
     machine = doors_analysis.history.machines["milling"]
-    medians = (
-        pd.Series(machine.visits.work_s).groupby(machine.runs.of_visit).quantile(0.5, interpolation="lower")
-    )
+    medians = pd.Series(machine.work_s).groupby(machine.runs.of_visit).quantile(0.5, interpolation="lower")
     assert machine.runs.work_s.tolist() == medians.tolist()

@@ -8,6 +8,7 @@ import pytest
 from simulator.history import History
 from simulator.hours.shifts import Shifts
 from simulator.log import Log, Products
+from simulator.options import Options
 from simulator.surges.detector import Limit
 from simulator.surges.profiles import profile_machine
 from simulator.wording import moment
@@ -16,7 +17,7 @@ ALWAYS = Shifts()
 
 
 def at(log, machine, shifts=ALWAYS):
-    return History(log, shifts).machines[machine]
+    return History(log, Options(shifts=shifts)).machines[machine]
 
 
 def profile(machine):
@@ -49,8 +50,8 @@ def test_steps_at_one_instant_follow_their_numbers_and_nobody_waits(log_of):
 
 
 def test_partial_reports_are_one_visit_whose_work_leaves_out_the_gap(log_of):
-    visits = at(log_of("D1,press,09:00,09:07\nD1,press,08:00,08:05"), "press").visits
-    assert (clock(visits.start), clock(visits.end), visits.work_s.tolist()) == (
+    press = at(log_of("D1,press,09:00,09:07\nD1,press,08:00,08:05"), "press")
+    assert (clock(press.visits.start), clock(press.visits.end), press.work_s.tolist()) == (
         ["08:00"],
         ["09:07"],
         [12 * 60],
@@ -76,20 +77,20 @@ def test_an_overlapping_step_arrives_no_later_than_it_starts(log_of):
 def test_a_row_without_an_end_is_in_work(log_of):
     visits = at(log_of("D1,saw,08:00,08:05\nD2,saw,08:10,"), "saw").visits
     assert np.isnan(visits.end).tolist() == [False, True]
-    assert visits.estimated_ends == 0
+    assert not visits.estimated_end.any()
 
 
 def test_with_end_times_only_starts_are_estimated(log_of):
     log = log_of("D1,saw,08:00\nD2,saw,08:02\nD1,press,08:10\nD2,press,08:20", "product,machine,end")
     visits = at(log, "press").visits
-    assert (clock(visits.start), visits.estimated_starts) == (["08:00", "08:10"], 2)
+    assert (clock(visits.start), visits.estimated_start.sum()) == (["08:00", "08:10"], 2)
     assert (visits.start - visits.arrival).tolist() == [0, 8 * 60]
 
 
 def test_with_start_times_only_a_visit_ends_when_the_product_or_the_machine_moves_on(log_of):
     log = log_of("D1,saw,08:00\nD2,saw,08:05\nD1,press,08:20\nD2,press,08:30", "product,machine,start")
     saw = at(log, "saw").visits
-    assert (clock(saw.end), saw.estimated_ends) == (["08:05", "08:30"], 2)
+    assert (clock(saw.end), saw.estimated_end.sum()) == (["08:05", "08:30"], 2)
 
 
 def test_end_times_alone_show_the_two_servers_of_the_gluing_station(doors):
@@ -143,7 +144,7 @@ def test_visits_and_queues_equal_brute_force(seed):
     start = rng.integers(0, 200, count).astype(float)
     end = start + rng.integers(0, 15, count)
     products = Products(pd.Index(range(kinds)).astype("str"), pd.DataFrame(index=range(kinds)))
-    history = History(Log(products, ("0", "1", "2"), product, machine, start, end), ALWAYS)
+    history = History(Log(products, ("0", "1", "2"), product, machine, start, end), Options(shifts=ALWAYS))
     expected = list(plain_visits(zip(product, start, end, range(count), machine, strict=True)))
     for name, found in history.machines.items():
         spans = sorted((arrival, begun) for where, arrival, begun in expected if where == int(name))

@@ -28,7 +28,8 @@ def relearnt(plant, products):
     orders = Orders(plant, products, 0.0)
     trace = simulate(orders, draw_times(orders, 1, disruptions=True))
     history = History(
-        Log(products, plant.machines, trace.product, trace.machine, trace.start, trace.end), Shifts()
+        Log(products, plant.machines, trace.product, trace.machine, trace.start, trace.end),
+        Options(shifts=Shifts()),
     )
     return learn_timing(history, learn_routes(history), plant.slowdowns)
 

@@ -64,13 +64,11 @@ def test_ids_times_outcomes_and_what_varies_are_no_attributes(read):
     )
     reading = read(rows, header=header)
     assert reading.attributes == ["colour", "width"]
+    assert list(reading.log.context) == ["Operator", "heat", "grade"]
     assert {name: why.split(":")[0].split(",")[0] for name, why in reading.left_out.items()} == {
         "tag": "an id",
         "ordered": "a time",
         "Scrap Qty": "an outcome",
-        "Operator": "about the work",
-        "heat": "varies within 1 product",
-        "grade": "recorded only once work is under way",
         "spare": "empty",
     }
     assert read(rows, header=header, include=["HEAT"], exclude=["colour"]).attributes == ["width", "heat"]

@@ -3,6 +3,7 @@ import pyarrow as pa
 import pytest
 
 from simulator.errors import InputError
+from simulator.history import History
 from simulator.reading import ReadOptions, assemble, parse_events, read_table
 
 LIFECYCLE = "product,machine,lifecycle,timestamp\n"
@@ -108,14 +109,12 @@ def test_steps_are_numbers(read):
     assert log.step.tolist() == [30, 10, 20]
 
 
-def test_grouped_machines_are_one_work_centre(read):
+def test_grouped_machines_are_one_pool(read):
     rows = "D1,saw,@08:00,P2\nD1,p1,@08:10,\nD2,P2,@08:10,paint\n"
     reading = read(
         rows, header="product,machine,end,next_machine\n", groups={"presses": ["P1", "P2"], "x": ["y"]}
     )
-    log = reading.log
-    assert log.machines == ("saw", "presses", "paint")
-    assert (log.machine.tolist(), log.next_machine.tolist()) == ([0, 1, 1], [1, -1, 2])
+    assert History(reading.log).pools.members == {"presses": ("P1", "P2"), "saw": ("saw",)}
     assert reading.notes[-1].endswith("no machine of these groups: x.")
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -107,7 +109,8 @@ def test_a_loop_counts_as_one_visit():
 
 def test_one_huge_batch_of_products_that_each_go_their_own_way_gives_true_shares():
     tester = np.random.default_rng(4).integers(0, 4, 800)
-    routes = routes_of(table(lock=["a"] * 800), [["saw", f"tester {one}"] for one in tester], np.zeros(800))
+    log = log_of(table(lock=["a"] * 800), [["saw", f"tester {one}"] for one in tester], np.zeros(800))
+    routes = learn_routes(History(replace(log, pools={name: (name,) for name in log.machines})))
     assert list(routes.after["saw"][0].to.values()) == pytest.approx([0.25] * 4, abs=0.04)
     assert not routes.together
 

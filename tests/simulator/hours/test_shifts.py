@@ -4,6 +4,7 @@ import pytest
 
 from simulator.errors import InputError
 from simulator.hours.calendar import Calendar
+from simulator.hours.periods import Periods
 from simulator.hours.shifts import Shifts
 from simulator.plant import doors as door_line
 
@@ -20,7 +21,7 @@ def test_work_that_moves_about_from_week_to_week_is_not_lost():
     monday = pd.Timestamp("2025-05-05", tz="UTC").timestamp()
     begun = np.array([monday + (7 * 24 * week + 8 + 2 * (week % 4)) * 3600 for week in range(8)])
     last = monday + 8 * 7 * 86400
-    calendar = Calendar(np.r_[monday, begun + 7200], np.r_[begun, last + 60])
+    calendar = Calendar(Periods(np.r_[monday, begun + 7200], np.r_[begun, last + 60]))
     assert Shifts.learn(calendar, monday, last, "UTC").spans == ((8 * 60, 16 * 60),)
 
 

@@ -1,0 +1,78 @@
+"""Blocking: a machine that cannot pass a product on, as the buffer of the next one is full."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from simulator.accounts.stretches import Stretches
+from simulator.accounts.workload import Workload
+from simulator.flow.queues import Queue
+from simulator.flow.visits import Visits
+from simulator.hours.calendar import Calendar
+from simulator.hours.periods import Periods
+from simulator.log import Floats, Ints, Mask
+
+FEWEST_TIMES = 20  # that a queue must reach its peak, and a machine move on just as room is made
+PROMPT_S = 2.0  # a blocked machine moves on within this, or a tenth of a job, of room being made
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """The room in front of a pool, where there is only so much."""
+
+    pool: int
+    full: Periods
+    starts: Floats  # of the pool's visits, each of which makes room
+
+
+def full_periods(queue: Queue, arrival: Floats) -> Periods:
+    """Return when a buffer was full, or nothing if the queue has no ceiling.
+
+    Without one, ever fewer arrivals meet each higher level. With one, they pile up at the peak.
+    """
+    peak = queue.peak
+    at_peak = np.flatnonzero(queue.levels[:-1] == peak)
+    full = Periods(queue.times[at_peak], queue.times[at_peak + 1])
+    if not peak or len(full.cut(arrival, arrival + 1e-3)[0]) < FEWEST_TIMES:
+        return Periods()
+    met = queue.at(arrival)
+    return full if np.count_nonzero(met == peak) >= np.count_nonzero(met == peak - 1) / 2 else Periods()
+
+
+def find_blocking(
+    visits: Visits,
+    workload: Workload,
+    calendar: Calendar,
+    pauses: Stretches,
+    next_pool: Ints,
+    buffers: Sequence[Buffer],
+) -> tuple[Mask, Stretches]:
+    """Return which pauses were spent blocked, and the blocked ends of jobs, as an exit scan records them."""
+    job_s = float(np.quantile(workload.run_s, 0.3))
+    prompt_s = max(PROMPT_S, job_s / 10)
+    paused, tails = np.zeros(len(pauses), bool), []
+    after = np.maximum(pauses.visit - 1, 0)
+    for buffer in buffers:
+        pool, full, starts = buffer.pool, buffer.full, buffer.starts
+        waited = (next_pool[after] == pool) & (full.within(pauses.begin, pauses.end) > pauses.lengths / 2)
+        paused[waited] |= _confirmed(_room_made(pauses.end[waited], starts, prompt_s))
+        going = np.flatnonzero((next_pool == pool) & workload.timed)
+        going = going[full.within(visits.end[going] - 2 * prompt_s, visits.end[going]) >= prompt_s]
+        held = going[_confirmed(_room_made(visits.end[going], starts, prompt_s))]
+        unhindered = np.delete(workload.run_s, held)
+        usual_s = np.median(unhindered) if len(unhindered) else job_s
+        done = calendar.clock(calendar.working(visits.start[held]) + usual_s)
+        job, begin, end = full.cut(done, visits.end[held])
+        tails.append(Stretches(held[job], workload.member[held[job]], begin, end))
+    return paused, Stretches.joined(*tails)
+
+
+def _room_made(times: Floats, starts: Floats, prompt_s: float) -> Mask:
+    """Mark the times just before which the next machine took a product from its buffer."""
+    return np.searchsorted(starts, times, "right") > np.searchsorted(starts, times - prompt_s)
+
+
+def _confirmed(prompt: Mask) -> Mask:
+    """Keep the marks only if they are the rule, and so no coincidence."""
+    return prompt if prompt.sum() >= max(FEWEST_TIMES, len(prompt) / 2) else np.zeros_like(prompt)

@@ -1,0 +1,205 @@
+"""One pool's rows of the visit table, and the columns that say what became of their time.
+
+Each column is worked out when it is first asked for, from those above it.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from simulator.accounts.blocking import find_blocking
+from simulator.accounts.floor import Floor
+from simulator.accounts.hours import PoolHours
+from simulator.accounts.runs import Runs, gather_runs
+from simulator.accounts.spells import Spells, gather_spells
+from simulator.accounts.stops import (
+    Stops,
+    Tolerances,
+    find_pauses,
+    learn_tolerances,
+    long_pauses,
+    stops_in_jobs,
+)
+from simulator.accounts.stretches import Stretches
+from simulator.accounts.transfers import Approach, Transfer, learn_transfers, ready_times
+from simulator.accounts.usual import UsualTime, learn_usual_time
+from simulator.accounts.waits import Waits, split_waits
+from simulator.accounts.workload import Workload, measure_workload
+from simulator.flow.queues import Queue
+from simulator.flow.visits import Visits
+from simulator.hours.calendar import Calendar
+from simulator.hours.shifts import Shifts
+from simulator.log import Floats
+from simulator.threads import lazy
+
+
+@dataclass(frozen=True)
+class Norms:
+    """What is usual at a pool. A few hours of rows cannot show it, so the service keeps it."""
+
+    members: tuple[str, ...]
+    week: Shifts
+    transfers: tuple[Transfer, ...]
+    usual: UsualTime
+    tolerances: Tolerances
+
+
+@dataclass(frozen=True)
+class Machine:
+    """A machine, or a pool of them: whatever has one queue."""
+
+    floor: Floor
+    pool: int
+    visits: Visits  # those that have started
+    waiting: Visits  # and those that have not
+    known: Norms | None  # from a longer history
+
+    @classmethod
+    def of(cls, floor: Floor, pool: int, known: Norms | None) -> Self:
+        started, waiting = floor.rows(pool)
+        return cls(floor, pool, floor.visits[started], floor.visits[waiting], known)
+
+    @property
+    def name(self) -> str:
+        return self.floor.pools.names[self.pool]
+
+    @property
+    def members(self) -> tuple[str, ...]:
+        return self.floor.pools.members[self.name]
+
+    @property
+    def queue(self) -> Queue:
+        return self.floor.queue(self.pool)
+
+    @property
+    def calendar(self) -> Calendar:
+        return self.hours.calendar
+
+    @property
+    def norms(self) -> Norms:
+        return Norms(self.members, self.hours.week, self.transfers, self.usual, self.tolerances)
+
+    @lazy
+    def spells(self) -> Spells:
+        rows = self.floor.rows(self.pool)[0]
+        return gather_spells(self.visits, self.floor.reports_in(rows), self.floor.machine_rows_in(rows))
+
+    @lazy
+    def hours(self) -> PoolHours:
+        numbers = {name: self.floor.pools.machines.index(name) for name in self.members}
+        return self.floor.hours.of_pool(
+            self.name, numbers, self.spells, self.known.week if self.known else None
+        )
+
+    @lazy
+    def workload(self) -> Workload:
+        return measure_workload(self.visits, self.spells, self.hours, self.floor.last)
+
+    @lazy
+    def transfers(self) -> tuple[Transfer, ...]:
+        if self.known:
+            return self.known.transfers
+        return learn_transfers(self._approach(), self.floor.batches.of_product)
+
+    @lazy
+    def ready(self) -> Floats:
+        """When each visit was there to be worked on."""
+        if self.hours.dates_only:  # nothing can be said of why its products waited
+            return self.visits.start
+        return ready_times(self._approach(), self.transfers)
+
+    @lazy
+    def pause_s(self) -> Floats:
+        """The working seconds that a server stood free ahead of each visit, while work waited."""
+        pauses = self._holdups[0]
+        return pauses[pauses.end <= np.append(self.visits.start, 0)[pauses.visit]].by_visit(len(self.visits))
+
+    @lazy
+    def work_s(self) -> Floats:
+        """Each visit's running and recorded set-up, less the time that it stood blocked on the machine."""
+        workload, tails = self.workload, self._holdups[2]
+        if not len(tails) and not workload.setup_s.any():
+            return workload.run_s
+        return workload.run_s + workload.setup_s - tails.by_visit(len(self.visits))
+
+    @lazy
+    def runs(self) -> Runs:
+        floor = self.floor
+        return gather_runs(
+            self.visits, self.workload, self.work_s, self.pause_s, floor.products, floor.batches
+        )
+
+    @lazy
+    def usual(self) -> UsualTime:
+        return (
+            self.known.usual
+            if self.known
+            else learn_usual_time(self.visits, self.work_s, self.workload.timed)
+        )
+
+    @lazy
+    def usual_s(self) -> Floats:
+        return self.usual.of(self.visits)
+
+    @lazy
+    def run_levels(self) -> Floats:
+        """How many times the usual each run's middling piece took."""
+        return self.runs.medians(self._ratios())
+
+    @lazy
+    def tolerances(self) -> Tolerances:
+        return (
+            self.known.tolerances
+            if self.known
+            else learn_tolerances(self.runs, self._ratios(), self.run_levels)
+        )
+
+    @lazy
+    def stops(self) -> Stops:
+        pauses, blocked_pauses, blocked_tails = self._holdups
+        in_jobs = Stretches.joined()
+        if not self.floor.records_breakdowns:
+            in_jobs = stops_in_jobs(
+                self.workload,
+                self.work_s,
+                self.usual_s,
+                self.runs,
+                self.run_levels,
+                self.tolerances,
+                self.hours,
+            )
+        return Stops(
+            recorded=self.workload.breakdowns.in_hours(self.hours),
+            pauses=pauses[long_pauses(pauses, len(self.visits), self.tolerances)],
+            in_jobs=in_jobs,
+            blocked_pauses=blocked_pauses,
+            blocked_in_jobs=blocked_tails,
+        )
+
+    def waits(self) -> Waits:
+        """Split each visit's wait. It is quick and large, so it is not kept."""
+        standing = Stretches.joined(self.stops.stoppages, self.stops.blocked)
+        return split_waits(self.visits, self.ready, self.workload, standing, self.hours)
+
+    def _ratios(self) -> Floats:
+        return np.where(self.workload.timed, self.work_s / np.fmax(self.usual_s, 1e-9), np.nan)
+
+    def _approach(self) -> Approach:
+        floor, visits, workload = self.floor, self.visits, self.workload
+        source = np.where(visits.previous >= 0, floor.visits.pool[visits.previous], -1)
+        job_s = float(np.median(workload.run_s[-10_000:])) if len(visits) else 0.0
+        idle = workload.gaps.in_hours(self.hours)
+        return Approach(visits, source, floor.pools.names, floor.products.attributes, idle, job_s)
+
+    @lazy
+    def _holdups(self) -> tuple[Stretches, Stretches, Stretches]:
+        """The pauses that are the machine's own, those spent blocked, and the blocked ends of jobs."""
+        floor, visits, workload = self.floor, self.visits, self.workload
+        pauses = find_pauses(visits, self.ready, self.waiting.arrival, workload, self.hours, floor.last)
+        if not floor.buffers or not len(visits):
+            return pauses, Stretches.joined(), Stretches.joined()
+        logged = floor.next_pool[floor.rows(self.pool)[0]]
+        next_pool = np.pad(logged, (0, len(visits) - len(logged)), constant_values=-1)
+        blocked, tails = find_blocking(visits, workload, self.calendar, pauses, next_pool, floor.buffers)
+        return pauses[~blocked], pauses[blocked], tails.in_hours(self.hours)

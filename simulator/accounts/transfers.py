@@ -1,0 +1,204 @@
+"""Time away: the part of a wait during which a product was not yet there to be worked on.
+
+That is transport, cooling, or an outside or unrecorded step. It shows in the waits that end at a machine
+which stood free, as nothing else held those products up.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from rulemine.conditions import Condition, matches
+from simulator.accounts.stretches import Stretches
+from simulator.flow.visits import Visits
+from simulator.log import Floats, Ints, Mask
+from simulator.units import MINUTE
+
+# These were set on simulated job shops and checked by eye on a real one.
+LOW_QUANTILE = 0.05  # of the waits between two steps: even the luckiest products take this long
+WIDEST = 4  # times that; a longer wait at a free machine is no regular transfer
+SHORTEST_S = MINUTE  # a shorter transfer is part of the handling
+FEWEST_VISITS = 5
+EVIDENCE = 10.0  # nats, beyond the choice of a value, to give a kind of product its own transfer
+PASSED_OVER = (
+    2  # times that a newer product must find the machine free, to show that an older one was not there
+)
+
+_SAMPLE = 5_000
+_MOST_SPLITS = 3
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """How long the products that meet `conditions` take to come from `source`. The last that fits holds."""
+
+    source: str
+    conditions: tuple[Condition, ...]
+    usual_s: float
+    longest_s: float
+
+
+@dataclass(frozen=True)
+class Approach:
+    """How a pool's visits came to it."""
+
+    visits: Visits
+    source: Ints  # the pool that each came from, or -1
+    sources: tuple[str, ...]
+    attributes: pd.DataFrame  # of all products
+    idle: Stretches  # in which a server was open and had nothing to do
+    job_s: float  # the pool's typical one
+
+    def found_it_free(self) -> Mask:
+        """Mark the visits that started on a server which had stood idle for a telling time."""
+        visits = self.visits
+        ahead = self.idle[self.idle.end == np.append(visits.start, np.nan)[self.idle.visit]]
+        wait_s = visits.start[ahead.visit] - visits.arrival[ahead.visit]
+        free = np.zeros(len(visits), bool)
+        free[ahead.visit[ahead.lengths >= np.minimum(wait_s, self.job_s) / 2]] = True
+        return free & ~visits.first
+
+
+def learn_transfers(approach: Approach, batch_of: Ints) -> tuple[Transfer, ...]:
+    """Learn from the last product of each batch, as the others are copies and the first meets the set-up."""
+    visits, free = approach.visits, approach.found_it_free()
+    batch = batch_of[visits.product]
+    judged = np.flatnonzero((batch != np.r_[batch[1:], -1]) & (approach.source >= 0))
+    free_arrival, free_start = visits.arrival[free], visits.start[free]
+    transfers: list[Transfer] = []
+    for source in np.flatnonzero(np.bincount(approach.source[judged]) >= FEWEST_VISITS):
+        rows = judged[approach.source[judged] == source][-_SAMPLE:]
+        rows = rows[np.argsort(visits.start[rows] - visits.arrival[rows], kind="stable")]
+        sample = _Sample(visits.arrival[rows], visits.start[rows], free[rows], free_arrival, free_start)
+        found = _transfers(sample, approach.attributes, visits.product[rows])
+        transfers += [Transfer(approach.sources[source], *one) for one in found]
+    return tuple(transfers)
+
+
+def ready_times(approach: Approach, transfers: tuple[Transfer, ...]) -> Floats:
+    """Return when each visit was there to be worked on.
+
+    That is after its usual transfer, or later where a machine stood idle within the longest one. It is later
+    still where newer products kept finding a machine free.
+    """
+    visits = approach.visits
+    usual_s, longest_s = _lengths(approach, transfers)
+    ready = visits.arrival
+    if transfers:
+        idle_ends = np.r_[-np.inf, np.sort(approach.idle.end)]
+        latest = np.minimum(visits.arrival + longest_s, visits.start)
+        last_idle = idle_ends[np.searchsorted(idle_ends, latest, "right") - 1]
+        ready = np.minimum(np.maximum(visits.arrival + usual_s, last_idle), visits.start)
+    at_once = visits.start - visits.arrival <= np.maximum(longest_s, approach.job_s / 10)
+    if (visits.arrival[1:] >= visits.arrival[:-1]).all():  # nothing was ever passed over
+        return ready
+    proofs = np.unique(visits.start[approach.found_it_free() & at_once])
+    earlier = np.searchsorted(proofs, visits.start)
+    passed = earlier - np.searchsorted(proofs, ready + approach.job_s, "right") >= PASSED_OVER
+    return np.where(passed, proofs[earlier - 1], ready) if passed.any() else ready
+
+
+def _lengths(approach: Approach, transfers: tuple[Transfer, ...]) -> tuple[Floats, Floats]:
+    """Return the usual and the longest transfer of each visit."""
+    if not transfers:
+        return np.broadcast_to(0.0, len(approach.visits)), np.broadcast_to(0.0, len(approach.visits))
+    usual_s, longest_s = np.zeros((2, len(approach.visits)))
+    for transfer in (one for one in transfers if one.source in approach.sources):
+        meets = approach.source == approach.sources.index(transfer.source)
+        if transfer.conditions:
+            meets &= matches(approach.attributes, transfer.conditions)[approach.visits.product]
+        usual_s[meets], longest_s[meets] = transfer.usual_s, transfer.longest_s
+    return usual_s, longest_s
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """Waits between two steps, the shortest first, and all the pool's visits that found it free."""
+
+    arrival: Floats
+    start: Floats
+    free: Mask
+    free_arrival: Floats
+    free_start: Floats
+
+    def __getitem__(self, rows: Mask) -> "_Sample":
+        return replace(self, arrival=self.arrival[rows], start=self.start[rows], free=self.free[rows])
+
+    @property
+    def wait_s(self) -> Floats:
+        return self.start - self.arrival
+
+    def fit(self) -> tuple[float, float] | None:
+        """Return the usual and the longest transfer, if a free machine bears out the shortest waits."""
+        wait_s = self.wait_s
+        low_s, enough = wait_s[int(LOW_QUANTILE * len(wait_s))], max(3, len(wait_s) / 100)
+        if low_s < SHORTEST_S:
+            return None
+        seen_s = wait_s[self.free & (wait_s <= WIDEST * low_s)]
+        if len(seen_s) >= enough and np.median(seen_s) >= low_s / 2:
+            short_s, usual_s, long_s = np.quantile(seen_s, [0.1, 0.5, 0.9])
+            return round(float(usual_s)), round(float(long_s + (long_s - short_s) / 4) + 1)
+        # A busy machine is seldom free just when one comes, but it is for others while they are away.
+        proofs = self.free_start[self.free_start - self.free_arrival < low_s / 4]
+        passed = np.searchsorted(proofs, self.arrival + low_s) > np.searchsorted(
+            proofs, self.arrival + low_s / 2
+        )
+        return (round(float(low_s)),) * 2 if passed.sum() >= 3 * enough else None
+
+
+def _transfers(
+    sample: _Sample, attributes: pd.DataFrame, product: Ints
+) -> Iterator[tuple[tuple[Condition, ...], float, float]]:
+    """Yield the transfer of all these waits, and those of the kinds of product that take much longer."""
+    if common := sample.fit():
+        yield (), *common
+    for _ in range(_MOST_SPLITS):
+        wait_s = sample.wait_s
+        if len(wait_s) < 2 * FEWEST_VISITS or not len(sample.free_start):
+            return
+        beyond_s = WIDEST * max(wait_s[int(LOW_QUANTILE * len(wait_s))], SHORTEST_S)
+        table = attributes.take(product)
+        splits = (_slow_kinds(str(name), column, wait_s, beyond_s) for name, column in table.items())
+        _, kinds = max(splits, key=lambda split: split[0], default=(0, []))
+        if not kinds:
+            return
+        masks = [kind.matches(table) for kind in kinds]
+        for kind, meets in zip(kinds, masks, strict=True):
+            if fit := sample[meets].fit():
+                yield (kind,), *fit
+        rest = ~np.any(masks, axis=0)
+        sample, product = sample[rest], product[rest]
+
+
+def _slow_kinds(
+    name: str, column: pd.Series, wait_s: Floats, beyond_s: float
+) -> tuple[float, list[Condition]]:
+    """Return the values of an attribute whose shortest waits are too long for chance, and the evidence."""
+    if column.dtype.kind == "f":
+        cuts = column.quantile([0.1, 0.25, 0.5, 0.75, 0.9], interpolation="lower").dropna().unique().tolist()
+        kinds = [*(Condition(name, min=cut) for cut in cuts), *(Condition(name, max=cut) for cut in cuts)]
+        ranks = [np.flatnonzero(kind.matches(column.to_frame(name))) for kind in kinds]
+    else:
+        codes = column.cat.codes.to_numpy()
+        common = np.flatnonzero(np.bincount(codes + 1)[1:] >= FEWEST_VISITS)
+        kinds = [Condition(name, (value,)) for value in column.cat.categories[common]]
+        ranks = [np.flatnonzero(codes == code) for code in common]
+    scored = []
+    for kind, own in zip(kinds, ranks, strict=True):
+        low = own[int(LOW_QUANTILE * len(own))]  # its place among all the waits
+        evidence = _surprise(len(own), low / len(wait_s)) - np.log(len(kinds))
+        if len(own) >= FEWEST_VISITS and wait_s[low] > beyond_s and evidence > EVIDENCE:
+            scored.append((float(evidence), kind))
+    if column.dtype.kind == "f" and scored:  # ranges overlap, so only the best counts
+        scored = [max(scored, key=lambda pair: pair[0])]
+    return sum(evidence for evidence, _ in scored), [kind for _, kind in scored]
+
+
+def _surprise(count: int, share: float) -> float:
+    """Return the nats against so few of `count` waits lying in the shortest `share` of all (Chernoff)."""
+    if share <= LOW_QUANTILE:
+        return 0.0
+    few, rest = LOW_QUANTILE, 1 - LOW_QUANTILE
+    return float(count * (few * np.log(few / share) + rest * np.log(rest / (1 - share))))

@@ -1,0 +1,107 @@
+"""The constraint: the machine whose speeding up would shorten lead time most.
+
+A machine holds the plant back during its active periods, in which it works without waiting for anything
+(Roser, Nakano and Tanaka 2001). Time saved early in such a period is passed on to every product that
+follows in it. So each pool is replayed a little faster, and credited with what its products would gain.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from rulemine.compiled import kernel
+from simulator.accounts.machine import Machine
+from simulator.history import History
+from simulator.log import Floats
+from simulator.surges.profiles import Profile, busiest_first
+from simulator.threads import each
+from simulator.units import DAY
+
+SPEED_UP = 0.2  # the share of its work time that a machine is imagined to save
+FIRST_MACHINE = 0.5  # of its products begin there, so most of its queue cannot be seen
+NEARLY_AS_BUSY = 0.9  # of the constraint's utilisation: a first machine that has this may be the real one
+HALF_LOADED = 0.5  # and none that has less than this
+SHORTEST_MONTH_S = 7 * DAY  # of a month must be in the log, for it to have a constraint of its own
+
+_BUSIEST = 10
+
+
+@dataclass(frozen=True)
+class MonthlyConstraint:
+    month: str  # as 2025-04
+    machine: str
+    share: float  # of what speeding up each machine in turn would have saved in that month
+
+
+@dataclass(frozen=True)
+class Constraint:
+    machine: str | None = None  # None if no product ever waits for a busy machine
+    saves_s: tuple[tuple[str, float], ...] = ()  # lead time a product, by machine, the most first
+    months: tuple[MonthlyConstraint, ...] = ()
+    unseen: tuple[str, ...] = ()  # first machines that are about as busy, the busiest first
+
+
+def find_constraint(history: History, profiles: Mapping[str, Profile], timezone: str) -> Constraint:
+    months, edges = _months(history.first, history.last, timezone)
+    names = list(history.machines)
+    gains = each(lambda machine: _gains_s(machine, edges), history.machines.values(), history.rows)
+    queued_s, own_s = np.array(gains).transpose(1, 0, 2)
+    gain_s = (queued_s + own_s) * (queued_s.sum(axis=1, keepdims=True) > 0)
+    total_s = gain_s.sum(axis=1) / history.made.sum()
+    ranked = [number for number in np.argsort(-total_s, kind="stable") if total_s[number] > 0]
+    machine = names[ranked[0]] if ranked else None
+    monthly = (
+        MonthlyConstraint(month, names[gains_s.argmax()], round(float(gains_s.max() / gains_s.sum()), 3))
+        for month, gains_s, length_s in zip(months, gain_s.T, np.diff(edges), strict=True)
+        if gains_s.any() and length_s >= SHORTEST_MONTH_S
+    )
+    saves_s = tuple((names[number], round(float(total_s[number]), 1)) for number in ranked)
+    return Constraint(machine, saves_s, tuple(monthly), _unseen(profiles, machine))
+
+
+def _months(first: float, last: float, timezone: str) -> tuple[list[str], Floats]:
+    """Return the months of a history, and the times between which each lies in it."""
+    ends = pd.to_datetime([first, last], unit="s", utc=True).tz_convert(timezone).tz_localize(None)
+    months = pd.period_range(ends[0], ends[1], freq="M")
+    begins = months[1:].to_timestamp().tz_localize(timezone, ambiguous=True, nonexistent="shift_forward")
+    return [str(month) for month in months], np.r_[first, [begin.timestamp() for begin in begins], last]
+
+
+def _gains_s(machine: Machine, edges: Floats) -> tuple[Floats, Floats]:
+    """Return, by month, how much sooner its visits would end: by less waiting, and by less work."""
+    visits, workload, calendar = machine.visits, machine.workload, machine.calendar
+    saved_s = SPEED_UP * machine.work_s * workload.timed
+    start = calendar.working(visits.start)
+    # The k-th start can come no sooner than the k-th product is ready, whatever the order of service.
+    slack_s = np.maximum(start - calendar.working(np.sort(machine.ready, kind="stable")), 0)
+    idle_s = machine.stops.pauses.by_visit(len(visits)) / workload.firm_servers.sum()
+    sooner_s = _passed_on(slack_s, saved_s / workload.capacity - np.roll(idle_s, -1))
+    end = calendar.working(workload.until)
+    gain_s = calendar.clock(end - 1) - calendar.clock(end - 1 - sooner_s - saved_s)
+    queued_s = gain_s * sooner_s / np.maximum(sooner_s + saved_s, 1e-9)
+    bounds = np.r_[np.searchsorted(visits.start, edges[:-1]), len(visits)]
+    queued_by, gain_by = (np.diff(np.r_[0, np.cumsum(one)][bounds]) for one in (queued_s, gain_s))
+    return queued_by, gain_by - queued_by
+
+
+@kernel
+def _passed_on(slack_s: Floats, saved_s: Floats) -> Floats:
+    """Return how much sooner each visit starts: by what those before it saved, as far as it was waiting."""
+    sooner_s = np.zeros(len(slack_s))
+    for visit in range(1, len(slack_s)):
+        sooner_s[visit] = min(max(sooner_s[visit - 1] + saved_s[visit - 1], 0.0), slack_s[visit])
+    return sooner_s
+
+
+def _unseen(profiles: Mapping[str, Profile], constraint: str | None) -> tuple[str, ...]:
+    """Return the first machines, among the busiest, that are about as loaded as the constraint."""
+    account = profiles[constraint].time_s if constraint else None
+    least = max(NEARLY_AS_BUSY * account.utilisation if account else 0, HALF_LOADED)
+    return tuple(
+        one.machine
+        for one in busiest_first(profiles.values())[:_BUSIEST]
+        if one.machine != constraint and one.entry_share >= FIRST_MACHINE
+        if one.time_s and one.time_s.utilisation >= least
+    )
