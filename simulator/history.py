@@ -7,7 +7,7 @@ import numpy as np
 
 from simulator.accounts.floor import Floor
 from simulator.accounts.hours import PlantHours
-from simulator.accounts.machine import Machine, Norms
+from simulator.accounts.machine import Machine, Norms, learnt_pools
 from simulator.errors import InputError
 from simulator.flow.batches import Batches
 from simulator.flow.estimates import complete
@@ -30,7 +30,7 @@ class History:
         self.hours = PlantHours(log, self.first, self.last, options or Options(), whole=known is None)
         self.calendar = self.hours.calendar  # of the whole plant
         completed = complete(trace(log), len(log.machines))
-        members = None if known is None else {name: norms.members for name, norms in known.items()}
+        members = None if known is None else learnt_pools(known)
         self.pools = find_pools(log, completed.journeys, members)
         self.visits, reports = build_visits(log, completed, self.pools)
         states = (log.machine_rows.state, *([] if log.state is None else [log.state]))

@@ -6,8 +6,11 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import settings
 
 pytest_plugins = ["connected", "servers"]
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
@@ -62,6 +65,35 @@ def doors_analysis(doors):
     from simulator.options import Options
 
     return analyze(doors, Options())
+
+
+@pytest.fixture(scope="session")
+def read_rows(tmp_path_factory):
+    """Reads a table of rows as a file."""
+    from simulator.reading import ReadOptions, read_log
+
+    def read(rows, **options):
+        path = tmp_path_factory.mktemp("rows") / "log.csv"
+        rows.to_csv(path, index=False)
+        return read_log(path, options=ReadOptions(**options)).log
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def shop():
+    """Twelve weeks of the gear shop, in which deburring stands still for two days: its rows and its truth."""
+    from job_shop import Shop
+
+    return Shop(breakdowns=[("deburr", 22, 2)]).run()
+
+
+@pytest.fixture(scope="session")
+def shop_analysis(shop, read_rows):
+    from simulator.analysis import analyze
+    from simulator.options import Options
+
+    return analyze(read_rows(shop[0]), Options())
 
 
 @pytest.fixture

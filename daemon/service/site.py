@@ -13,6 +13,7 @@ from daemon.alerts import outbox
 from daemon.settings import Settings
 from daemon.settings.hooks import AlertType
 from daemon.store import Db, events, state
+from simulator.accounts.machine import learnt_pools
 from simulator.errors import InputError
 from simulator.flow.pools import pool_names
 from simulator.hours.shifts import Shifts
@@ -96,8 +97,7 @@ class Site:
     def pool_of(self, db: Db) -> dict[str, str]:
         """Return the name of the queue of each machine that has a row."""
         machines, norms = list(events.machines(db)), self.knowledge(db).survey.norms
-        learnt = {name: one.members for name, one in norms.items()}
-        pooled = pool_names(self.read_options.stated_pools(machines), learnt)
+        pooled = pool_names(self.read_options.stated_pools(machines), learnt_pools(norms))
         return {machine: pooled.get(machine, machine) for machine in machines}
 
     def presumption(self, db: Db) -> Presumption:

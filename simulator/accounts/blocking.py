@@ -13,8 +13,11 @@ from simulator.hours.calendar import Calendar
 from simulator.hours.periods import Periods
 from simulator.log import Floats, Ints, Mask
 
-FEWEST_TIMES = 20  # that a queue must reach its peak, and a machine move on just as room is made
+FEWEST_TIMES = 20  # that a queue must reach its ceiling, and a machine move on just as room is made
+PAST_THE_CEILING = 0.1  # of the arrivals that meet a ceiling may seem to pass it, as logs have errors
 PROMPT_S = 2.0  # a blocked machine moves on within this, or a tenth of a job, of room being made
+
+_RECENT = 200_000
 
 
 @dataclass(frozen=True)
@@ -29,15 +32,14 @@ class Buffer:
 def full_periods(queue: Queue, arrival: Floats) -> Periods:
     """Return when a buffer was full, or nothing if the queue has no ceiling.
 
-    Without one, ever fewer arrivals meet each higher level. With one, they pile up at the peak.
+    Without one, ever fewer arrivals meet each higher level. With one, many meet a level that hardly any pass.
     """
-    peak = queue.peak
-    at_peak = np.flatnonzero(queue.levels[:-1] == peak)
-    full = Periods(queue.times[at_peak], queue.times[at_peak + 1])
-    if not peak or len(full.cut(arrival, arrival + 1e-3)[0]) < FEWEST_TIMES:
+    levels, counts = np.unique(queue.at(arrival[-_RECENT:]), return_counts=True)
+    common = np.flatnonzero((counts >= FEWEST_TIMES) & (levels > 0))
+    if not len(common) or counts[common[-1] + 1 :].sum() > PAST_THE_CEILING * counts[common[-1]]:
         return Periods()
-    met = queue.at(arrival)
-    return full if np.count_nonzero(met == peak) >= np.count_nonzero(met == peak - 1) / 2 else Periods()
+    full = np.flatnonzero(queue.levels[:-1] >= levels[common[-1]])
+    return Periods.of(queue.times[full], queue.times[full + 1])
 
 
 def find_blocking(

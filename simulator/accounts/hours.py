@@ -1,21 +1,23 @@
 """The hours of one pool: each machine's calendar, and the pool's, which is open when any of them is."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import and_
 
 import numpy as np
 
 from simulator.accounts.spells import Spells
+from simulator.flow.visits import Visits
 from simulator.hours.calendar import Calendar
 from simulator.hours.learning import long_silences, out_of_service, with_overtime
 from simulator.hours.periods import Periods
 from simulator.hours.shifts import Shifts
-from simulator.hours.weeks import Slots
+from simulator.hours.weeks import FEWEST_REPEATS, Slots
 from simulator.log import Ints, Log, State
 from simulator.options import Options
 from simulator.threads import lazy
+from simulator.units import WEEK
 
 OWN_HOURS_REPEATS = 8  # days or weeks, to give one machine of a pool shorter hours than the rest
 ENOUGH_ROWS = 200  # for a pool to show all its closed hours by itself
@@ -53,25 +55,28 @@ class PlantHours:
         self._slots, self._options, self._whole = Slots(first, last, options.timezone), options, whole
         self.first, stated = first, options.shifts
         self._certain = stated.calendar(first, last) if stated else Calendar(long_silences(log))
-        self.calendar = self._certain
-        if not stated:
-            self.calendar = Calendar(self._certain.closed | self._slots.learn_week(log.start, log.end).silent)
+        self._learnt = None if stated else self._slots.learn_week(log.start, log.end)
+        self.calendar = (
+            Calendar(self._certain.closed | self._learnt.silent) if self._learnt else self._certain
+        )
 
     @cached_property
     def week(self) -> Shifts:
-        return self._week_of(self.calendar)
+        slots = self._slots
+        return self._options.shifts or Shifts.learn(self.calendar, slots.first, slots.last, slots.timezone)
 
     def of_pool(
-        self, name: str, members: Mapping[str, int], spells: Spells, known: Shifts | None
+        self, name: str, members: Mapping[str, int], visits: Visits, spells: Spells, known: Shifts | None
     ) -> PoolHours:
         """Return the hours of a pool: as set, else as `known`, else as its spells show them."""
         stated = self._options.machine_shifts
         given = stated.get(name, known)
-        closed, week = (self._closed(given), given) if given else self._learn(spells)
+        recorded = _as_recorded(spells, visits)
+        closed, week = (self._closed(given), given) if given else self._learn(recorded)
         found, absences = [], []
         for member, number in members.items():
             rows = slice(None) if len(members) == 1 else np.flatnonzero(spells.machine == number)
-            own, own_closed = spells[rows], closed
+            own, own_closed = recorded[rows], closed
             if member in stated:
                 own_closed = self._closed(stated[member])
             elif len(members) > 1 and not given:
@@ -88,18 +93,22 @@ class PlantHours:
     def _learn(self, spells: Spells) -> tuple[Periods, Shifts]:
         """Return when a pool is closed, and its week. One with few rows is also closed when the plant is."""
         worked = spells[spells.state != State.DOWN] if spells.state.any() else spells
-        learnt = self._slots.learn_week(worked.start, worked.end)
-        if np.count_nonzero(~self._slots.at_midnight(worked.start[-_SAMPLE:])) < ENOUGH_ROWS:
-            return self.calendar.closed | learnt.closed, self.week.without(learnt.latest)
-        return self._certain.closed | learnt.closed, self._widest_week.without(learnt.latest)
-
-    @cached_property
-    def _widest_week(self) -> Shifts:
-        return self._week_of(self._certain)
-
-    def _week_of(self, calendar: Calendar) -> Shifts:
-        slots = self._slots
-        return self._options.shifts or Shifts.learn(calendar, slots.first, slots.last, slots.timezone)
+        learnt, slots = self._slots.learn_week(worked.start, worked.end), self._slots
+        shows_weeks = slots.last - slots.first >= FEWEST_REPEATS * WEEK
+        week = Shifts(timezone=slots.timezone) if self._learnt and shows_weeks else self.week
+        rows = np.count_nonzero(~slots.at_midnight(worked.start[-_SAMPLE:]))
+        if self._learnt and rows < ENOUGH_ROWS:
+            closed = learnt.latest | self._learnt.latest_silent
+            return self.calendar.closed | learnt.closed, week.without(closed)
+        return self._certain.closed | learnt.closed, week.without(learnt.latest)
 
     def _closed(self, week: Shifts) -> Periods:
         return week.calendar(self._slots.first, self._slots.last).closed
+
+
+def _as_recorded(spells: Spells, visits: Visits) -> Spells:
+    """Shrink each spell that has an estimated time to the one that was recorded: a guess shows no hours."""
+    if not (visits.estimated_start.any() or visits.estimated_end.any()):
+        return spells
+    start = np.where(visits.estimated_start[spells.visit], spells.end, spells.start)
+    return replace(spells, start=start, end=np.where(visits.estimated_end[spells.visit], start, spells.end))

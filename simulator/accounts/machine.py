@@ -3,6 +3,7 @@
 Each column is worked out when it is first asked for, from those above it.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -43,6 +44,11 @@ class Norms:
     transfers: tuple[Transfer, ...]
     usual: UsualTime
     tolerances: Tolerances
+    stated: bool  # the user set its members, so they hold only while the settings say so
+
+
+def learnt_pools(norms: Mapping[str, Norms]) -> dict[str, tuple[str, ...]]:
+    return {name: one.members for name, one in norms.items() if not one.stated}
 
 
 @dataclass(frozen=True)
@@ -78,7 +84,8 @@ class Machine:
 
     @property
     def norms(self) -> Norms:
-        return Norms(self.members, self.hours.week, self.transfers, self.usual, self.tolerances)
+        stated = self.name in self.floor.pools.stated
+        return Norms(self.members, self.hours.week, self.transfers, self.usual, self.tolerances, stated)
 
     @lazy
     def spells(self) -> Spells:
@@ -89,7 +96,7 @@ class Machine:
     def hours(self) -> PoolHours:
         numbers = {name: self.floor.pools.machines.index(name) for name in self.members}
         return self.floor.hours.of_pool(
-            self.name, numbers, self.spells, self.known.week if self.known else None
+            self.name, numbers, self.visits, self.spells, self.known.week if self.known else None
         )
 
     @lazy
@@ -176,6 +183,10 @@ class Machine:
             blocked_pauses=blocked_pauses,
             blocked_in_jobs=blocked_tails,
         )
+
+    def net_work_s(self) -> Floats:
+        """Return each visit's work without a stop that was logged as part of it."""
+        return self.work_s - self.stops.in_jobs.by_visit(len(self.visits))
 
     def waits(self) -> Waits:
         """Split each visit's wait. It is quick and large, so it is not kept."""

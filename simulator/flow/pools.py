@@ -1,10 +1,9 @@
 """Pools: machines that do the same work and share a queue."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -26,14 +25,7 @@ class Pools:
 
     members: dict[str, tuple[str, ...]]  # in order of name
     machines: tuple[str, ...]  # of the log
-
-    @classmethod
-    def of(cls, pool_of: Mapping[str, str], machines: tuple[str, ...], used: Iterable[str]) -> Self:
-        members: dict[str, tuple[str, ...]] = {}
-        for machine in sorted(used, key=in_natural_order):
-            name = pool_of.get(machine, machine)
-            members[name] = (*members.get(name, ()), machine)
-        return cls(dict(sorted(members.items())), machines)
+    stated: frozenset[str]  # the pools that the user set
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -56,7 +48,11 @@ def find_pools(log: Log, journeys: Journeys, known: Members | None) -> Pools:
     stated = {machine for members in log.pools.values() for machine in members}
     if known is None:
         known = _found(log, journeys, [one for one in busiest_first if log.machines[one] not in stated])
-    return Pools.of(pool_names(log.pools, known), log.machines, [log.machines[one] for one in busiest_first])
+    pool_of, members = pool_names(log.pools, known), dict[str, tuple[str, ...]]()
+    for machine in sorted((log.machines[one] for one in busiest_first), key=in_natural_order):
+        name = pool_of.get(machine, machine)
+        members[name] = (*members.get(name, ()), machine)
+    return Pools(dict(sorted(members.items())), log.machines, frozenset(log.pools))
 
 
 def pool_names(stated: Members, learnt: Members) -> dict[str, str]:
@@ -86,7 +82,7 @@ def _found(log: Log, journeys: Journeys, free: list[int]) -> Members:
     for names, pool in (proposal for proposal in proposals if len(proposal[1]) > 1):
         members = tuple(sorted((log.machines[number] for number in pool), key=in_natural_order))
         taken = {*log.machines, *log.pools, *found} - set(members)
-        found[next((name for name in names if name not in taken), f"{members[0]} pool")] = members
+        found[next((name for name in names if name not in taken), f"{log.machines[pool[0]]} pool")] = members
     return found
 
 

@@ -16,6 +16,7 @@ RETIRED_AFTER_S = WEEK  # since its last row
 ACROSS = 0.85  # of a closed period; a job that is booked a little after closing time still rests
 SELDOM = 0.15  # of its closed periods: a machine whose jobs rest has one lying across more than this
 _SAMPLE = 100_000
+_NEAR = 20
 
 
 def out_of_service(start: Floats, end: Floats, plant: Calendar, slots: Slots) -> Periods:
@@ -55,6 +56,8 @@ def long_silences(log: Log) -> Periods:
     short_log = (minutes[-1] - minutes[0]) * MINUTE < FEWEST_REPEATS * DAY
     least_s = SHORTEST_BREAK_S if short_log else SHORTEST_CLOSURE_S
     idle = np.flatnonzero(silences > max(least_s, 20 * np.median(silences), 3 * long_job_s))
+    near = np.clip(idle[:, None] + np.arange(-_NEAR, _NEAR + 1), 0, len(silences) - 1)
+    idle = idle[silences[idle] > 20 * np.median(silences[near], axis=1)]  # in a slack time, gaps are long
     return Periods((minutes[idle] + 1) * MINUTE, minutes[idle + 1] * MINUTE)
 
 

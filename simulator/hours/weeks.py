@@ -21,7 +21,7 @@ DAY_SLOTS, WEEK_SLOTS = DAY // SLOT_S, WEEK // SLOT_S
 
 # These were set by looking at a real machine shop and a simulated wafer fab, which never closes.
 FEWEST_REPEATS = 3  # days or weeks in which a closed stretch must have been seen
-EVIDENCE = 14.0  # nats that a stretch must earn; chance gives that to about one machine in a thousand
+EVIDENCE = 20.0  # nats that a stretch must earn; a job's start and end go together, so they are worth half
 WORK_WHEN_CLOSED = 0.03  # the usual rate of starts and ends outside hours, as a share of that within
 SILENT = 0.05  # below this share a stretch is closed even where jobs lie across it: they rest
 MISSED_EVENTS = 40  # that it must lack for this, as a machine may well run a long job unattended
@@ -40,6 +40,7 @@ class Week:
     closed: Periods  # over the whole history
     silent: Periods  # the part of that in which hardly a row ever begins or ends
     latest: Mask  # for each minute of the week: closed in the last part of the history
+    latest_silent: Mask
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,8 @@ class Slots:
             latest = self._states_in(active, slice(low, high), start[here], end[here], repeats)
             states[low:high] = latest[self.of_week[low:high]]
         closed, silent = self._periods(states >= _QUIET), self._periods(states == _SILENT)
-        return Week(closed, silent, np.repeat(latest >= _QUIET, SLOT_S // MINUTE))
+        minutes = np.repeat(latest, SLOT_S // MINUTE)
+        return Week(closed, silent, minutes >= _QUIET, minutes == _SILENT)
 
     def _periods(self, slots: Mask) -> Periods:
         turns = self.edges[np.flatnonzero(np.diff(slots, prepend=False, append=False))]

@@ -59,6 +59,12 @@ def explain_surges(
         "blocked": windows.within(stops.blocked),
         "inflow": inflow * piece_s,
     }
+    if profile.usual_standing:  # it stands the more, the more work waits; so only a fall in output counts
+        started = np.diff(
+            np.searchsorted(machine.visits.start, [windows.begin, windows.end], "right"), axis=0
+        )[0]
+        shortfall = profile.pace * open_s - started * machine.visits.weight.mean()
+        totals["stoppage"] = np.minimum(totals["stoppage"], shortfall * piece_s)
     # Ordinary variation is always there, so it counts in full only where products lead even without it.
     leading = totals["products"] >= np.maximum(np.max(list(totals.values()), axis=0), 1)
     totals["products"] += leading * np.maximum(windows.sums(lines.window, lines.ordinary_s / load), 0)
@@ -134,7 +140,7 @@ def _visit_lines(
         for key, (_, _, seconds) in zip(keys, parts, strict=True)
     )
     window, visit = np.divmod(lines, max(len(visits), 1))
-    work_s = machine.work_s[visit] - stops.in_jobs.by_visit(len(visits))[visit]
+    work_s = machine.net_work_s()[visit]
     usual_s, run = machine.usual_s[visit], machine.runs.of_visit[visit]
     share = np.clip((taken_s - stopped_s - blocked_s) / np.fmax(work_s, 1e-9), 0, 1)
     factor, changeover_s = _known_costs(machine, slowdowns)

@@ -44,7 +44,7 @@ def find_slowdowns(machine: Machine, searched: int) -> list[Slowdown]:
 def _outcomes(runs: Runs) -> Iterator[tuple[Literal["work", "setup"], Floats]]:
     timed = runs.work_s[runs.work_s > 0]
     if len(timed):
-        yield "work", runs.work_s / np.quantile(timed, _BRISK)
+        yield "work", np.where(runs.work_s > 0, runs.work_s, np.nan) / np.quantile(timed, _BRISK)
     batch_s = _batch_s(runs)  # a set-up matters in proportion to the batch that follows it
     yield "setup", (runs.setup_s + batch_s) / (np.quantile(runs.setup_s, _BRISK) + batch_s)
 
@@ -84,7 +84,7 @@ def _kind(machine: str, conditions: tuple[Condition, ...]) -> Kind:
 def _measured(slowdown: Slowdown, runs: Runs, others: Iterable[Slowdown]) -> Slowdown:
     """Compare its runs with those of the same period that nothing slows."""
     values = runs.work_s if slowdown.loses == "work" else runs.setup_s
-    known = ~np.isnan(values)
+    known = values > 0 if slowdown.loses == "work" else ~np.isnan(values)
     alone = known.copy()
     for other in (other for other in others if other.loses == slowdown.loses):
         alone &= ~other.affected(runs)

@@ -46,7 +46,11 @@ class Constraint:
 def find_constraint(history: History, profiles: Mapping[str, Profile], timezone: str) -> Constraint:
     months, edges = _months(history.first, history.last, timezone)
     names = list(history.machines)
-    gains = each(lambda machine: _gains_s(machine, edges), history.machines.values(), history.rows)
+    gains = each(
+        lambda machine: _gains_s(machine, profiles[machine.name], edges),
+        history.machines.values(),
+        history.rows,
+    )
     queued_s, own_s = np.array(gains).transpose(1, 0, 2)
     gain_s = (queued_s + own_s) * (queued_s.sum(axis=1, keepdims=True) > 0)
     total_s = gain_s.sum(axis=1) / history.made.sum()
@@ -69,13 +73,15 @@ def _months(first: float, last: float, timezone: str) -> tuple[list[str], Floats
     return [str(month) for month in months], np.r_[first, [begin.timestamp() for begin in begins], last]
 
 
-def _gains_s(machine: Machine, edges: Floats) -> tuple[Floats, Floats]:
+def _gains_s(machine: Machine, profile: Profile, edges: Floats) -> tuple[Floats, Floats]:
     """Return, by month, how much sooner its visits would end: by less waiting, and by less work."""
     visits, workload, calendar = machine.visits, machine.workload, machine.calendar
-    saved_s = SPEED_UP * machine.work_s * workload.timed
+    saved_s = SPEED_UP * machine.net_work_s() * workload.timed
     start = calendar.working(visits.start)
     # The k-th start can come no sooner than the k-th product is ready, whatever the order of service.
     slack_s = np.maximum(start - calendar.working(np.sort(machine.ready, kind="stable")), 0)
+    if waits := profile.waiting_s:  # speed is no help against the waiting at a machine that stands
+        slack_s *= waits.busy / max(waits.busy + waits.stoppage, 1e-9)
     idle_s = machine.stops.pauses.by_visit(len(visits)) / workload.firm_servers.sum()
     sooner_s = _passed_on(slack_s, saved_s / workload.capacity - np.roll(idle_s, -1))
     end = calendar.working(workload.until)
@@ -102,6 +108,6 @@ def _unseen(profiles: Mapping[str, Profile], constraint: str | None) -> tuple[st
     return tuple(
         one.machine
         for one in busiest_first(profiles.values())[:_BUSIEST]
-        if one.machine != constraint and one.entry_share >= FIRST_MACHINE
+        if one.machine != constraint and one.entry_share >= FIRST_MACHINE and not one.estimated
         if one.time_s and one.time_s.utilisation >= least
     )

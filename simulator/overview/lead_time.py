@@ -57,7 +57,7 @@ def _on_machine_s(machine: Machine) -> tuple[float, float]:
     """Return a pool's work and its clock time from start to end. Steps that overlap count once."""
     visits = machine.visits
     span_s = machine.workload.until - visits.start
-    work_s = np.minimum(machine.work_s - machine.stops.in_jobs.by_visit(len(visits)), span_s)
+    work_s = np.minimum(machine.net_work_s(), span_s)
     own_s = np.maximum(span_s - visits.overlap_s, 0)
     return float((work_s * own_s / np.maximum(span_s, 1e-9)).sum()), float(own_s.sum())
 

@@ -25,7 +25,12 @@ _NAMED, _MOST_SPELLS = 3, 4
 
 def constraint_sentences(constraint: Constraint, profiles: Mapping[str, Profile]) -> Iterator[str]:
     """Say which machine holds the plant back, whether that changes, and what the log cannot show of it."""
-    if constraint.machine is None:
+    if constraint.machine and profiles[constraint.machine].estimated:
+        yield (
+            f"The constraint may be {constraint.machine}. But the log has only one time for most visits "
+            "there, so work cannot be told from waiting, and all that follows rests on estimates."
+        )
+    elif constraint.machine is None:
         yield "No product is seen to wait for a busy machine, so the log shows no constraint."
     else:
         (name, saves_s), *others = constraint.saves_s
@@ -62,7 +67,7 @@ def lead_time_sentences(lead_time: LeadTime) -> Iterator[str]:
     shares = {part: seconds / lead_time.mean_s for part, seconds in lead_time.parts_s.items()}
     largest = max((part for part in shares if part != "work"), key=shares.__getitem__)
     rest = f", and for {shares[largest]:.0%} it is {PARTS[largest]}" if shares[largest] >= 0.005 else ""
-    yield f"For {shares['work']:.0%} of that time it is {PARTS['work']}{rest}."
+    yield f"For {_share(shares['work'])} of that time it is {PARTS['work']}{rest}."
 
 
 def month_name(month: str) -> str:
@@ -72,6 +77,10 @@ def month_name(month: str) -> str:
     'Apr 2025'
     """
     return f"{datetime.strptime(month, '%Y-%m'):%b %Y}"
+
+
+def _share(share: float) -> str:
+    return "under 1%" if 0 < share < 0.01 else f"{share:.0%}"
 
 
 def _moves(constraint: Constraint) -> Iterator[str]:

@@ -41,6 +41,7 @@ class Profile:
     median_wait_s: float | None = None
     p90_wait_s: float | None = None
     entry_share: float = 0.0  # of the products that come to it begin there, so that their wait is not known
+    estimated: bool = False  # most of its visits lack a start or an end
     mean_usual_s: float = 0.0  # of one piece, with large and small orders in their usual mix
     usual_closed_s: float = 0.0  # in a window of a day or more
     usual_standing: float = 0.0  # the share of its servers' time that stoppages take in most windows
@@ -83,6 +84,7 @@ def profile_machine(machine: Machine, limit: Limit) -> Profile:
         entry_share=round(
             float(visits.first.sum() / max(np.count_nonzero(np.bincount(visits.product)), 1)), 3
         ),
+        estimated=2 * int((visits.estimated_start | visits.estimated_end).sum()) > len(visits),
         mean_usual_s=float(machine.usual_s.sum() / max(visits.weight.sum(), 1e-9)),
         **_usual_window(machine, limit.window_s),
     )

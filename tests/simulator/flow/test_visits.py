@@ -65,6 +65,33 @@ def test_a_row_with_its_own_arrival_is_a_new_visit(log_of):
     assert (profile(at(log, "press")).visits, profile(at(log, "press")).wait_s) == (2, 40 * 60)
 
 
+def test_another_operation_on_the_same_machine_is_a_new_visit_with_its_own_wait(log_of):
+    log = log_of(
+        "D1,mill,rough,08:00,08:05\nD1,mill,,08:30,08:35\nD1,mill,finish,08:35,08:50",
+        "product,machine,operation,start,end",
+    )
+    visits = at(log, "mill").visits
+    assert list(zip(visits.operation, clock(visits.arrival), clock(visits.start), strict=True)) == [
+        ("rough", "08:00", "08:00"),
+        ("finish", "08:05", "08:30"),
+    ]
+
+
+def test_the_table_carries_quantity_planned_time_context_and_the_visit_before(log_of):
+    log = log_of(
+        "W1,saw,08:00,08:30,40,25,Ann\nW1,drill,09:00,09:10,40,12,Bob",
+        "order,machine,start,end,Order Qty,Planned minutes,Operator",
+    )
+    drill, saw = (History(log).visits[[row]] for row in (0, 1))
+    assert (drill.quantity, drill.weight, drill.planned_s, drill.context["Operator"][0]) == (
+        40,
+        1,
+        720,
+        "Bob",
+    )
+    assert (drill.previous, saw.previous) == (1, -1)
+
+
 def test_rework_makes_a_second_visit(log_of):
     log = log_of("D1,press,08:00,08:05\nD1,check,08:10,08:15\nD1,press,08:30,08:35")
     assert clock(at(log, "press").visits.arrival) == ["08:00", "08:15"]
