@@ -34,6 +34,8 @@ from simulator.hours.shifts import Shifts
 from simulator.log import Floats
 from simulator.threads import lazy
 
+_RECENT = 10_000
+
 
 @dataclass(frozen=True)
 class Norms:
@@ -103,24 +105,14 @@ class Machine:
     def workload(self) -> Workload:
         return measure_workload(self.visits, self.spells, self.hours, self.floor.last)
 
-    @lazy
+    @property
     def transfers(self) -> tuple[Transfer, ...]:
-        if self.known:
-            return self.known.transfers
-        return learn_transfers(self._approach(), self.floor.batches.of_product)
+        return self._time_away[0]
 
-    @lazy
+    @property
     def ready(self) -> Floats:
         """When each visit was there to be worked on."""
-        if self.hours.dates_only:  # nothing can be said of why its products waited
-            return self.visits.start
-        return ready_times(self._approach(), self.transfers)
-
-    @lazy
-    def pause_s(self) -> Floats:
-        """The working seconds that a server stood free ahead of each visit, while work waited."""
-        pauses = self._holdups[0]
-        return pauses[pauses.end <= np.append(self.visits.start, 0)[pauses.visit]].by_visit(len(self.visits))
+        return self._time_away[1]
 
     @lazy
     def work_s(self) -> Floats:
@@ -132,10 +124,9 @@ class Machine:
 
     @lazy
     def runs(self) -> Runs:
-        floor = self.floor
-        return gather_runs(
-            self.visits, self.workload, self.work_s, self.pause_s, floor.products, floor.batches
-        )
+        floor, visits, pauses = self.floor, self.visits, self._holdups[0]
+        ahead_s = pauses[pauses.end <= np.append(visits.start, 0)[pauses.visit]].by_visit(len(visits))
+        return gather_runs(visits, self.workload, self.work_s, ahead_s, floor.products, floor.batches)
 
     @lazy
     def usual(self) -> UsualTime:
@@ -196,12 +187,19 @@ class Machine:
     def _ratios(self) -> Floats:
         return np.where(self.workload.timed, self.work_s / np.fmax(self.usual_s, 1e-9), np.nan)
 
-    def _approach(self) -> Approach:
+    @lazy
+    def _time_away(self) -> tuple[tuple[Transfer, ...], Floats]:
         floor, visits, workload = self.floor, self.visits, self.workload
+        if self.hours.dates_only:  # nothing can be said of why its products waited
+            return (), visits.start
         source = np.where(visits.previous >= 0, floor.visits.pool[visits.previous], -1)
-        job_s = float(np.median(workload.run_s[-10_000:])) if len(visits) else 0.0
+        job_s = float(np.median(workload.run_s[-_RECENT:])) if len(visits) else 0.0
         idle = workload.gaps.in_hours(self.hours)
-        return Approach(visits, source, floor.pools.names, floor.products.attributes, idle, job_s)
+        approach = Approach(visits, source, floor.pools.names, floor.products.attributes, idle, job_s)
+        transfers = (
+            self.known.transfers if self.known else learn_transfers(approach, floor.batches.of_product)
+        )
+        return transfers, ready_times(approach, transfers)
 
     @lazy
     def _holdups(self) -> tuple[Stretches, Stretches, Stretches]:

@@ -73,11 +73,12 @@ def gather_runs(
     of_visit = np.empty(len(run), np.int32)
     of_visit[served] = run
     ignored = [name for name in batches.flipping if name not in telling]
+    before = _before_on_member(workload.member[served], head)
     return Runs(
         of_visit=of_visit,
         batch=batches.of_product[product[head]],
         attributes=_first_known(products.attributes, batches, product, run, head).drop(columns=ignored),
-        previous=np.append(run, -1)[_before_on_member(workload.member[served])[head]],
+        previous=np.where(before >= 0, run[before], -1),
         opener=served[head],
         start=visits.start[served[head]],
         visits=count,
@@ -87,12 +88,14 @@ def gather_runs(
     )
 
 
-def _before_on_member(member: Ints) -> Ints:
-    """Return, for each visit, the last one before it on the same machine, or -1."""
+def _before_on_member(member: Ints, visits: Ints) -> Ints:
+    """Return, for some visits, the last one before each on the same machine, or -1."""
+    if not member.any():
+        return visits - 1
     order = np.argsort(member, kind="stable")
     before = np.full(len(member), -1)
     before[order[1:]] = np.where(member[order[1:]] == member[order[:-1]], order[:-1], -1)
-    return before
+    return before[visits]
 
 
 def _telling(

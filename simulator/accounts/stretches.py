@@ -26,7 +26,7 @@ class Stretches:
 
     @staticmethod
     def joined(*parts: "Stretches") -> "Stretches":
-        empty = Stretches(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0), np.empty(0))
+        empty = Stretches(np.empty(0, np.int32), np.empty(0, np.int16), np.empty(0), np.empty(0))
         return Stretches(
             *map(np.concatenate, zip(*(vars(part).values() for part in (empty, *parts)), strict=True))
         )
@@ -48,8 +48,8 @@ class Stretches:
     def in_hours(self, hours: PoolHours) -> "Stretches":
         """Return the parts during which their machines are open."""
         parts = []
-        for number in np.unique(self.member):
-            own = self[self.member == number]
+        for number in np.flatnonzero(np.bincount(self.member)):
+            own = self[self.member == number] if len(hours.members) > 1 else self
             whole, begin, end = hours.members[number].calendar.open.cut(own.begin, own.end)
             parts.append(Stretches(own.visit[whole], own.member[whole], begin, end))
         return Stretches.joined(*parts)

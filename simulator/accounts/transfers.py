@@ -14,6 +14,7 @@ from rulemine.conditions import Condition, matches
 from simulator.accounts.stretches import Stretches
 from simulator.flow.visits import Visits
 from simulator.log import Floats, Ints, Mask
+from simulator.threads import lazy
 from simulator.units import MINUTE
 
 # These were set on simulated job shops and checked by eye on a real one.
@@ -51,8 +52,9 @@ class Approach:
     idle: Stretches  # in which a server was open and had nothing to do
     job_s: float  # the pool's typical one
 
+    @lazy
     def found_it_free(self) -> Mask:
-        """Mark the visits that started on a server which had stood idle for a telling time."""
+        """The visits that started on a server which had stood idle for a telling time."""
         visits = self.visits
         ahead = self.idle[self.idle.end == np.append(visits.start, np.nan)[self.idle.visit]]
         wait_s = visits.start[ahead.visit] - visits.arrival[ahead.visit]
@@ -63,7 +65,7 @@ class Approach:
 
 def learn_transfers(approach: Approach, batch_of: Ints) -> tuple[Transfer, ...]:
     """Learn from the last product of each batch, as the others are copies and the first meets the set-up."""
-    visits, free = approach.visits, approach.found_it_free()
+    visits, free = approach.visits, approach.found_it_free
     batch = batch_of[visits.product]
     judged = np.flatnonzero((batch != np.r_[batch[1:], -1]) & (approach.source >= 0))
     free_arrival, free_start = visits.arrival[free], visits.start[free]
@@ -91,10 +93,10 @@ def ready_times(approach: Approach, transfers: tuple[Transfer, ...]) -> Floats:
         latest = np.minimum(visits.arrival + longest_s, visits.start)
         last_idle = idle_ends[np.searchsorted(idle_ends, latest, "right") - 1]
         ready = np.minimum(np.maximum(visits.arrival + usual_s, last_idle), visits.start)
-    at_once = visits.start - visits.arrival <= np.maximum(longest_s, approach.job_s / 10)
     if (visits.arrival[1:] >= visits.arrival[:-1]).all():  # nothing was ever passed over
         return ready
-    proofs = np.unique(visits.start[approach.found_it_free() & at_once])
+    at_once = visits.start - visits.arrival <= np.maximum(longest_s, approach.job_s / 10)
+    proofs = np.unique(visits.start[approach.found_it_free & at_once])
     earlier = np.searchsorted(proofs, visits.start)
     passed = earlier - np.searchsorted(proofs, ready + approach.job_s, "right") >= PASSED_OVER
     return np.where(passed, proofs[earlier - 1], ready) if passed.any() else ready

@@ -27,7 +27,6 @@ class Workload:
     timed: Mask  # it is over, and its work can be told from idleness
     member: Ints  # positions in the pool's members
     until: Floats  # its end; the log's if it is in work, and its start if no end was ever reported
-    free_at: Floats  # when its server had finished what came before
     served: Ints  # the visits in the order in which they were given a server
     gaps: Stretches  # in which a server had nothing to do, ahead of a visit or of one of its reports
     breakdowns: Stretches  # as recorded
@@ -73,7 +72,7 @@ def measure_workload(visits: Visits, spells: Spells, hours: PoolHours, last: flo
         return np.asarray(column)
 
     member = np.zeros(len(spells), np.int16)
-    for number, one in enumerate(hours.members):
+    for number, one in enumerate(hours.members[1:], 1):
         member[one.spells] = number
     seconds, until, free_at, leads = map(of_spells, ("seconds", "until", "free_at", "leads"))
     run_s, setup_s, down_s = _by_state(spells, seconds, of_spells("new_s"), len(visits))
@@ -87,7 +86,6 @@ def measure_workload(visits: Visits, spells: Spells, hours: PoolHours, last: flo
         timed=~np.isnan(visits.end) & ~(visits.first & visits.estimated_start),
         member=member[opening],
         until=_visit_ends(visits, spells, until),
-        free_at=free_at[opening],
         served=_order_of_service(visits.arrival, int(servers.sum())),
         gaps=Stretches.joined(
             Stretches(spells.visit[idle], member[idle], free_at[idle], spells.start[idle]),
@@ -184,7 +182,9 @@ def _visit_ends(visits: Visits, spells: Spells, until: Floats) -> Floats:
 
 def _since_last(member: int, idle_since: Floats, last: float) -> Stretches:
     count = len(idle_since)
-    return Stretches(np.full(count, -1, np.int32), np.full(count, member), idle_since, np.full(count, last))
+    return Stretches(
+        np.full(count, -1, np.int32), np.full(count, member, np.int16), idle_since, np.full(count, last)
+    )
 
 
 def _order_of_service(arrival: Floats, servers: int) -> Ints:

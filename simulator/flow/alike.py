@@ -33,7 +33,7 @@ def by_operations(journeys: Journeys, machines: list[int]) -> list[list[int]]:
 def by_routes(journeys: Journeys, attributes: pd.DataFrame, machines: list[int]) -> list[list[int]]:
     """Group the machines that take each other's place: between the same neighbours, and from one queue."""
     recent = slice(-_SAMPLE, None)
-    machine, goes_on = journeys.machine[recent], journeys.goes_on[recent]
+    machine, goes_on = journeys.machine[recent], np.append(np.diff(journeys.product[recent]) == 0, False)
     outside = int(journeys.machine.max()) + 1
     before = np.where(np.r_[False, goes_on[:-1]], np.roll(machine, 1), outside)
     after = np.where(goes_on, np.roll(machine, -1), outside)

@@ -41,11 +41,6 @@ class Journeys:
     def __len__(self) -> int:
         return len(self.product)
 
-    @property
-    def goes_on(self) -> Mask:
-        """Which visits are followed by another of the same product."""
-        return np.append(self.product[1:] == self.product[:-1], False)
-
     def next_time(self, visits: Ints) -> Floats:
         """Return when each product is next seen at work, or NaN after its last visit."""
         later = np.minimum(visits + 1, len(self.product) - 1)

@@ -58,28 +58,37 @@ class Visits:
 
 
 def build_visits(log: Log, completed: Completed, pools: Pools) -> tuple[Visits, Reports]:
-    """Return the table, and the reports of its visits in the table's order."""
+    """Return the table, and the reports of its visits in the table's order.
+
+    The journeys are used up: their columns are sorted in place, so that a large log is not held twice.
+    """
     journeys = completed.journeys
     pool = pools.of_machine[journeys.machine]
     rows = _table_order(completed, pool, len(pools.names))
     place = np.full(len(journeys) + 1, -1, np.int32)
     place[rows] = np.arange(len(rows), dtype=np.int32)
-    times = journeys.arrival, journeys.start, journeys.end
-    arrival, start, end = each(lambda column: column[rows], times, len(rows))
-    product, first = journeys.product[rows], np.isnan(arrival)
+    previous = _previous(journeys.product, place[:-1])
+
+    def moved(column: np.ndarray) -> np.ndarray:
+        column[: len(rows)] = column[rows]
+        return column[: len(rows)]
+
+    columns = journeys.arrival, journeys.start, journeys.end, journeys.product, journeys.machine
+    arrival, start, end, product, machine = each(moved, columns, len(rows))
+    first = np.isnan(arrival)
     counted = None if journeys.quantity is None else journeys.quantity[rows]
     overlaps = completed.overlap_s.any()
     visits = Visits(
         product=product,
-        machine=journeys.machine[rows],
-        pool=pool[rows],
-        previous=_previous(journeys.product, place[:-1]),
+        machine=machine,
+        pool=moved(pool),
+        previous=previous,
         arrival=np.fmin(arrival, start, out=arrival),
         start=start,
         end=end,
         first=first,
-        estimated_start=completed.estimated_start[rows],
-        estimated_end=completed.estimated_end[rows],
+        estimated_start=_marks(completed.estimated_start, rows),
+        estimated_end=_marks(completed.estimated_end, rows),
         overlap_s=completed.overlap_s[rows] if overlaps else np.broadcast_to(0.0, len(rows)),
         weight=np.broadcast_to(1.0, len(rows)) if counted is None else np.nan_to_num(counted, nan=1.0),
         quantity=_order_sizes(log, product) if counted is None else counted,
@@ -123,6 +132,10 @@ def _in_table(reports: Reports, place: Ints, visits: Visits) -> Reports:
     start = np.where(np.isnan(reports.start[order]), visits.start[visit], reports.start[order])
     end = np.where(np.isnan(reports.end[order]), visits.end[visit], reports.end[order])
     return Reports(visit, start, end, reports.state[order], np.fmax(reports.new_from[order], start))
+
+
+def _marks(marks: Mask, rows: Ints) -> Mask:
+    return marks[rows] if marks.any() else np.broadcast_to(False, len(rows))
 
 
 def _order_sizes(log: Log, product: Ints) -> Floats | None:

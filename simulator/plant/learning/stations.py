@@ -93,7 +93,10 @@ def _times(machine: Machine, served: Ints, switches: Mask) -> tuple[Floats, Floa
     workload, between = machine.workload, machine.calendar.between
     work_s = np.where(workload.timed[served], machine.work_s[served], np.nan)
     arrival, start = visits.arrival[served], visits.start[served]
-    its_turn = np.clip(workload.free_at[served], arrival, start)
+    gaps, free_at = workload.gaps, visits.start.copy()
+    ahead = gaps[gaps.end == np.append(visits.start, np.nan)[gaps.visit]]
+    free_at[ahead.visit] = ahead.begin
+    its_turn = np.maximum(free_at[served], arrival)
     pause_s = between(its_turn, start)
     if visits.estimated_start.any():  # an estimated start hides the set-up in the first piece's time
         hides = switches & (runs.visits[run] > 1)
