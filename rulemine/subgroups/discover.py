@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from rulemine.conditions import Condition
+from rulemine.subgroups.outcomes import Floats, Groups, Hits, Mask, Ranks, normal_scores
 from rulemine.subgroups.refine import Refiner
-from rulemine.subgroups.seeds import best_seeds
-from rulemine.subgroups.space import FEWEST_HITS, Description, Mask, Space
-from rulemine.subgroups.streaks import block_length, episode_evidence, shuffled_p_value
+from rulemine.subgroups.seeds import best_items, best_itemsets
+from rulemine.subgroups.space import FEWEST_HITS, Description, Space
+from rulemine.subgroups.streaks import block_length, by_group, episode_evidence, shuffled_p_value
 
 CUTS = (1.4, 2.0, 2.8, 4.0, 5.6, 8.0)  # a row is a hit from one of these ratios up
 LEAST_RATIO = 1.25
@@ -30,45 +31,54 @@ class Subgroup:
 @dataclass(frozen=True)
 class _Found:
     description: Description
-    cut: float
+    cut: float | None  # None where it was found by ranks
     p_value: float
 
 
 def find_subgroups(
-    table: pd.DataFrame, ratios: NDArray[np.float64], alpha: float = 0.01, context: Collection[str] = ()
+    table: pd.DataFrame,
+    ratios: Floats,
+    alpha: float = 0.01,
+    context: Collection[str] = (),
+    groups: ArrayLike | None = None,
+    unlikely: Collection[str] = (),
 ) -> list[Subgroup]:
     """Return the descriptions of rows whose `ratios` (to the usual value; NaN if unknown) run high.
 
     If nothing in the table bears on the ratios, the chance of any result is at most `alpha`. Rows are
     in their natural order, and streaks in it count for less. A `context` column, such as time, may
-    narrow a description but is none on its own. A subgroup shows association only.
+    narrow a description but is none on its own. Rows with the same label in `groups`, such as repeated
+    measurements, count as little more than one. `unlikely` columns need more evidence, and the others
+    then less. A subgroup shows association only.
 
     >>> doors = pd.DataFrame({"wood": ["oak", "fir", "fir"] * 40, "width": [700, 800, 900, 1000] * 30})
     >>> slow = (doors["wood"] == "oak") & (doors["width"] >= 900)
     >>> [[str(c) for c in found.conditions] for found in find_subgroups(doors, np.where(slow, 3.0, 1.0))]
     [['wood is oak', 'width is at least 900']]
     """
-    if np.count_nonzero(ratios >= CUTS[0]) < FEWEST_HITS or set(table.columns) <= set(context):
+    if np.count_nonzero(ratios >= LEAST_RATIO) < FEWEST_HITS or set(table.columns) <= set(context):
         return []
-    return _Discovery(Space(table), ratios.copy(), alpha, context).run()
+    group = None if groups is None else pd.factorize(np.asarray(groups))[0]
+    repeats = group is not None and group.max() + 1 < len(group)
+    return _Discovery(Space(table, unlikely), ratios.copy(), alpha, context, group if repeats else None).run()
 
 
-def trimmed_mean(values: NDArray[np.float64]) -> float:
+def trimmed_mean(values: Floats) -> float:
     """Return the mean with the highest and lowest tenth pulled in."""
     low, high = np.quantile(values, 0.1, method="higher"), np.quantile(values, 0.9, method="lower")
     return float(np.clip(values, min(low, high), high).mean())
 
 
-def _p_value(score: float) -> float:
-    """Turn evidence less cost into a bound on the chance, allowing for the choice of cut."""
-    return math.exp(np.clip(math.log(len(CUTS)) - score, -690, 0))
+def _p_value(score: float, cut: float | None) -> float:
+    """Turn evidence less cost into a bound on the chance. Ranks get half, and the cuts share the rest."""
+    return math.exp(np.clip(math.log(2 if cut is None else 2 * len(CUTS)) - score, -690, 0))
 
 
 class _Discovery:
     def __init__(
-        self, space: Space, ratios: NDArray[np.float64], alpha: float, context: Collection[str]
+        self, space: Space, ratios: Floats, alpha: float, context: Collection[str], groups: Groups | None
     ) -> None:
-        self.space, self.ratios, self.alpha = space, ratios, alpha
+        self.space, self.ratios, self.alpha, self.groups = space, ratios, alpha, groups
         self.free = {space.names.index(name) for name in context}
         self.cuts = list(CUTS)
 
@@ -80,11 +90,13 @@ class _Discovery:
             if found is None:
                 break
             met = self.space.rows(found.description) & rows
-            ratio = trimmed_mean(self.ratios[met]) / max(float(np.median(self.ratios[rows & ~met])), 1e-9)
-            if ratio < LEAST_RATIO:
+            ratio = trimmed_mean(self.ratios[met]) / max(trimmed_mean(self.ratios[rows & ~met]), 1e-9)
+            if ratio < LEAST_RATIO and found.cut is not None:
                 self.cuts.remove(found.cut)
-            elif all(term.column in self.free for term in found.description):
-                self.ratios[met] /= ratio  # a slow period: its rows are compared with each other
+            elif ratio < LEAST_RATIO or all(term.column in self.free for term in found.description):
+                # A slight tilt, or a slow period: it is levelled, so that it hides nothing.
+                shift = np.median(self.ratios[met]) / max(np.median(self.ratios[rows & ~met]), 1e-9)
+                self.ratios[met] /= max(shift, ratio, 1.01)
             else:
                 found = self._allow_for_streaks(found, rows)
                 if found.p_value <= self.alpha:
@@ -92,41 +104,54 @@ class _Discovery:
                 rows = rows & ~self._explained(found)
         return [self._finish(found, kept) for found in kept]
 
-    def _refiner(self, rows: Mask, cut: float) -> Refiner:
-        return Refiner(self.space, rows, rows & (self.ratios >= cut), self.free)
+    def _outcome(self, rows: Mask, cut: float | None, ratios: Floats) -> Hits | Ranks:
+        if cut is None:
+            return Ranks.of(rows, ratios, self.groups)
+        return Hits.of(rows, ratios >= cut, self.groups, self.space.evidence)
 
-    def _seeds(self, rows: Mask, ratios: NDArray[np.float64]) -> list[tuple[float, Description, float]]:
-        counts, seeds, fewer_than = self.space.count(rows), [], rows.sum()
+    def _refiner(self, rows: Mask, cut: float | None) -> Refiner:
+        return Refiner(self.space, self._outcome(rows, cut, self.ratios), self.free)
+
+    def _seeds(self, rows: Mask, ratios: Floats) -> list[tuple[float, Description, float | None]]:
+        space, ranks = self.space, self._outcome(rows, None, ratios)
+        seeds: list[tuple[float, Description, float | None]] = []
+        seeds += [(*seed, None) for seed in best_items(space, ranks, space.tally(ranks, rows), _SEEDS)]
+        weights, fewer_than = None, rows.sum()
         for cut in self.cuts:
-            hits = rows & (ratios >= cut)
-            if FEWEST_HITS <= hits.sum() < fewer_than:
-                seeds += [(*seed, cut) for seed in best_seeds(self.space, rows, counts, hits, _SEEDS)]
-            fewer_than = hits.sum()
+            hits = Hits.of(rows, ratios >= cut, self.groups, space.evidence)
+            if FEWEST_HITS <= hits.hits.sum() < fewer_than:
+                weights = space.count(rows, hits.weights) if weights is None else weights
+                tally = weights, space.count(hits.hits, hits.weights)
+                seeds += [(*seed, cut) for seed in best_itemsets(space, hits, tally, _SEEDS)]
+            fewer_than = hits.hits.sum()
         return sorted(seeds, key=lambda seed: -seed[0])
 
     def _best(self, rows: Mask) -> _Found | None:
         best = None
         starts = {seed: cut for score, seed, cut in reversed(self._seeds(rows, self.ratios)) if score > 0}
+        refiners = {cut: self._refiner(rows, cut) for cut in (*self.cuts, None)} if starts else {}
         for seed, cut in list(starts.items())[::-1][:_SEEDS]:
-            description = self._refiner(rows, cut).refine(seed)
-            cut = max(self.cuts, key=lambda cut: self._refiner(rows, cut).score(description))
-            refiner = self._refiner(rows, cut)
-            description = refiner.refine(description)
-            score = refiner.score(description)
+            description = refiners[cut].refine(seed)
+            cut = max(refiners, key=lambda cut: refiners[cut].score(description))
+            description = refiners[cut].refine(description)
+            score = refiners[cut].score(description)
             if description and (best is None or score > best[0]):
                 best = score, description, cut
-        if best is None or _p_value(best[0]) > self.alpha:
+        if best is None or _p_value(best[0], best[2]) > self.alpha:
             return None
-        return _Found(best[1], best[2], _p_value(best[0]))
+        return _Found(best[1], best[2], _p_value(best[0], best[2]))
 
     def _allow_for_streaks(self, found: _Found, rows: Mask) -> _Found:
-        hits = self.ratios[rows] >= found.cut
-        block = block_length(hits)
-        if block == 1:
+        """Test again where neighbours are alike both in meeting the description and in running high."""
+        met, ratios = self.space.rows(found.description)[rows], self.ratios[rows]
+        highs = normal_scores(ratios) if found.cut is None else ratios >= found.cut
+        if self.groups is not None:  # the rows of a group are allowed for already
+            met, highs = by_group(self.groups[rows], met, highs)
+        block = block_length(highs)
+        if block == 1 or block_length(met) == 1:
             return found
-        evidence = episode_evidence(self.space.rows(found.description)[rows], hits)
-        by_episodes = _p_value(evidence - sum(term.cost for term in found.description))
-        found = replace(found, p_value=max(found.p_value, by_episodes))
+        evidence = episode_evidence(met, highs) - sum(term.cost for term in found.description)
+        found = replace(found, p_value=max(found.p_value, _p_value(evidence, found.cut)))
         if found.p_value > self.alpha:
             return found
 
@@ -135,17 +160,18 @@ class _Discovery:
             shuffled[rows] = self.ratios[rows][order]
             return max((score for score, _, _ in self._seeds(rows, shuffled)), default=0.0)
 
-        score = best_score(np.arange(rows.sum()))
-        return replace(
-            found, p_value=max(found.p_value, shuffled_p_value(score, best_score, int(rows.sum()), block))
-        )
+        score, block = best_score(np.arange(rows.sum())), round(block * rows.sum() / len(met))
+        shuffled = shuffled_p_value(score, best_score, int(rows.sum()), block)
+        return replace(found, p_value=max(found.p_value, shuffled))
 
     def _explained(self, found: _Found) -> Mask:
-        """Return the rows that match, and those that may and whose hits would else pass for another cause."""
-        met, hits = self.space.rows(found.description), self.ratios >= found.cut
-        maybe = self.space.rows(found.description, blanks_too=True)
+        """Return the rows that match, and those that may and whose rise would else pass for another cause."""
+        met, maybe = self.space.rows(found.description), self.space.rows(found.description, blanks_too=True)
         unsure = maybe & ~met
-        return maybe if unsure.any() and (maybe.all() or hits[unsure].mean() > hits[~maybe].mean()) else met
+        if not unsure.any():
+            return met
+        highs = self.ratios >= (found.cut or np.nanmedian(self.ratios[met]))
+        return maybe if maybe.all() or highs[unsure].mean() > highs[~maybe].mean() else met
 
     def _widens(self, found: _Found, earlier: _Found) -> bool:
         """Tell whether it is the earlier one again: with a wider range, or in another context."""

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulemine.subgroups.space import Counts, Description, Mask, Space, Term
+from rulemine.subgroups.outcomes import Floats, Mask, Outcome
+from rulemine.subgroups.space import Counts, Description, Space, Term
 
 MOST_TERMS = 4
-WORTH = 2.0  # evidence, beyond its cost, that earns a term its place
+WORTH = 2.5  # evidence, beyond its cost, that earns a term its place
 AS_GOOD = 3.0  # a description within this much of the best cannot be ruled out
 _ROUNDS = 10
 _COLUMNS_TRIED = 3
@@ -16,18 +17,20 @@ _COLUMNS_TRIED = 3
 
 @dataclass(frozen=True)
 class Refiner:
-    """Judges each term among the rows that meet the others, where it must part hits from misses."""
+    """Judges each term among the rows that meet the others, where it must part the high from the rest."""
 
     space: Space
-    rows: Mask
-    hits: Mask
+    outcome: Outcome
     free: Collection[int]  # columns that do not count toward MOST_TERMS
 
+    @property
+    def rows(self) -> Mask:
+        return self.outcome.rows
+
     def score(self, description: Description) -> float:
-        met = self.space.rows(description) & self.rows
-        evidence = self.space.evidence.of(
-            (met & self.hits).sum(), met.sum(), self.hits.sum(), self.rows.sum()
-        )
+        met, scores = self.space.rows(description) & self.rows, self.outcome.scores
+        weights = self.rows if self.outcome.weights is None else self.outcome.weights
+        evidence = self.outcome.evidence(scores[met].sum(), weights[met].sum(), scores.sum(), weights.sum())
         return float(evidence) - sum(term.cost for term in description)
 
     def refine(self, description: Description) -> Description:
@@ -68,7 +71,7 @@ class Refiner:
     def _further_terms(self, description: Description, used: Collection[int]) -> list[tuple[float, Term]]:
         space = self.space
         among = space.rows(description) & self.rows
-        items, evidence = space.item_scores(space.count(among), space.count(among & self.hits))
+        items, evidence = space.item_scores(self.outcome, space.tally(self.outcome, among))
         promising = space.item_column[items[np.argsort(space.item_cost[items] - evidence)[:200]]]
         columns = [column for column in dict.fromkeys(promising.tolist()) if column not in used]
         terms = (self._best_term(among, column) for column in columns[:_COLUMNS_TRIED])
@@ -78,18 +81,19 @@ class Refiner:
 
     def _best_term(self, among: Mask, column: int) -> tuple[float, Term | None]:
         space = self.space
-        rows, hits = space.count_column(among, column), space.count_column(among & self.hits, column)
-        if not hits.any():
+        outcome = self.outcome
+        rows, hits = (space.count_column(among, column, one) for one in (outcome.weights, outcome.scores))
+        if not (hits > 0).any():
             return -np.inf, None
-        ranked = np.flatnonzero(hits >= min(2, hits.max()))  # one hit alone makes no sibling
+        ranked = np.flatnonzero(hits >= min(2, hits.max()))  # one high row alone makes no sibling
         ranked = ranked[np.argsort(-hits[ranked] / (rows[ranked] + 1), kind="stable")]
         low, high = _ranges(rows, hits) if space.ordered[column] else (ranked[:0], ranked[:0])
         rows_before, hits_before = np.r_[0, np.cumsum(rows)], np.r_[0, np.cumsum(hits)]
         n = np.r_[np.cumsum(rows[ranked]), rows_before[high] - rows_before[low]]
         k = np.r_[np.cumsum(hits[ranked]), hits_before[high] - hits_before[low]]
         cost = np.r_[space.set_cost(column, np.arange(len(ranked)) + 1), space.range_cost(column, low, high)]
-        gain = space.evidence.of(k, n, hits.sum(), rows.sum()) - cost
-        # With many rows a slight tilt is significant too, so those left out must be hits half as often.
+        gain = outcome.evidence(k, n, hits.sum(), rows.sum()) - cost
+        # With many rows a slight tilt is significant too, so those left out must score half as much.
         gain[2 * (hits.sum() - k) * n >= k * (rows.sum() - n)] = -np.inf
         best = int(np.argmax(gain))
         if gain[best] == -np.inf:
@@ -99,11 +103,11 @@ class Refiner:
         return float(gain[best]), Term(column, tuple(codes), span >= 0, float(cost[best]))
 
 
-def _ranges(rows: Counts, hits: Counts) -> tuple[Counts, Counts]:
-    """Return every open range that ends on a hit, and the closed ones that are best at some rate of hits."""
-    held = np.flatnonzero(hits)
+def _ranges(rows: Floats, hits: Floats) -> tuple[Counts, Counts]:
+    """Return every open range that ends on a high row, and the closed ones that are best at some level."""
+    held = np.flatnonzero(hits > 0)
     base = hits.sum() / rows.sum()
-    rates = base + (1 - base) * np.array([[0], [0.02], [0.05], [0.12], [0.3], [0.6]])
+    rates = base + max(1 - base, 0.1) * np.array([[0], [0.02], [0.05], [0.12], [0.3], [0.6], [0.9]])
     surplus = np.cumsum(np.pad(hits - rates * rows, ((0, 0), (1, 0))), axis=1)
     ends = np.argmax(surplus - np.minimum.accumulate(surplus, axis=1), axis=1)
     begins = np.array([end - np.argmin(line[end::-1]) for line, end in zip(surplus, ends, strict=True)])

@@ -6,7 +6,7 @@ however the search came to it. Short descriptions on plain attributes are cheap.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,10 +16,12 @@ from numpy.typing import NDArray
 from rulemine.conditions import Condition
 from rulemine.encoding import coded
 from rulemine.subgroups.evidence import Evidence
+from rulemine.subgroups.outcomes import Floats, Mask, Outcome
 
-Mask = NDArray[np.bool_]
 Counts = NDArray[np.int64]
+Tally = tuple[Floats, Floats]  # by code: the weight of some rows, and their score
 FEWEST_HITS = 3
+UNLIKELY = 0.25  # the weight of an unlikely column, against 1 for another
 _CUTS = (0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.975, 0.99)
 
 
@@ -43,9 +45,12 @@ class Space:
     interval of codes: one value, or a coarse range.
     """
 
-    def __init__(self, table: pd.DataFrame) -> None:
+    def __init__(self, table: pd.DataFrame, unlikely: Collection[str] = ()) -> None:
         columns = [_occurring(column) for _, column in table.items()]
         self.names = [str(name) for name in table.columns]
+        priors = np.array([UNLIKELY if name in unlikely else 1 for name in self.names])
+        # A description is a set of k columns, and the sum of (ln 2)^k / k! over every k from 1 up is 1.
+        self._priors = math.log(2) * priors / priors.sum()
         self.values = [values for _, values in columns]
         self.ordered = [values.dtype.kind in "fiu" for values in self.values]
         self.offsets = np.cumsum([0] + [len(values) + 1 for values in self.values])
@@ -60,29 +65,37 @@ class Space:
             np.concatenate(part) for part in zip(*items, strict=True)
         )
 
-    def count(self, rows: Mask) -> Counts:
-        """Return how many of these rows have each code."""
-        return np.bincount(self.codes.compress(rows, axis=1).ravel(), minlength=self.offsets[-1])
+    def tally(self, outcome: Outcome, among: Mask) -> Tally:
+        """Return the weight and the score that some rows give to each code."""
+        return self.count(among, outcome.weights), self.count(among, outcome.scores)
 
-    def count_column(self, rows: Mask, column: int) -> Counts:
-        """Return how many of these rows have each value of one column."""
+    def count(self, rows: Mask, values: Floats | Mask | None = None) -> Floats:
+        """Return how many of these rows have each code, or the sum of their `values`."""
+        rows, weights = _chosen(rows, values)
+        codes = self.codes.compress(rows, axis=1)
+        repeated = None if weights is None else np.tile(weights, len(codes))
+        return np.bincount(codes.ravel(), repeated, self.offsets[-1]).astype(float)
+
+    def count_column(self, rows: Mask, column: int, values: Floats | Mask | None) -> Floats:
+        """Return the same for the values of one column."""
+        rows, weights = _chosen(rows, values)
         codes = self.codes[column][rows] - self.offsets[column]
-        return np.bincount(codes, minlength=len(self.values[column]) + 1)[:-1]
+        return np.bincount(codes, weights, len(self.values[column]) + 1)[:-1].astype(float)
 
-    def part(self, counts: Counts, column: int) -> Counts:
+    def part(self, counts: Floats, column: int) -> Floats:
         return counts[self.offsets[column] : self.offsets[column + 1] - 1]
 
-    def item_scores(self, row_counts: Counts, hit_counts: Counts) -> tuple[Counts, NDArray[np.float64]]:
-        """Return the items with enough hits, and the evidence for each among the rows that are not blank."""
-        rows, hits = np.r_[0, np.cumsum(row_counts)], np.r_[0, np.cumsum(hit_counts)]
-        items = np.flatnonzero(hits[self.item_high] - hits[self.item_low] >= FEWEST_HITS)
+    def item_scores(self, outcome: Outcome, tally: Tally) -> tuple[Counts, Floats]:
+        """Return the items that score enough, and the evidence for each among the rows that are not blank."""
+        weights, scores = (np.r_[0, np.cumsum(sums)] for sums in tally)
+        items = np.flatnonzero(scores[self.item_high] - scores[self.item_low] >= FEWEST_HITS - 1e-9)
         low, high, column = self.item_low[items], self.item_high[items], self.item_column[items]
         first, blank = self.offsets[column], self.offsets[column + 1] - 1
-        return items, self.evidence.of(
-            hits[high] - hits[low],
-            rows[high] - rows[low],
-            hits[blank] - hits[first],
-            rows[blank] - rows[first],
+        return items, outcome.evidence(
+            scores[high] - scores[low],
+            weights[high] - weights[low],
+            scores[blank] - scores[first],
+            weights[blank] - weights[first],
         )
 
     def item_term(self, item: int) -> Term:
@@ -133,9 +146,9 @@ class Space:
         )
 
     def _column_cost(self, column: int) -> float:
-        return math.log(2 * len(self.names) * (3 if self.ordered[column] else 1))
+        return math.log((3 if self.ordered[column] else 1) / self._priors[column])
 
-    def _items(self, column: int, counts: Counts) -> tuple[Counts, Counts, NDArray[np.float64]]:
+    def _items(self, column: int, counts: Floats) -> tuple[Counts, Counts, NDArray[np.float64]]:
         low = np.flatnonzero(counts >= FEWEST_HITS)
         high, cost = low + 1, self.set_cost(column, np.ones_like(low))
         if self.ordered[column] and len(counts) > 2:
@@ -146,6 +159,13 @@ class Space:
             low, high = np.r_[low, lows], np.r_[high, highs]
             cost = np.r_[cost, self.range_cost(column, lows, highs)]
         return low + self.offsets[column], high + self.offsets[column], cost
+
+
+def _chosen(rows: Mask, values: Floats | Mask | None) -> tuple[Mask, Floats | None]:
+    """Return the rows to count and their weights. Values that are only true or false need none."""
+    if values is None or values.dtype == bool:
+        return rows if values is None else np.logical_and(rows, values), None
+    return rows, values[rows].astype(float)
 
 
 def _occurring(column: pd.Series) -> tuple[Counts, pd.Index]:

@@ -104,3 +104,25 @@ def test_chance_alone_gives_nothing_even_if_neighbours_are_alike(streak):
         return find_subgroups(table, np.repeat(ratios_of(np.zeros(900 // streak, bool), seed, 0.5), streak))
 
     assert sum(bool(found(seed)) for seed in range(15)) == 0
+
+
+def test_a_mild_rise_that_few_rows_carry_past_a_cut_is_found_by_ranks():
+    table = table_of(600)
+    ratios = np.random.default_rng(1).lognormal(0, 0.5, 600) * np.where(table["c"] == "c1", 1.5, 1)
+    assert described(table, ratios) == ["c is c1"]
+
+
+def test_repeated_rows_of_one_group_are_no_further_evidence():
+    once = table_of(40)
+    ratios = np.random.default_rng(1).lognormal(0, 0.8, 40)
+    group = np.random.default_rng(2).permutation(np.repeat(np.arange(40), 10))
+    table = once.iloc[group].reset_index(drop=True)
+    assert described(table, ratios[group])
+    assert described(table, ratios[group], groups=group) == []
+
+
+def test_of_two_columns_that_fit_alike_the_unlikely_one_yields():
+    table = table_of(400).assign(twin=lambda table: table["c"])
+    ratios = ratios_of(table["c"] == "c1")
+    assert described(table, ratios, unlikely=["c"]) == ["twin is c1"]
+    assert described(table, ratios, unlikely=["twin"]) == ["c is c1"]
