@@ -104,21 +104,21 @@ def causes(args: argparse.Namespace) -> None:
 
 def quiet(args: argparse.Namespace) -> None:
     seeds = range(args.seeds or 40)
-    loud = sum(bool(analyze(door_log(40, seed=seed, slow=()), Options()).model.findings) for seed in seeds)
-    print(f"{loud} of {len(seeds)} histories with no cause give a finding")
+    loud = sum(bool(analyze(door_log(40, seed=seed, slow=()), Options()).model.found) for seed in seeds)
+    print(f"{loud} of {len(seeds)} histories with no cause give a finding or slowdown")
     if args.shuffle:
         log = read_log(args.shuffle).log
         shuffles = (
             log.products.attributes.sample(frac=1, random_state=seed, ignore_index=True) for seed in seeds
         )
         models = (analyze(with_attributes(log, one), Options()).model for one in shuffles)
-        loud = sum(bool(model.findings or model.harmless) for model in models)
+        loud = sum(bool(model.found) for model in models)
         print(f"{loud} of {len(seeds)} shuffles of {args.shuffle.name} give a finding or any slowdown")
     year, model, ids = door_log(260, slow=()), None, set()
     for now in np.arange(year.start.min() + DAY, year.end.max() + DAY, DAY):
         model = analyze(year.until(now), Options(), model).model
-        ids |= {finding.id for finding in model.findings}
-    print(f"{len(ids)} findings in a year with no cause, mined every day")
+        ids |= {finding.id for finding in model.found}
+    print(f"{len(ids)} findings or slowdowns in a year with no cause, mined every day")
 
 
 def flags(args: argparse.Namespace) -> None:

@@ -1,7 +1,7 @@
 """The JSON shapes that the command line, the API and the alerts share."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rulemine import Condition, Rule
 from simulator.accounts.totals import TIME_KINDS, WAIT_KINDS
@@ -15,6 +15,9 @@ from simulator.reading import Reading
 from simulator.surges.detector import Surge
 from simulator.surges.profiles import Profile
 from simulator.wording import moment
+
+if TYPE_CHECKING:
+    from simulator.comparison import Comparison
 
 Document = dict[str, Any]
 
@@ -104,6 +107,7 @@ def finding_document(finding: Finding, model: Model) -> Document:
         "machine": finding.machine,
         "active": finding.active,
         **_kind_document(finding),
+        "loses": finding.loses,
         "sentence": sentence(finding, zone),
         "certainty": certainty(finding),
         "support": finding.support,
@@ -113,6 +117,9 @@ def finding_document(finding: Finding, model: Model) -> Document:
         "slowdown": number(finding.slowdown),
         "extra_setup_s": number(finding.extra_setup_s),
         "lost_s": round(finding.lost_s),
+        "waiting_s": round(finding.waiting_s),
+        "rework": number(finding.rework),
+        "usual_rework": number(finding.usual_rework),
         "batches": finding.batches,
         "surges": finding.surges,
         "example_surges": [iso(start, zone) for start in finding.examples],
@@ -122,6 +129,13 @@ def finding_document(finding: Finding, model: Model) -> Document:
         "slowdown_now": None if finding.slowdown_now is None else number(finding.slowdown_now),
         "alternatives": [_kind_document(kind) for kind in finding.alternatives],
         **verdict_document(finding.id, model),
+    }
+
+
+def found_document(model: Model) -> Document:
+    return {
+        "findings": [finding_document(finding, model) for finding in model.findings],
+        "slowdowns": [finding_document(slowdown, model) for slowdown in model.slowdowns],
     }
 
 
@@ -155,6 +169,8 @@ def flag_document(flag: Flag) -> Document:
         "risk": round(flag.risk, 6),
         "machine": flag.machine,
         "extra_s": round(flag.extra_s),
+        "reason": flag.reason,
+        "size_s": round(flag.size_s),
         "findings": list(flag.findings),
         "unseen": flag.unseen,
         "blank": list(flag.blank),
@@ -184,8 +200,26 @@ def analysis_document(analysis: Analysis) -> Document:
         **overview_document(model),
         "machines": [machine_document(profile) for profile in model.machines.values()],
         "surges": [surge_document(surge, model.timezone) for surge in analysis.surges],
-        "findings": [finding_document(finding, model) for finding in model.findings],
+        **found_document(model),
     }
+
+
+def comparison_document(comparisons: Iterable["Comparison"], at: float, timezone: str) -> Document:
+    documents = [
+        {
+            "machine": one.machine,
+            "measure": one.measure,
+            "changed": one.changed,
+            "before": number(one.before),
+            "after": number(one.after),
+            "interval": [number(one.low), number(one.high)],
+            "p_value": one.p_value,
+            "sentence": one.sentence,
+        }
+        for one in comparisons
+    ]
+    changes = [one for one in documents if one["changed"]]
+    return {"at": iso(at, timezone), "changes": changes, "comparisons": documents}
 
 
 def conditions_document(conditions: Iterable[Condition]) -> list[Document]:
@@ -199,6 +233,6 @@ def conditions_document(conditions: Iterable[Condition]) -> list[Document]:
 
 def _kind_document(kind: Kind) -> Document:
     return {
-        "conditions": conditions_document(kind.conditions),
+        "conditions": conditions_document((*kind.conditions, *kind.context)),
         "after": conditions_document(kind.after) if kind.after else None,
     }

@@ -3,23 +3,30 @@
 import numpy as np
 
 from daemon.documents import Document
+from simulator.accounts.machine import Machine
 from simulator.analysis import Analysis
 from simulator.log import Floats, Mask
 from simulator.mining.findings import Finding
+from simulator.model import Model
 from simulator.surges.profiles import usual
 
-MOST_FINDINGS = 30
+MOST_FINDINGS, MOST_SLOWDOWNS = 30, 10
 _MOST_MATCHING, _MOST_OTHERS = 250, 500
 
 
+def shown(model: Model) -> tuple[Finding, ...]:
+    """Return the findings and then the slowdowns that pages show, in the order of their numbers."""
+    return (*model.findings[:MOST_FINDINGS], *model.slowdowns[:MOST_SLOWDOWNS])
+
+
 def evidence_documents(analysis: Analysis) -> dict[str, Document]:
-    """Return the evidence of the costliest findings, by id."""
-    return {one.id: _evidence(one, analysis) for one in analysis.model.findings[:MOST_FINDINGS]}
+    """Return the evidence of those shown, by id. Rework has no times to picture."""
+    return {one.id: _evidence(one, analysis) for one in shown(analysis.model) if one.loses != "rework"}
 
 
 def _evidence(finding: Finding, analysis: Analysis) -> Document:
-    runs = analysis.history.machines[finding.machine].runs
-    took_s = runs.work_s if finding.loses == "work" else runs.setup_s
+    machine = analysis.history.machines[finding.machine]
+    runs, took_s = machine.runs, _times_s(finding, machine)
     matches, held = finding.covers(runs.attributes, runs.previous), finding.holds_for(runs)
     culprits = [one.culprit for one in analysis.explanations if one.surge.machine == finding.machine]
     surged = np.isin(np.arange(len(runs)), [run for run in culprits if run is not None])
@@ -30,6 +37,13 @@ def _evidence(finding: Finding, analysis: Analysis) -> Document:
         "match_only": int((held & matches & ~surged).sum()),
         "surge_only": int((held & ~matches & surged).sum()),
     }
+
+
+def _times_s(finding: Finding, machine: Machine) -> Floats:
+    """Return each run's set-up, or its work as if it were a visit of the usual size and operation."""
+    if finding.loses == "setup" and not finding.in_work:
+        return machine.runs.setup_s
+    return machine.run_levels * usual(machine.usual_s)
 
 
 def _group(start: Floats, took_s: Floats, members: Mask, held: Mask, most: int) -> Document:

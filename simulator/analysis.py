@@ -14,6 +14,7 @@ from simulator.log import Log
 from simulator.methods import METHODS
 from simulator.methods.method import MachineResult, Search
 from simulator.mining.causes import Explanation
+from simulator.mining.findings import Finding
 from simulator.model import Model, Survey
 from simulator.model.risk import learn_risk
 from simulator.model.survey import survey_plant
@@ -46,7 +47,7 @@ class Analysis:
         """The model to keep. It adds what takes a second to learn and only a plan needs."""
         history, model = self.history, self.model
         batches = _recent_batches(history, model)
-        decisive = {condition.attribute for finding in model.findings for condition in finding.conditions}
+        decisive = {condition.attribute for finding in model.found for condition in finding.conditions}
         return replace(
             model,
             rules=tuple(dict.fromkeys([*propose_rules(batches, decisive), *model.rules])),
@@ -74,7 +75,8 @@ def analyze(
         profile for profile in survey.machines.values() if options.watches(profile.machine, profile.members)
     ]
     surges = detect_surges(history, watched)
-    earlier = tuple(one for one in previous.known_findings if one.tested) if previous else ()
+    known = previous.findings_to_follow(history.people_hidden) if previous else ()
+    earlier = tuple(one for one in known if one.tested)
     results = METHODS[options.method].mine(Search(history, survey.machines, surges, earlier, progress))
     explanations = [one for result in results for one in result.explanations]
     explanations.sort(key=lambda one: one.surge.start)
@@ -90,24 +92,30 @@ def _model(
     results: list[MachineResult],
     explanations: list[Explanation],
 ) -> Model:
-    findings = [one for result in results for one in result.findings]
-    findings.sort(key=lambda one: (-one.lost_s, -one.pcs))
-    harmless = [one for result in results for one in result.harmless]
-    tested = [one for one in findings if one.tested]
+    findings = sorted((one for result in results for one in result.findings), key=_most_waiting_first)
+    slowdowns = sorted((one for result in results for one in result.slowdowns), key=_most_waiting_first)
+    tested = [one for one in (*findings, *slowdowns) if one.tested]
+    timing = learn_timing(history, survey.routes, tested)
     return Model(
         **{field.name: getattr(survey, field.name) for field in fields(survey)},
         method=options.method,
         findings=tuple(findings),
-        harmless=tuple(harmless),
-        risk=learn_risk(history, survey.machines, tested, explanations),
-        timing=learn_timing(history, survey.routes, (*tested, *harmless)),
+        slowdowns=tuple(slowdowns),
+        risk=learn_risk(history, survey.machines, timing, tested, explanations),
+        flag_from=options.flag_from,
+        people_hidden=history.people_hidden,
+        timing=timing,
     )
+
+
+def _most_waiting_first(finding: Finding) -> tuple[float, ...]:
+    return -finding.waiting_s, -finding.lost_s, -finding.pcs
 
 
 def detect_surges(
     history: History, profiles: list[Profile], chunk_s: float | None = None
 ) -> dict[str, list[Surge]]:
-    """Replay the queues through a detector each. Return the surges of each machine that had any."""
+    """Replay the queues through a detector each. Return the surges of each machine."""
     detectors = [SurgeDetector(profile.machine, profile.limit) for profile in profiles]
     surges: dict[str, list[Surge]] = {profile.machine: [] for profile in profiles}
     fed = -np.inf
@@ -124,7 +132,7 @@ def detect_surges(
     replay(history.first, end, [Job(chunk_s or (end - history.first) / chunks + MINUTE, feed)])
     for detector in detectors:
         surges[detector.machine] += [detector.open] if detector.open else []
-    return {name: own for name, own in surges.items() if own}
+    return surges
 
 
 def _recent_batches(history: History, model: Model) -> pd.DataFrame:

@@ -24,13 +24,13 @@ RUNS = 15  # mining runs over the log, unless a period is set
 
 @dataclass(frozen=True)
 class Score:
-    """A flag is right if its batch lost the most time ahead of a surge that products caused."""
+    """A flag is right if its batch lost the most time ahead of a surge that products or size caused."""
 
     flagged: int
     right: int
     precision: float | None
     recall: float | None
-    accuracy: float
+    accuracy: float | None  # None unless a flag was right: flagging nothing would score nearly 100%
     false_alarms_a_week: float
     warning_s: float | None  # the median from a batch's first event to its surge; a plan gives more
 
@@ -125,7 +125,7 @@ def _score(flagged: Mask, jammed_after_s: Floats, weeks: float) -> Score:
         right=right,
         precision=right / int(flagged.sum()) if flagged.any() else None,
         recall=right / int(jammed.sum()) if jammed.any() else None,
-        accuracy=float((flagged == jammed).mean()),
+        accuracy=float((flagged == jammed).mean()) if right else None,
         false_alarms_a_week=float((flagged & ~jammed).sum() / weeks),
         warning_s=float(np.median(jammed_after_s[flagged & jammed])) if right else None,
     )

@@ -14,8 +14,10 @@ from simulator.flow.estimates import complete
 from simulator.flow.journeys import trace
 from simulator.flow.pools import find_pools
 from simulator.flow.visits import build_visits
-from simulator.log import Log, Mask, State
+from simulator.log import Floats, Log, Mask, State
 from simulator.options import Options
+
+_SAMPLE = 50_000
 
 
 class History:
@@ -27,6 +29,7 @@ class History:
             raise InputError("the log has no usable row: each needs a product, a machine and a time")
         self.first, self.last = _span(log)
         self.rows, self.products = len(log), log.products
+        self.counts_pieces, self.people_hidden = log.quantity is not None, log.people_hidden
         self.hours = PlantHours(log, self.first, self.last, options or Options(), whole=known is None)
         self.calendar = self.hours.calendar  # of the whole plant
         completed = complete(trace(log), len(log.machines))
@@ -63,6 +66,24 @@ class History:
         made = np.zeros(len(self.products), bool)
         made[self.visits.product] = True
         return made
+
+    @cached_property
+    def product_spans(self) -> tuple[Floats, Floats]:
+        """Each product's first arrival and last end, or infinities if no visit of it has started."""
+        begun, done = np.full(len(self.products), np.inf), np.full(len(self.products), -np.inf)
+        for machine in self.machines.values():
+            np.minimum.at(begun, machine.visits.product, machine.visits.arrival)
+            np.maximum.at(done, machine.visits.product, machine.workload.until)
+        return begun, done
+
+    @cached_property
+    def cut_short(self) -> Mask:
+        """Which products began or ended within a long wait of the log's ends, so may have more visits."""
+        sample, (begun, done) = self.visits[:: 1 + len(self.visits) // _SAMPLE], self.product_spans
+        waits_s = (sample.start - sample.arrival)[~sample.first & ~np.isnan(sample.start)]
+        job_s = np.nanmedian(np.r_[sample.end - sample.start, 0])
+        reach_s = np.quantile(waits_s, 0.9) + job_s if len(waits_s) else 0
+        return (begun < self.first + reach_s) | (done > self.last - reach_s)
 
 
 def _span(log: Log) -> tuple[float, float]:

@@ -35,7 +35,7 @@ class Products:
     quantity: Floats | None = None
     release: Floats | None = None
     due: Floats | None = None
-    sized_by: str | None = None  # the attribute that holds an order's quantity, where none was named
+    sized_by: str | None = None  # the attribute that holds an order's quantity
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -85,6 +85,7 @@ class Log:
     state: Ints | None = None  # of `State`
     planned_s: Floats | None = None
     context: Mapping[str, pd.Categorical] = field(default_factory=dict)  # operator, tool and so on, by header
+    people_hidden: bool = False  # their names were replaced by pseudonyms
     machine_rows: MachineRows = field(default_factory=MachineRows)
     pools: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # set by the user, with their machines
     centres: Mapping[str, str] = field(default_factory=dict)  # each machine's, from a work-centre column

@@ -80,11 +80,7 @@ def _blind_spots(history: History, model: Model) -> Iterator[str]:
 
 def _thin_evidence(history: History, explanations: Sequence[Explanation], model: Model) -> Iterator[str]:
     if not explanations:
-        yield (
-            "No watched queue grew past its threshold, so there is nothing to explain. "
-            "A lower threshold shows smaller surges."
-        )
-        return
+        yield ("No watched queue grew past its threshold. A lower threshold shows smaller surges.")
     if not model.attributes:
         yield (
             "The products have no attributes, so no cause can be named. "
@@ -105,6 +101,5 @@ def _thin_evidence(history: History, explanations: Sequence[Explanation], model:
     if many := [name for name, runs in open_cases.items() if runs >= ENOUGH_BATCHES and name in jammed]:
         yield (
             f"Slow batches caused surges at {listed(many, _NAMED)}, but no attribute marks them out. "
-            "It may be ordinary variation, or something that is not recorded, such as a tool or "
-            "a lot of material."
+            "It may be ordinary variation, or something that is not recorded, such as tool wear."
         )

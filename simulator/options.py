@@ -9,6 +9,10 @@ from simulator.hours.shifts import Shifts
 MethodName = Literal["default", "classic"]
 Value = TypeVar("Value")
 
+# Low, as a missed jam costs far more than a second look at a batch. It was tuned on a simulated door line,
+# to keep half of the flags right and catch nineteen in twenty jams; no real plant had a part in that.
+FLAG_FROM = 0.175
+
 
 @dataclass(frozen=True)
 class Options:
@@ -23,6 +27,7 @@ class Options:
     windows_s: Mapping[str, int] = field(default_factory=dict)
     method: MethodName = "default"
     machine_shifts: Mapping[str, Shifts] = field(default_factory=dict)  # ahead of `shifts`
+    flag_from: float = FLAG_FROM  # the risk from which a batch is flagged
 
     def stated(self, machine: str, members: Sequence[str] = ()) -> tuple[float | None, int | None]:
         """Return the threshold and the window that were set for the machine, or for all."""

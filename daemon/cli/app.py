@@ -13,6 +13,7 @@ from typer.core import TyperCommand, TyperGroup
 from daemon.cli.commands.analyze import analyze
 from daemon.cli.commands.backtest import backtest
 from daemon.cli.commands.backup import backup
+from daemon.cli.commands.compare import compare
 from daemon.cli.commands.demo import demo
 from daemon.cli.commands.flag import flag
 from daemon.cli.commands.forecast import forecast
@@ -50,6 +51,7 @@ app.command(cls=_Command)(analyze)
 app.command(cls=_Command)(flag)
 app.command(cls=_Command)(forecast)
 app.command(cls=_Command)(resequence)
+app.command(cls=_Command)(compare)
 app.command(cls=_Command)(backtest)
 app.command(cls=_Command)(serve)
 app.command("test-alert", cls=_Command)(try_hooks)

@@ -69,6 +69,9 @@ Window = Annotated[
         rich_help_panel=_DETECTION,
     ),
 ]
+FlagFrom = Annotated[
+    float | None, Option(metavar="RISK", help="Flag a batch from this risk of a surge, such as 0.3.")
+]
 Shift = Annotated[
     list[str] | None,
     Option(

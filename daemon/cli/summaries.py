@@ -12,7 +12,7 @@ from simulator.model import Model
 from simulator.reading import Reading
 from simulator.wording import counted, day, duration
 
-MOST_FINDINGS, MOST_BATCHES, MOST_REJECTED = 10, 25, 3
+MOST_FINDINGS, MOST_SLOWDOWNS, MOST_BATCHES, MOST_REJECTED = 10, 5, 25, 3
 
 
 def show_analysis(
@@ -32,6 +32,7 @@ def show_analysis(
         "bold",
     )
     show_findings(model.findings, model)
+    show_slowdowns(model)
     if together is not None:
         say("\nAll machines together" + ("" if together else ": nothing found."), "bold")
         show_findings(together, model)
@@ -41,6 +42,12 @@ def show_analysis(
     if notes or rejected:
         say("\nNotes", "bold")
         say_list(("-", note) for note in [*rejected, *notes])
+
+
+def show_slowdowns(model: Model, most: int = MOST_SLOWDOWNS) -> None:
+    if model.slowdowns:
+        say("\nSlowdowns: real, but behind no surge so far", "bold")
+        show_findings(model.slowdowns, model, most)
 
 
 def show_findings(findings: Sequence[Finding], model: Model, most: int = MOST_FINDINGS) -> None:
@@ -63,26 +70,26 @@ def verdict_on(id: str, model: Model) -> str:
 def show_flags(flags: Sequence[Flag], model: Model) -> None:
     flagged = [flag for flag in flags if flag.flagged]
     say(f"{len(flagged):,} of {counted(len(flags), 'batch')} flagged.", "bold")
-    if not model.flagging:
+    if not model.can_flag:
         say("The model has no active finding, so it can flag nothing.")
     shown = set(map(id, sorted(flagged, key=lambda flag: -flag.risk)[:MOST_BATCHES]))
     rows = [flag for flag in flagged if id(flag) in shown]
     named = {id for flag in rows for id in flag.findings}
-    findings = [finding for finding in model.findings if finding.id in named]
-    numbers = {finding.id: str(place) for place, finding in enumerate(findings, 1)}
+    findings = [finding for finding in model.found if finding.id in named]
+    numbers = {finding.id: f"finding {place}" for place, finding in enumerate(findings, 1)}
     if rows:
         say()
         say_table(
-            ["Batch", "Machine", "Products", "Risk", "Extra time", "Time class", "Finding"],
+            ["Batch", "Machine", "Products", "Risk", "Extra time", "Time class", "Why"],
             (
                 [
                     flag.batch,
                     flag.machine or "",
                     f"{flag.products:,}",
                     f"{flag.risk:.0%}",
-                    duration(flag.extra_s) if flag.extra_s else "-",
+                    duration(extra_s) if (extra_s := flag.extra_s + flag.size_s) else "-",
                     flag.time_class or "-",
-                    ", ".join(numbers[id] for id in flag.findings) or "-",
+                    ", ".join([*(["size"] if flag.size_s else []), *(numbers[id] for id in flag.findings)]),
                 ]
                 for flag in rows
             ),

@@ -15,7 +15,7 @@ from daemon.service import views
 from daemon.service.flagging import EXPECTED_FOR_S
 from daemon.service.site import Site
 from daemon.store import Db, flags, state, surges
-from simulator.mining.findings import Finding, Kind
+from simulator.mining.findings import Finding
 from simulator.surges.detector import Cause
 from simulator.units import DAY
 
@@ -36,7 +36,7 @@ def plant_metrics(site: Site, db: Db) -> Iterator[Metric]:
         yield gauge(name, meaning, "machine", {one["machine"]: one[key] for one in queues})
     watched = [one["machine"] for one in queues if one["watched"]]
     yield from _surges(db, watched)
-    yield from _findings(model.flagging if model else (), watched)
+    yield from _findings(model.open_findings if model else (), watched)
     yield from _flags(site, db, watched)
     yield from _forecast(db)
     yield from account_metrics(site.knowledge(db).survey)
@@ -80,7 +80,7 @@ def _findings(findings: Sequence[Finding], machines: list[str]) -> Iterator[Metr
         f"Time lost in the mined history to each of the {MOST_FINDINGS} costliest findings.",
         "machine finding kind",
         {
-            (one.machine, one.id, Kind.__str__(one).rstrip(",")[:_LONGEST_LABEL]): one.lost_s
+            (one.machine, one.id, one.without_names().described()[:_LONGEST_LABEL]): one.lost_s
             for one in active[:MOST_FINDINGS]
         },
     )

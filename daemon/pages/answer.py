@@ -24,9 +24,9 @@ def three_sentences(model: Model, surges: Sequence[Surge]) -> tuple[str, str, st
         return (
             f"{span}, no queue grew suddenly.",
             "Queues stayed within their usual swings.",
-            "With no surge to explain, this log gives no reason to treat any kind of product differently.",
+            _where_to_begin(model, surges),
         )
-    return f"{span}, {_how_often(surges)}.", _why(surges), _where_to_begin(model)
+    return f"{span}, {_how_often(surges)}.", _why(surges), _where_to_begin(model, surges)
 
 
 def _how_often(surges: Sequence[Surge]) -> str:
@@ -50,8 +50,12 @@ def _why(surges: Sequence[Surge]) -> str:
     return f"{main.capitalize()} caused {count:,} of these surges, {rest}."
 
 
-def _where_to_begin(model: Model) -> str:
-    if model.flagging:
-        lead = "The first thing to mend" if model.flagging[0].tested else "One untested lead"
-        return f"{lead}: a{sentence(model.flagging[0], model.timezone)[1:]}"
+def _where_to_begin(model: Model, surges: Sequence[Surge]) -> str:
+    if first := next(iter(model.open_findings), None):
+        lead = "The first thing to mend" if first.tested else "One untested lead"
+        return f"{lead}: a{sentence(first, model.timezone)[1:]}"
+    if first := next((one for one in model.slowdowns if one.active and not model.dismissed(one.id)), None):
+        return f"The costliest slowdown: a{sentence(first, model.timezone)[1:]}"
+    if not surges:
+        return "This log gives no reason to treat any kind of product differently."
     return f"No kind of product {'is still held' if model.findings else 'is shown'} to be to blame."

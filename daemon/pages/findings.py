@@ -1,10 +1,10 @@
-"""Findings in order of time lost, each with its evidence and its place in the simplex."""
+"""Findings and slowdowns in order of the waiting that they cause, each with its evidence."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from daemon.documents import Document, finding_document
-from daemon.evidence import MOST_FINDINGS
+from daemon.evidence import shown
 from daemon.pages.charts import evidence_chart
 from daemon.pages.simplex import Point, label_place, simplex_place
 from simulator.mining.findings import Finding
@@ -15,7 +15,8 @@ from simulator.model import Model
 class FindingView:
     rank: int
     document: Document
-    loses: str
+    measure: str  # what its chart shows
+    jams: bool  # it is a finding proper, and not only a slowdown
     evidence: Document | None
     chart: Document | None
     place: Point | None
@@ -29,15 +30,19 @@ def finding_views(model: Model, evidence: Mapping[str, Document]) -> list[Findin
     taken = [place for place in places.values() if place]
 
     def view(rank: int, finding: Finding) -> FindingView:
-        own, place = evidence.get(finding.id), places.get(finding.id)
+        own, jams = evidence.get(finding.id), finding in model.findings
+        place = places.get(finding.id) if jams else None
+        measure = (
+            "Set-up time" if finding.loses == "setup" and not finding.in_work else "Time for a like visit"
+        )
         chart = evidence_chart(finding, own, model.timezone) if own else None
         label = place and label_place(place, taken)
         taken.extend([label] if label else [])
-        return FindingView(rank, finding_document(finding, model), finding.loses, own, chart, place, label)
+        return FindingView(rank, finding_document(finding, model), measure, jams, own, chart, place, label)
 
-    return [view(rank, finding) for rank, finding in enumerate(model.findings[:MOST_FINDINGS], 1)]
+    return [view(rank, finding) for rank, finding in enumerate(shown(model), 1)]
 
 
 def ranks(model: Model | None) -> dict[str, int]:
     """Return the number under which each finding is shown, by id."""
-    return {one.id: rank for rank, one in enumerate(model.findings[:MOST_FINDINGS], 1)} if model else {}
+    return {one.id: rank for rank, one in enumerate(shown(model), 1)} if model else {}

@@ -77,7 +77,7 @@ def judge_listed(site: Site, db: Db, listed: Ints, changed: Ints) -> None:
 def judge_begun(site: Site, db: Db, begun: list[int]) -> None:
     """Judge the products that were never judged before their first event."""
     model = site.knowledge(db).model
-    if model is None or not model.flagging:
+    if model is None or not model.can_flag:
         return
     query = f"SELECT id FROM products p WHERE {AMONG} AND flag IS NULL AND first >= ?"
     new = np.array([id for (id,) in db.execute(query, (id_list(begun), site.since(db)))], np.int64)

@@ -1,5 +1,6 @@
 """What alerts say: the document of their subject, with a summary for a person."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 from daemon.documents import Document, finding_document, flag_document, iso
@@ -8,10 +9,10 @@ from daemon.service.views import stored_surge_document
 from daemon.store import Db
 from daemon.store.surges import StoredSurge
 from simulator.flagging.flags import Flag
-from simulator.mining.findings import Finding, Kind
+from simulator.mining.findings import Finding
 from simulator.model import Model
 from simulator.surges.detector import Cause
-from simulator.wording import counted, duration, figure, listed, moment
+from simulator.wording import duration, figure, listed, moment
 
 _CAUSES: dict[Cause, str] = {
     "products": "slow products",
@@ -59,18 +60,21 @@ def surge_forecast(machine: Document) -> Document:
 
 
 def batch_flagged(flag: Flag, model: Model) -> Document:
-    summary = (
-        f"Batch {flag.batch} ({counted(flag.products, 'product')}) may jam {flag.machine or 'a machine'}"
+    subject = (
+        f"Batch {flag.batch} ({flag.products:,} products)" if flag.products > 1 else f"Order {flag.batch}"
     )
-    if flag.extra_s:
+    summary = f"{subject} may jam {flag.machine or 'a machine'}"
+    if flag.reason == "size":
+        summary += f" by its size: risk {flag.risk:.0%}, about {duration(flag.size_s)} more work than most"
+    elif flag.extra_s:
         summary += f": risk {flag.risk:.0%}, about {duration(flag.extra_s)} of extra work"
-    if finding := next((one for one in model.findings if one.id in flag.findings), None):
-        summary += f". It is among the {Kind.__str__(finding).rstrip(',')}"
+    if kind := _kind(flag.findings, flag.machine, model):
+        summary += f". It is among the {kind}"
     return flag_document(flag) | {"summary": summary + "."}
 
 
 def finding_new(finding: Finding, model: Model) -> Document:
-    document = finding_document(finding, model)
+    document = finding_document(finding.without_names(), model)
     return document | {"summary": document["sentence"]}
 
 
@@ -98,6 +102,11 @@ def _cause(stored: StoredSurge, model: Model | None) -> str:
     if cause == "size":
         return f"{_CAUSES[cause]}, above all {max(batches, key=lambda one: one['size_s'])['batch']}"
     worst = max(batches, key=lambda one: one["lost_s"] - one.get("size_s", 0))
-    finding = next((one for one in model.findings if one.id in worst["findings"]), None) if model else None
-    kind = f", one of the {Kind.__str__(finding).rstrip(',')}" if finding else ""
-    return f"slow products, above all batch {worst['batch']}{kind}"
+    kind = model and _kind(worst["findings"], stored.surge.machine, model)
+    return f"slow products, above all batch {worst['batch']}{f', one of the {kind}' if kind else ''}"
+
+
+def _kind(ids: Collection[str], machine: str | None, model: Model) -> str | None:
+    """Describe the first of these findings at the machine."""
+    found = (one for one in model.found if one.id in ids and one.machine == machine)
+    return next((one.without_names().described() for one in found), None)

@@ -6,7 +6,7 @@ from daemon.alerts import outbox
 from daemon.documents import (
     Document,
     account_document,
-    finding_document,
+    found_document,
     iso,
     number,
     overview_document,
@@ -82,9 +82,9 @@ def surge_documents(
     return [stored_surge_document(one, site.timezone) for one in surges.started(db, since, until, machine)]
 
 
-def finding_documents(site: Site, db: Db) -> list[Document]:
+def findings_document(site: Site, db: Db) -> Document:
     model = site.knowledge(db).model
-    return [finding_document(finding, model) for finding in model.findings] if model else []
+    return found_document(model) if model else {"findings": [], "slowdowns": []}
 
 
 def flag_documents(site: Site, db: Db, since: float = 0, made: bool = True) -> list[Document]:

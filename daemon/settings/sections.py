@@ -14,7 +14,7 @@ from daemon.settings.sources import AnySource
 from daemon.settings.values import Place, Seconds, Secret, Section, Url, is_loopback
 from simulator.errors import InputError
 from simulator.hours.shifts import Shifts
-from simulator.options import MethodName, Options
+from simulator.options import FLAG_FROM, MethodName, Options
 from simulator.reading import ReadOptions
 from simulator.units import DAY, HOUR, MINUTE
 
@@ -68,6 +68,7 @@ class Mining(Section):
     every: Seconds = 6 * HOUR
     history: Seconds = 365 * DAY
     timeout: Seconds = 30 * MINUTE
+    flag_from: float = Field(default=FLAG_FROM, gt=0, le=1)
 
 
 class Forecasting(Section):
@@ -173,6 +174,7 @@ class Settings(Section):
             thresholds={name: own.threshold for name, own in detection.machines.items() if own.threshold},
             windows_s={name: own.window for name, own in detection.machines.items() if own.window},
             method=self.mining.method,
+            flag_from=self.mining.flag_from,
             machine_shifts={
                 name: Shifts.parse(own.shifts, own.breaks, calendar.holidays, zone)
                 for name, own in calendar.machines.items()

@@ -9,6 +9,7 @@ from daemon.documents import Document, flag_document, iso
 from daemon.service import views
 from daemon.service.core import Service
 from daemon.service.intake import Receipt
+from daemon.service.learning.comparing import compare_stored
 from daemon.settings.sources import Table
 from daemon.store import queues, state, surges
 from daemon.web import schemas
@@ -45,17 +46,24 @@ def post_plan(service: TheService, body: Body) -> Document:
     return _receipt_document(receipt) | {"batches": batches, "notes": [] if batches else [NO_MODEL]}
 
 
-@router.post("/mine", dependencies=SLOW, responses=answers(schemas.Finding, "findings"))
+@router.post("/mine", dependencies=SLOW, responses=answers(schemas.Findings))
 def mine(service: TheService) -> Document:
     """Mine now, and answer when done. If it fails, the last model stays."""
     service.miner.mine()
     return get_findings(service)
 
 
-@router.get("/findings", responses=answers(schemas.Finding, "findings"))
+@router.get("/findings", responses=answers(schemas.Findings))
 def get_findings(service: TheService) -> Document:
     with service.reading() as db:
-        return {"findings": views.finding_documents(service.site, db), "notes": state.get(db, "notes", [])}
+        return views.findings_document(service.site, db) | {"notes": state.get(db, "notes", [])}
+
+
+@router.get("/compare", dependencies=SLOW, responses=answers(schemas.Changes))
+def get_comparison(service: TheService, at: Annotated[str, Query(min_length=1)]) -> Document:
+    """Each machine's times before and after `at`, for the same mix of work."""
+    time = parse_time(at, service.site.timezone, 0)
+    return compare_stored(service.store.path, service.settings, time, service.stopping)
 
 
 @router.get("/model")

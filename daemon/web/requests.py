@@ -1,14 +1,13 @@
 """What handlers take from a request: the service, a body within the limit, a time."""
 
 from collections.abc import AsyncIterator
-from datetime import datetime
 from typing import Annotated
-from zoneinfo import ZoneInfo
 
 from fastapi import Depends, Request
 
 from daemon.service.core import Service
 from daemon.service.intake import TooMuch
+from daemon.times import typed_time
 from simulator.errors import InputError
 
 
@@ -49,11 +48,5 @@ SLOW = [Depends(_slow_turn)]
 
 
 def parse_time(text: str | None, timezone: str, unset: float) -> float:
-    """Read a time of a query. One without an offset is in the plant's zone."""
-    if not text:
-        return unset
-    try:  # a + that was not escaped arrives as a space
-        time = datetime.fromisoformat(text[:11] + text[11:].replace(" ", "+"))
-        return time.replace(tzinfo=time.tzinfo or ZoneInfo(timezone)).timestamp()
-    except (ValueError, OverflowError):
-        raise InputError(f"{text[:60]!r} is not a time like 2026-03-02T06:00") from None
+    """Read a time of a query, in which a + that was not escaped arrives as a space."""
+    return typed_time(text[:11] + text[11:].replace(" ", "+"), timezone, "the time") if text else unset

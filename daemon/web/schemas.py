@@ -30,6 +30,8 @@ class Batch(BaseModel):
     risk: float = Field(description="The chance that it starts a surge.")
     machine: str | None
     extra_s: float
+    reason: Literal["products", "size"] | None = Field(None, description="A slow kind, or a large order.")
+    size_s: float = Field(0, description="What a large order takes beyond a typical one.")
     findings: list[str]
 
 
@@ -105,7 +107,32 @@ class Finding(BaseModel):
     baseline_support: float
     pcs: float
     p_value: float | None
+    loses: Literal["work", "setup", "rework"]
     lost_s: float
+    waiting_s: float
+
+
+class Findings(BaseModel):
+    findings: list[Finding]
+    slowdowns: list[Finding] = Field(description="Real, but behind no surge so far.")
+    notes: list[str]
+
+
+class Comparison(BaseModel):
+    machine: str
+    measure: Literal["piece", "setup", "wait"]
+    changed: bool
+    before: float = Field(description="Seconds.")
+    after: float
+    interval: tuple[float, float] = Field(description="The least and the most that after less before may be.")
+    p_value: float
+    sentence: str
+
+
+class Changes(BaseModel):
+    at: datetime
+    changes: list[Comparison] = Field(description="Those of the comparisons that show a clear change.")
+    comparisons: list[Comparison]
 
 
 class Status(BaseModel):

@@ -4,7 +4,7 @@ Each column is worked out when it is first asked for, from those above it.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from simulator.accounts.blocking import find_blocking
 from simulator.accounts.floor import Floor
 from simulator.accounts.hours import PoolHours
-from simulator.accounts.runs import Runs, gather_runs
+from simulator.accounts.runs import Runs, earlier_passes, gather_runs
 from simulator.accounts.spells import Spells, gather_spells
 from simulator.accounts.stops import (
     Stops,
@@ -31,7 +31,7 @@ from simulator.flow.queues import Queue
 from simulator.flow.visits import Visits
 from simulator.hours.calendar import Calendar
 from simulator.hours.shifts import Shifts
-from simulator.log import Floats
+from simulator.log import Floats, Ints
 from simulator.threads import lazy
 
 _RECENT = 10_000
@@ -115,26 +115,35 @@ class Machine:
         return self._time_away[1]
 
     @lazy
+    def run_s(self) -> Floats:
+        """Each visit's running, less the time that it stood blocked on the machine."""
+        tails = self._holdups[2]
+        return self.workload.run_s - tails.by_visit(len(self.visits)) if len(tails) else self.workload.run_s
+
+    @lazy
     def work_s(self) -> Floats:
-        """Each visit's running and recorded set-up, less the time that it stood blocked on the machine."""
-        workload, tails = self.workload, self._holdups[2]
-        if not len(tails) and not workload.setup_s.any():
-            return workload.run_s
-        return workload.run_s + workload.setup_s - tails.by_visit(len(self.visits))
+        """That and its recorded set-up."""
+        return self.run_s + self.workload.setup_s if self.workload.setup_s.any() else self.run_s
+
+    @lazy
+    def passes(self) -> Ints:
+        """How often each visit's product had been here before, for the same operation."""
+        return earlier_passes(self.visits)
 
     @lazy
     def runs(self) -> Runs:
         floor, visits, pauses = self.floor, self.visits, self._holdups[0]
-        ahead_s = pauses[pauses.end <= np.append(visits.start, 0)[pauses.visit]].by_visit(len(visits))
-        return gather_runs(visits, self.workload, self.work_s, ahead_s, floor.products, floor.batches)
+        pauses = pauses[pauses.end <= np.append(visits.start, 0)[pauses.visit]]
+        # A machine that stood before a product had come was not being set up for it.
+        there = np.clip(self.ready[pauses.visit], pauses.begin, pauses.end)
+        ahead_s = replace(pauses, begin=there).by_visit(len(visits))
+        return gather_runs(
+            visits, self.workload, self.run_s, ahead_s, self.passes, floor.products, floor.batches
+        )
 
     @lazy
     def usual(self) -> UsualTime:
-        return (
-            self.known.usual
-            if self.known
-            else learn_usual_time(self.visits, self.work_s, self.workload.timed)
-        )
+        return self.known.usual if self.known else learn_usual_time(self.visits, self.run_s, self.workload)
 
     @lazy
     def usual_s(self) -> Floats:
@@ -185,7 +194,8 @@ class Machine:
         return split_waits(self.visits, self.ready, self.workload, standing, self.hours)
 
     def _ratios(self) -> Floats:
-        return np.where(self.workload.timed, self.work_s / np.fmax(self.usual_s, 1e-9), np.nan)
+        judged = self.workload.timed & (self.run_s > 0) & self.usual.knows(self.visits)
+        return np.where(judged, self.run_s / np.fmax(self.usual_s, 1e-9), np.nan)
 
     @lazy
     def _time_away(self) -> tuple[tuple[Transfer, ...], Floats]:

@@ -1,17 +1,21 @@
 """Runs: each batch's pass over one machine, with the time that it took there."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rulemine.compiled import kernel
 from simulator.accounts.workload import Workload
-from simulator.flow.batches import Batches
+from simulator.flow.batches import FLIPS_IN, Batches
 from simulator.flow.journeys import grouped
 from simulator.flow.visits import Visits
 from simulator.log import Floats, Ints, Products
 
+MEMBER = "machine"  # the context that says which machine of a pool did the work
+
+_LONG_OPENING = 3  # times the batch's other pieces
 _SAMPLE = 30_000
 _TELLING_SHARE = 0.05  # of the spread of times within batches
 
@@ -22,70 +26,122 @@ class Runs:
 
     of_visit: Ints
     batch: Ints
-    attributes: pd.DataFrame
-    previous: Ints  # the run that the machine worked on just before; -1 for the first
+    attributes: pd.DataFrame  # of its products, and then its context
+    context: tuple[str, ...]  # those columns that are context
+    previous: Ints  # the run that the same machine worked on just before; -1 for the first
     opener: Ints  # the run's first visit
     start: Floats
     visits: Ints
     quantity: Floats
     work_s: Floats  # the median for one piece, so a breakdown logged as work does not count
-    setup_s: Floats  # the time lost ahead of the first piece
+    setup_s: Floats  # as recorded; where none is, the time lost ahead of or in the first piece
+    hidden_setups: bool  # starts are estimated, so a first piece's time holds the set-up
 
     def __len__(self) -> int:
         return len(self.batch)
 
     def medians(self, values: Floats) -> Floats:
-        """Return each run's lower median of a value of its visits, leaving out NaN."""
+        """Return each run's lower median of a value of its visits, leaving out NaN and hidden set-ups."""
+        if self.hidden_setups:
+            values = values.copy()
+            values[self.opener[self.visits > 1]] = np.nan
         return _medians(values, *grouped(self.of_visit, len(self)))
 
 
-def gather_runs(
-    visits: Visits, workload: Workload, work_s: Floats, pause_s: Floats, products: Products, batches: Batches
-) -> Runs:
-    """Group a pool's visits, given the work of each and the pause ahead of it.
+def earlier_passes(visits: Visits) -> Ints:
+    """Count, for each of a pool's visits, the earlier ones of its product for the same operation."""
+    if np.bincount(visits.product).max(initial=0) <= 1:
+        return np.broadcast_to(np.int32(0), len(visits))
+    operation = np.zeros(len(visits), int) if visits.operation is None else visits.operation.codes
+    return (
+        pd.Series(visits.product).groupby([visits.product, operation]).cumcount().to_numpy().astype(np.int32)
+    )
 
-    A batch is cut in parts only where its products differ in a way that shows in their times.
+
+def gather_runs(
+    visits: Visits,
+    workload: Workload,
+    run_s: Floats,
+    pause_s: Floats,
+    passes: Ints,
+    products: Products,
+    batches: Batches,
+) -> Runs:
+    """Group a pool's visits, given the running time of each and the pause ahead of it.
+
+    A batch has a run for each operation and each pass. It is cut further only where its products, or their
+    context, differ in a way that lasts or that shows in their times.
     """
     served = workload.served
     timed = workload.timed & (visits.weight > 0)
-    product, piece_s = (
-        visits.product[served],
-        np.where(timed, work_s / np.fmax(visits.weight, 1e-9), np.nan)[served],
-    )
+    piece_s = np.where(timed, run_s / np.fmax(visits.weight, 1e-9), np.nan)[served]
+    product = visits.product[served]
     key = batches.of_product[product]
-    telling = _telling(
-        products.attributes, batches.flipping, product[-_SAMPLE:], key[-_SAMPLE:], piece_s[-_SAMPLE:]
-    )
+    if passes.any():
+        key = _split(key, passes[served])
+    if visits.operation is not None:
+        key = _split(key, visits.operation[served])
+    recent = slice(-_SAMPLE, None)
+    flipping = products.attributes[list(batches.flipping)].take(product[recent])
+    unlike = 2 * len(batches.flipping) > products.attributes.shape[1]  # a batch is a mix of any products
+    telling = batches.flipping if unlike else _telling(flipping, key[recent], piece_s[recent])
     for name in (*batches.mixed, *telling):
-        codes, values = pd.factorize(products.attributes[name].array[product], use_na_sentinel=False)
-        key = pd.factorize(key.astype(np.int64) * len(values) + codes)[0]
-    codes, kinds = pd.factorize(key)
-    run = codes.astype(np.int32)
-    order, bounds = grouped(run, len(kinds))
+        key = _split(key, products.attributes[name].array[product])
+    context = _context(visits, workload, key, piece_s)
+    for column in context.values():
+        key = _split(key, column)
+    run = pd.factorize(key)[0].astype(np.int32)
+    order, bounds = grouped(run, int(run.max(initial=-1)) + 1)
     head, count = order[bounds[:-1]], np.diff(bounds)
-    setup_s, opening_s = pause_s[served[head]], piece_s[head]
-    estimated = visits.estimated_start.any()
-    if estimated:  # an estimated start hides the set-up in the first piece's time
+    opener, opening_s, hidden = served[head], piece_s[head], bool(visits.estimated_start.any())
+    if hidden:
         piece_s[head[count > 1]] = np.nan
     median_s = _medians(piece_s, order, bounds)
-    if estimated:
-        setup_s = setup_s + np.fmax(opening_s - median_s, 0) * visits.weight[served[head]]
     of_visit = np.empty(len(run), np.int32)
     of_visit[served] = run
+    setup_s = np.bincount(of_visit, workload.setup_s, len(head)).astype(float)
+    if not setup_s.any():  # a changeover may also be logged as part of the first piece
+        long_opening = hidden | (opening_s > _LONG_OPENING * median_s)
+        setup_s = pause_s[opener] + long_opening * np.fmax(opening_s - median_s, 0) * visits.weight[opener]
     ignored = [name for name in batches.flipping if name not in telling]
+    attributes = _first_known(products.attributes, batches, product, run, head).drop(columns=ignored)
     before = _before_on_member(workload.member[served], head)
     return Runs(
         of_visit=of_visit,
         batch=batches.of_product[product[head]],
-        attributes=_first_known(products.attributes, batches, product, run, head).drop(columns=ignored),
+        attributes=attributes.assign(**{name: column[head] for name, column in context.items()}),
+        context=tuple(context),
         previous=np.where(before >= 0, run[before], -1),
-        opener=served[head],
-        start=visits.start[served[head]],
+        opener=opener,
+        start=visits.start[opener],
         visits=count,
-        quantity=np.bincount(of_visit, visits.weight, len(kinds)).astype(float),
+        quantity=np.bincount(of_visit, visits.weight, len(head)).astype(float),
         work_s=median_s,
         setup_s=setup_s,
+        hidden_setups=hidden,
     )
+
+
+def _split(key: Ints, values: Any) -> Ints:
+    codes, kinds = pd.factorize(values, use_na_sentinel=False)
+    return np.asarray(pd.factorize(key.astype(np.int64) * len(kinds) + codes)[0])
+
+
+def _context(visits: Visits, workload: Workload, key: Ints, piece_s: Floats) -> dict[str, pd.Categorical]:
+    """Return, in the order of service, the context that lasts through a batch or bears on its times."""
+    columns: dict[str, Any] = {name: column[workload.served] for name, column in visits.context.items()}
+    if len(workload.members) > 1:
+        columns[MEMBER] = pd.Categorical.from_codes(
+            workload.member[workload.served], pd.Index(workload.members)
+        )
+    recent = pd.DataFrame({name: column[-_SAMPLE:] for name, column in columns.items()})
+    key, piece_s = key[-_SAMPLE:], piece_s[-_SAMPLE:]
+    same = key[1:] == key[:-1]
+    flips = [
+        name for name in columns if (np.diff(recent[name].cat.codes)[same] != 0).sum() > FLIPS_IN * same.sum()
+    ]
+    telling = _telling(recent[flips], key, piece_s) if 2 * same.sum() > len(key) else tuple(flips)
+    return {name: column for name, column in columns.items() if name not in flips or name in telling}
 
 
 def _before_on_member(member: Ints, visits: Ints) -> Ints:
@@ -98,23 +154,20 @@ def _before_on_member(member: Ints, visits: Ints) -> Ints:
     return before[visits]
 
 
-def _telling(
-    attributes: pd.DataFrame, flipping: tuple[str, ...], product: Ints, batch: Ints, piece_s: Floats
-) -> tuple[str, ...]:
-    """Return the flipping attributes that bear on the time: all, if a batch is a mix of unlike products."""
-    if 2 * len(flipping) > attributes.shape[1]:
-        return flipping
+def _telling(table: pd.DataFrame, batch: Ints, piece_s: Floats) -> tuple[str, ...]:
+    """Return the columns, with a row a visit, that bear on the times within batches."""
+    if table.empty:
+        return ()
     timed = piece_s > 0
     logs, batch = np.log(piece_s[timed]), batch[timed].astype(np.int64)
     within, freedom = _spread(logs, batch)
     telling = []
-    for name in flipping:
-        column = attributes[name].iloc[product[timed]]
+    for name, column in table[timed].items():
         codes, values = pd.factorize(column > column.median() if column.dtype.kind == "f" else column)
         left, left_freedom = _spread(logs, batch * (len(values) + 1) + codes)
         by_chance = 4 * np.sqrt(2 * (freedom - left_freedom) / (freedom * left_freedom))
         if left < within * (1 - max(_TELLING_SHARE, by_chance)):
-            telling.append(name)
+            telling.append(str(name))
     return tuple(telling)
 
 

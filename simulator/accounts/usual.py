@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from simulator.accounts.workload import Workload
 from simulator.flow.visits import Visits
 from simulator.log import Floats, Ints, Mask
 
@@ -24,9 +25,17 @@ class UsualTime:
     quantity: float = 1.0  # for an order whose own is blank or zero
     per_planned: float | None = None  # None if planned times tell no more than quantities do
     operations: dict[str, float] = field(default_factory=dict)
+    setup_s: float = 0.0  # the mean of what visits record as set-up, which the rest leaves out
+
+    def knows(self, visits: Visits) -> Mask:
+        """Mark the visits that it can judge: all but those that lack the quantity that it goes by."""
+        if visits.quantity is None or not self.piece_s:
+            return np.broadcast_to(True, len(visits))
+        planned = visits.planned_s > 0 if visits.planned_s is not None and self.per_planned else False
+        return (visits.quantity > 0) | planned
 
     def of(self, visits: Visits) -> Floats:
-        """Return the usual working seconds of each visit."""
+        """Return the usual running seconds of each visit."""
         usual_s = np.broadcast_to(self.fixed_s + self.piece_s * self.quantity, len(visits))
         if visits.quantity is not None and self.piece_s:
             usual_s = np.where(visits.quantity > 0, self.fixed_s + self.piece_s * visits.quantity, usual_s)
@@ -38,9 +47,9 @@ class UsualTime:
         return usual_s
 
 
-def learn_usual_time(visits: Visits, work_s: Floats, timed: Mask) -> UsualTime:
+def learn_usual_time(visits: Visits, work_s: Floats, workload: Workload) -> UsualTime:
     """Fit medians of the logarithms, so that slow kinds and breakdowns hardly move the result."""
-    rows = np.flatnonzero(timed & (work_s > 0))
+    rows = np.flatnonzero(workload.timed & (work_s > 0))
     rows = rows[:: 1 + len(rows) // _SAMPLE]
     if not len(rows):
         return UsualTime()
@@ -64,6 +73,7 @@ def learn_usual_time(visits: Visits, work_s: Floats, timed: Mask) -> UsualTime:
         fixed_s=level_s if setup is None else level_s * setup,
         piece_s=0.0 if setup is None else level_s,
         quantity=typical,
+        setup_s=float(workload.setup_s.mean()),
         per_planned=_per_planned(visits, logs, _misfit(residuals, operation)),
         operations=dict(zip(names, (np.exp(medians) / level_s).round(4).tolist(), strict=True)),
     )

@@ -25,7 +25,8 @@ class Workload:
     setup_s: Floats  # as recorded
     down_s: Floats
     timed: Mask  # it is over, and its work can be told from idleness
-    member: Ints  # positions in the pool's members
+    members: tuple[str, ...]
+    member: Ints  # positions in those
     until: Floats  # its end; the log's if it is in work, and its start if no end was ever reported
     served: Ints  # the visits in the order in which they were given a server
     gaps: Stretches  # in which a server had nothing to do, ahead of a visit or of one of its reports
@@ -84,6 +85,7 @@ def measure_workload(visits: Visits, spells: Spells, hours: PoolHours, last: flo
         setup_s=setup_s,
         down_s=down_s,
         timed=~np.isnan(visits.end) & ~(visits.first & visits.estimated_start),
+        members=tuple(one.name for one in hours.members),
         member=member[opening],
         until=_visit_ends(visits, spells, until),
         served=_order_of_service(visits.arrival, int(servers.sum())),

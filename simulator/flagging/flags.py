@@ -11,6 +11,7 @@ from rulemine import fill
 from simulator.flow.batches import Batches, group_batches
 from simulator.log import Products
 from simulator.methods import METHODS
+from simulator.methods.method import Outlook
 from simulator.model import Model
 
 
@@ -38,6 +39,8 @@ class Flag:
     blank: tuple[str, ...]  # attributes that are empty, and on which its risk depends
     assumed: tuple[Assumption, ...] = ()
     time_class: str | None = None  # low, medium or high
+    reason: Literal["products", "size"] | None = None  # whichever takes more of that machine's time
+    size_s: float = 0.0  # what a large order takes there beyond a typical one
 
     @property
     def status(self) -> Literal["flagged", "unknown", "clear"]:
@@ -56,33 +59,38 @@ def flag_batches(plan: Products, model: Model) -> list[Flag]:
     )
     judgement = METHODS[model.method].judge(plan, attributes, batches, model)
     places = judgement.outlooks
-    risks = np.array([np.zeros(len(batches)), *(place.risk for place in places)])
     unseen, sizes = _unseen(attributes, batches, model), np.bincount(batches.of_product)
     flags = []
-    for batch, (name, worst) in enumerate(
-        zip(batches.names(plan), risks.argmax(axis=0).tolist(), strict=True)
-    ):
-        touched = sorted(
-            (place for place in places if place.risk[batch]), key=lambda place: -place.risk[batch]
-        )
+    for batch, name in enumerate(batches.names(plan)):
+        touched = _worst_first(places, batch, bool(judgement.flagged[batch]))
+        extra_s = float(touched[0].extra_s[batch]) if touched else 0.0
+        size_s = float(touched[0].size_s[batch]) if touched and touched[0].size_s is not None else 0.0
         flags.append(
             Flag(
                 batch=name,
                 products=int(sizes[batch]),
                 flagged=bool(judgement.flagged[batch]),
                 risk=float(judgement.risk[batch]),
-                machine=touched[0].machine if worst else None,
-                extra_s=float(touched[0].extra_s[batch]) if worst else 0.0,
+                machine=touched[0].machine if touched else None,
+                extra_s=extra_s,
                 findings=tuple(id for place in touched for id, mask in place.matched.items() if mask[batch]),
                 unseen=unseen.get(batch, {}),
                 blank=tuple(
                     sorted({name for place in touched for name, mask in place.blank.items() if mask[batch]})
                 ),
                 assumed=tuple(assumed.get(batch, ())),
+                reason=("size" if size_s > extra_s else "products") if touched else None,
+                size_s=size_s,
                 time_class=classes[batch] if classes else None,
             )
         )
     return flags
+
+
+def _worst_first(places: list[Outlook], batch: int, flagged: bool) -> list[Outlook]:
+    """Return the outlooks that concern a batch: by its risk if it is flagged, and else by its extra time."""
+    touched = [place for place in places if place.risk[batch]]
+    return sorted(touched, key=lambda place: (0 if flagged else -place.extra_s[batch], -place.risk[batch]))
 
 
 def _completed(

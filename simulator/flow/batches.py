@@ -26,6 +26,12 @@ class Batches:
         """Add up, for each batch, a value of each product."""
         return np.bincount(self.of_product, values, len(self)).astype(float)
 
+    def highest(self, values: Floats) -> Floats:
+        """Return, for each batch, the highest value among its products, and at least 0."""
+        highest = np.zeros(len(self))
+        np.maximum.at(highest, self.of_product, values)
+        return highest
+
     def names(self, products: Products) -> list[str]:
         """Return each batch's name, which without a batch column is its first product's."""
         names = pd.Series(products.ids[self.first], dtype="str")

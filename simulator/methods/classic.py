@@ -52,7 +52,7 @@ class ClassicMethod:
                 explanations, _findings(name, self._contrast(history, explanations), baseline)
             )
 
-        return each(mine_machine, search.surges, history.rows)
+        return each(mine_machine, [name for name, own in search.surges.items() if own], history.rows)
 
     def mine_together(self, history: History, explanations: Sequence[Explanation]) -> list[Finding]:
         return _findings(ALL_MACHINES, self._contrast(history, explanations), _Baseline.of(history))

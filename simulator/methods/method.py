@@ -11,7 +11,7 @@ from simulator.flow.batches import Batches
 from simulator.history import History
 from simulator.log import Floats, Ints, Mask, Products
 from simulator.mining.causes import Explanation
-from simulator.mining.findings import Finding, Slowdown
+from simulator.mining.findings import Finding
 from simulator.model import Model
 from simulator.surges.detector import Surge
 from simulator.surges.profiles import Profile
@@ -25,7 +25,7 @@ class Search:
 
     history: History
     profiles: Mapping[str, Profile]
-    surges: Mapping[str, list[Surge]]  # of the machines that are mined
+    surges: Mapping[str, list[Surge]]  # of each machine that is watched
     earlier: tuple[Finding, ...]  # of past runs, whose ids are kept
     progress: Callable[[str], object]
 
@@ -34,7 +34,7 @@ class Search:
 class MachineResult:
     explanations: list[Explanation]
     findings: list[Finding]
-    harmless: list[Slowdown] = field(default_factory=list)
+    slowdowns: list[Finding] = field(default_factory=list)  # behind no surge
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Outlook:
     extra_s: Floats
     matched: dict[str, Mask]  # by finding
     blank: dict[str, Mask]  # by attribute
+    size_s: Floats | None = None  # what a large order takes beyond a typical one
 
 
 @dataclass(frozen=True)

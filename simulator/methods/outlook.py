@@ -9,40 +9,68 @@ from rulemine import Condition
 from simulator.flow.batches import Batches
 from simulator.log import Floats, Ints, Mask, Products
 from simulator.methods.method import Outlook
+from simulator.mining.findings import Finding, Slowdown
 from simulator.model import Model
+from simulator.model.costs import Meets, cost_at, work_units
 from simulator.model.domains import Domain
-from simulator.model.risk import extra_seconds, pressure
+from simulator.model.risk import pressure, size_excess_s
 
 
 def outlooks(plan: Products, attributes: pd.DataFrame, batches: Batches, model: Model) -> Iterator[Outlook]:
-    """Yield one for each machine that has a finding."""
-    if not model.flagging:
+    """Yield one for each machine at which a slowdown is known, or the size of an order matters."""
+    by_machine, stations = model.flagging_by_machine, model.timing.stations
+    names = [name for name in model.machines if name in by_machine or stations[name].sizing]
+    if not names:
         return
-    quantity = plan.quantities(model.timing.quantity)
-    comes = model.routes.visit_chances(attributes)
-    for machine, findings in model.flagging_by_machine.items():
-        profile, visits = model.machines[machine], comes[machine].to_numpy()
-        previous = _previous(visits >= visits.max() / 2)
+    pieces = plan.quantities(model.timing.quantity)
+    chances, counts = model.routes.visits(attributes)
+
+    def meets(_: Slowdown, conditions: tuple[Condition, ...]) -> Floats:
+        return _chance(attributes, conditions, model)
+
+    for name in names:
+        station, profile, findings = stations[name], model.machines[name], by_machine.get(name, [])
+        comes, times = chances[name].to_numpy(), counts[name].to_numpy()
+        previous = _previous(comes >= comes.max() / 2)
         opens = (previous < 0) | (batches.of_product[previous] != batches.of_product)
-        extra_s, no_match = np.zeros(len(batches)), np.ones(len(batches))
-        matched: dict[str, Mask] = {}
-        blank: dict[str, Mask] = {}
-        for finding in findings:
-            chance = visits * _chance(attributes, finding.conditions, model)
-            if finding.after:
-                before = np.where(previous >= 0, _chance(attributes, finding.after, model)[previous], 0)
-                chance *= _carried(before, opens)
-            likeliest = np.zeros(len(batches))
-            np.maximum.at(likeliest, batches.of_product, chance)
-            extra_s += batches.sums(extra_seconds(finding, profile, quantity * chance, opens * chance))
-            no_match *= 1 - likeliest
-            matched[finding.id] = likeliest > 0
-            for name in (condition.attribute for condition in finding.conditions):
-                empty = batches.sums((chance > 0) & attributes[name].isna().to_numpy()) > 0
-                blank[name] = empty | blank.get(name, False)
-        if_matched_s = extra_s / np.maximum(1 - no_match, 1e-9)
-        risk = (1 - no_match) * model.risk.risk(pressure(profile, batches.sums(quantity), if_matched_s))
-        yield Outlook(machine, risk, extra_s, matched, blank)
+        cost = cost_at(station, findings, work_units(station, model.timing, pieces, attributes), meets)
+        extra_s = cost.extra_s(previous, opens)
+        matches = {one.id: comes * _matching(one, previous, opens, meets) for one in findings}
+        slow = 1 - np.prod(
+            [np.ones(len(batches)), *(1 - batches.highest(one) for one in matches.values())], axis=0
+        )
+        size_s = batches.sums(comes * size_excess_s(station, profile, cost))
+        chance = np.where(size_s > 0, batches.highest(comes), slow)
+        work_s = batches.sums(cost.usual_s) + batches.sums(comes * extra_s) / np.maximum(chance, 1e-9)
+        built = pressure(profile, batches.sums(np.ones(len(plan))), batches.sums(pieces), work_s)
+        yield Outlook(
+            machine=name,
+            risk=chance * model.risk.risk(built),
+            extra_s=batches.sums(times * extra_s),
+            matched={id: batches.sums(one) > 0 for id, one in matches.items()},
+            blank=_blanks(findings, matches, attributes, batches),
+            size_s=size_s,
+        )
+
+
+def _matching(finding: Finding, previous: Ints, opens: Mask, meets: Meets) -> Floats:
+    """Return each product's chance of being of the finding's kind."""
+    chance = meets(finding, finding.conditions)
+    if not finding.after:
+        return chance
+    return chance * _carried(np.where(previous >= 0, meets(finding, finding.after)[previous], 0), opens)
+
+
+def _blanks(
+    findings: list[Finding], matches: dict[str, Floats], attributes: pd.DataFrame, batches: Batches
+) -> dict[str, Mask]:
+    """Return, by attribute, the batches in which a blank leaves it open whether a finding applies."""
+    blank: dict[str, Mask] = {}
+    for finding in findings:
+        for name in (condition.attribute for condition in finding.conditions):
+            empty = batches.sums((matches[finding.id] > 0) & attributes[name].isna().to_numpy()) > 0
+            blank[name] = empty | blank.get(name, False)
+    return blank
 
 
 def _chance(attributes: pd.DataFrame, conditions: tuple[Condition, ...], model: Model) -> Floats:

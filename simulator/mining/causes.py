@@ -28,8 +28,9 @@ class Explanation:
 
     @property
     def culprit(self) -> int | None:
-        """The run that lost the most time, if products caused the surge."""
-        return int(self.runs[np.argmax(self.run_lost_s)]) if self.surge.cause == "products" else None
+        """The run that lost the most time, if products or size caused the surge."""
+        lost_s = {"products": self.run_lost_s, "size": self.run_size_s}.get(self.surge.cause or "")
+        return None if lost_s is None else int(self.runs[np.argmax(lost_s)])
 
 
 def explain_surges(
@@ -141,7 +142,7 @@ def _visit_lines(
     )
     window, visit = np.divmod(lines, max(len(visits), 1))
     work_s = machine.net_work_s()[visit]
-    usual_s, run = machine.usual_s[visit], machine.runs.of_visit[visit]
+    usual_s, run = machine.usual_s[visit] + machine.usual.setup_s, machine.runs.of_visit[visit]
     share = np.clip((taken_s - stopped_s - blocked_s) / np.fmax(work_s, 1e-9), 0, 1)
     factor, changeover_s = _known_costs(machine, slowdowns)
     opens = machine.runs.opener[run] == visit

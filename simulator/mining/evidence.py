@@ -1,4 +1,4 @@
-"""From slowdowns to findings: only what is behind surges, and passes PCS, is worth a person's time."""
+"""From slowdowns to findings: those that are behind surges, and pass PCS."""
 
 import hashlib
 from collections.abc import Sequence
@@ -18,8 +18,11 @@ _BEHIND = 1 / 3  # of the time that a surge lost to products
 _SAME = 0.5  # overlap in runs from which two descriptions are one finding
 
 
-def as_finding(slowdown: Slowdown, machine: Machine, explanations: Sequence[Explanation]) -> Finding | None:
-    """Compare the contrast dataset with all visits to the same machine while the slowdown held."""
+def with_evidence(slowdown: Slowdown, machine: Machine, explanations: Sequence[Explanation]) -> Finding:
+    """Compare the contrast dataset with all visits to the same machine while the slowdown held.
+
+    The result has `surges` only if it is behind some and passes PCS.
+    """
     runs = machine.runs
     held, affected = slowdown.holds_for(runs), slowdown.affected(runs)
     behind = [
@@ -28,29 +31,29 @@ def as_finding(slowdown: Slowdown, machine: Machine, explanations: Sequence[Expl
         if one.surge.cause == "products"
         and one.run_lost_s[affected[one.runs]].sum() >= _BEHIND * one.lost_s["products"] > 0
     ]
-    contrast = runs.of_visit[np.concatenate([behind_surge(machine, one) for one in explanations])]
+    snapshots = [np.empty(0, np.int64), *(behind_surge(machine, one) for one in explanations)]
+    contrast = runs.of_visit[np.concatenate(snapshots)]
     counts = (
         affected[contrast].sum(),
         held[contrast].sum(),
         runs.visits[affected].sum(),
         runs.visits[held].sum(),
     )
-    if not behind or not meets_pcs(*counts, MIN_PCS):
-        return None
+    behind = behind if behind and meets_pcs(*counts, MIN_PCS) else []
     largest = sorted(behind, key=lambda surge: -surge.growth)[:EXAMPLES]
     return Finding(
         **vars(slowdown),
         id=finding_id(slowdown),
-        support=float(counts[0] / counts[1]),
+        support=float(counts[0] / max(counts[1], 1)),
         baseline_support=float(counts[2] / counts[3]),
-        pcs=float(pcs(*counts)),
+        pcs=float(pcs(*counts)) if counts[1] else 0.0,
         surges=len(behind),
         examples=tuple(surge.start for surge in largest),
     )
 
 
 def finding_id(kind: Kind) -> str:
-    own, after = (sorted(map(str, conditions)) for conditions in (kind.conditions, kind.after or ()))
+    own, after = (sorted(map(str, part)) for part in ((*kind.conditions, *kind.context), kind.after or ()))
     loses = getattr(kind, "loses", None)
     return hashlib.sha256(repr((kind.machine, own, after, loses)).encode()).hexdigest()[:10]
 

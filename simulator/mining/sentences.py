@@ -1,13 +1,13 @@
 """Findings and rules in plain words."""
 
 from rulemine import Rule
-from simulator.mining.findings import Finding, Kind
+from simulator.mining.findings import Finding
 from simulator.wording import counted, day, duration, figure
 
 
 def sentence(finding: Finding, timezone: str) -> str:
     """Say what the finding is, in one sentence."""
-    subject = f"At {finding.machine}, {Kind.__str__(finding)}"
+    subject = f"At {finding.machine}, {finding.described()}{',' if finding.after else ''}"
     if not finding.tested:
         return (
             f"{subject} make up {finding.support:.0%} of the products before a surge, "
@@ -17,6 +17,9 @@ def sentence(finding: Finding, timezone: str) -> str:
     work = [f"{figure(finding.slowdown)} times as long as others"] if finding.loses == "work" else []
     setup = [f"{duration(finding.extra_setup_s)} longer to set up"] if finding.extra_setup_s else []
     effect = f"{verb} {' and '.join([*work, *setup])}"
+    if finding.loses == "rework":
+        shares = f"{finding.rework:.0%} of the time (others {finding.usual_rework:.0%})"
+        effect = f"{'come' if finding.active else 'came'} back for a further visit {shares}"
     if finding.since is not None:
         effect += f" {'since' if finding.active else 'from'} {day(finding.since, timezone)}"
     if finding.until is not None:
@@ -26,8 +29,12 @@ def sentence(finding: Finding, timezone: str) -> str:
         effect += f" (gone after {gone}, but back since {back})"
     if finding.slowdown_now is not None:
         effect += f" ({figure(finding.slowdown_now)} times the usual since)"
-    surges = counted(finding.surges, "surge")
-    return f"{subject} {effect}, which cost {duration(finding.lost_s)} and led to {surges}."
+    effect += f", which cost {duration(finding.lost_s)}"
+    if finding.surges:
+        effect += f" and led to {counted(finding.surges, 'surge')}"
+    elif finding.waiting_s >= 1:
+        effect += f" and added {duration(finding.waiting_s)} of waiting in all"
+    return f"{subject} {effect}."
 
 
 def certainty(finding: Finding) -> str:
@@ -35,9 +42,11 @@ def certainty(finding: Finding) -> str:
     if finding.p_value is None:
         return "Not tested against chance."
     odds = "1 in a million" if finding.p_value < 1e-6 else f"1 in {int(1 / finding.p_value):,}"
-    said = f"Seen in {counted(finding.batches, 'batch')}; luck gives such a result less than {odds} times."
+    said = (
+        f"Seen in {counted(finding.batches, finding.unit)}; luck gives such a result less than {odds} times."
+    )
     if finding.alternatives:
-        others = "; or ".join(str(kind).rstrip(",") for kind in finding.alternatives)
+        others = "; or ".join(kind.described() for kind in finding.alternatives)
         said += f" The log cannot tell this from {others}."
     return said
 

@@ -1,125 +1,123 @@
-"""Which kinds of batch cost a machine time, in their work or in the set-up ahead of it."""
+"""Which kinds of batch cost a machine time: in their work, in the set-up ahead of it, or by coming back."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import Literal
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from rulemine.conditions import Condition
-from rulemine.subgroups import Subgroup, find_subgroups, trimmed_mean
+from rulemine.subgroups import Subgroup, find_subgroups
 from simulator.accounts.machine import Machine
 from simulator.accounts.runs import Runs
-from simulator.log import Floats, Mask
-from simulator.mining.findings import Kind, Slowdown, overlap
+from simulator.log import Floats
+from simulator.mining.changes import changed_like_for_like
+from simulator.mining.findings import Kind, Loss, Slowdown
 from simulator.mining.relapses import with_relapses
+from simulator.mining.sizes import measured
 from simulator.surges.profiles import usual
 
-ALPHA = 0.01  # the chance of any false finding in the whole plant, in one mining run
+ALPHA = 0.01  # the chance of any false finding or slowdown in the whole plant, in one mining run
+SHARES: dict[Loss, float] = {"work": 0.6, "setup": 0.25, "rework": 0.15}  # of a machine's part of that
+FEWEST_RUNS = 10
+
 _BRISK = 0.3  # the quantile that stands for a normal batch, even if most batches are slow
-_SAME_BATCHES = 0.7
 _PERIOD, _OWN, _BEFORE = "period", "own ", "before "
 
 
-def find_slowdowns(machine: Machine, searched: int) -> list[Slowdown]:
-    """`searched` is the number of machines that share the plant's chance of a false finding."""
+def find_slowdowns(machine: Machine, share: float, returns: Floats | None) -> list[Slowdown]:
+    """Search a pool. It has this `share` of `ALPHA`, and `returns` is each run's share that came back."""
     runs = machine.runs
-    if runs.attributes.empty:
+    if runs.attributes.empty or len(runs) < FEWEST_RUNS:
         return []
-    before = runs.attributes.reindex(runs.previous).reset_index(drop=True)
-    table = pd.concat([runs.attributes.add_prefix(_OWN), before.add_prefix(_BEFORE)], axis=1)
-    table[_PERIOD] = runs.start
-    searches = 2 * searched
-    found: list[Slowdown] = []
-    for loses, ratios in _outcomes(runs):
-        subgroups = find_subgroups(table, ratios, ALPHA / searches, context=[_PERIOD])
-        slowdowns = [_slowdown(machine.name, loses, subgroup, searches) for subgroup in subgroups]
-        found += with_relapses(slowdowns, runs, ratios)
-    return _joined(
-        [_measured(one, runs, (other for other in found if other is not one)) for one in found], runs
+    table, found = _table(machine), list[Slowdown]()
+    for loses, ratios in _outcomes(machine, returns):
+        search = _Search(machine, loses, share * SHARES[loses])
+        slowdowns = search.run(table, ratios)
+        found += slowdowns if loses == "rework" else with_relapses(slowdowns, runs, ratios)
+    return measured(found, machine, returns)
+
+
+def _table(machine: Machine) -> pd.DataFrame:
+    """Return each run's attributes and context, the attributes of the run before it, and its time.
+
+    The size of an order is left out: it sets the usual time, and is no cause.
+    """
+    runs, sized_by = machine.runs, machine.floor.products.sized_by
+    varying = [name for name, column in runs.attributes.items() if name != sized_by and column.nunique() > 1]
+    own = runs.attributes[varying]
+    before = (
+        own.drop(columns=list(runs.context), errors="ignore").reindex(runs.previous).reset_index(drop=True)
+    )
+    return pd.concat(
+        [own.add_prefix(_OWN), before.add_prefix(_BEFORE), pd.DataFrame({_PERIOD: runs.start})], axis=1
     )
 
 
-def _outcomes(runs: Runs) -> Iterator[tuple[Literal["work", "setup"], Floats]]:
-    timed = runs.work_s[runs.work_s > 0]
-    if len(timed):
-        yield "work", np.where(runs.work_s > 0, runs.work_s, np.nan) / np.quantile(timed, _BRISK)
-    batch_s = _batch_s(runs)  # a set-up matters in proportion to the batch that follows it
+def _outcomes(machine: Machine, returns: Floats | None) -> Iterator[tuple[Loss, Floats]]:
+    """Yield each run's loss of one kind as a ratio to what is normal, or NaN where it is not known."""
+    runs, levels = machine.runs, machine.run_levels
+    if (levels > 0).any():
+        yield "work", levels / np.nanquantile(levels, _BRISK)
+    batch_s = max(usual(runs.work_s * runs.quantity), 1.0)  # a set-up matters in proportion to its batch
     yield "setup", (runs.setup_s + batch_s) / (np.quantile(runs.setup_s, _BRISK) + batch_s)
+    if returns is not None:
+        yield "rework", 1 + 9 * returns
 
 
-def _batch_s(runs: Runs) -> float:
-    return max(usual(runs.work_s * runs.quantity), 1.0)
+@dataclass(frozen=True)
+class _Search:
+    machine: Machine
+    loses: Loss
+    share: float
 
+    def run(self, table: pd.DataFrame, ratios: Floats) -> list[Slowdown]:
+        """Search with time as a further condition; and again without, if a date does not stand up."""
+        runs = self.machine.runs
+        found = self._find(table, ratios)
+        firm = [one for one in found if changed_like_for_like(one, self.machine, ratios)]
+        if len(firm) == len(found):
+            return found
+        explained = np.any([np.zeros(len(runs), bool), *(_covered(one, runs) for one in firm)], axis=0)
+        return firm + self._find(table.drop(columns=_PERIOD), np.where(explained, np.nan, ratios))
 
-def _slowdown(machine: str, loses: Literal["work", "setup"], subgroup: Subgroup, searches: int) -> Slowdown:
-    kind = _kind(machine, subgroup.conditions)
-    period = next((c for c in subgroup.conditions if c.attribute == _PERIOD), Condition(_PERIOD))
-    since, until = (min(period.values), max(period.values)) if period.values else (period.min, period.max)
-    return Slowdown(
-        machine=machine,
-        conditions=kind.conditions,
-        after=kind.after,
-        loses=loses,
-        since=None if since is None else float(since),
-        until=None if until is None else float(until),
-        p_value=subgroup.p_value * searches,
-        alternatives=tuple(_kind(machine, other) for other in subgroup.alternatives),
-    )
+    def _find(self, table: pd.DataFrame, ratios: Floats) -> list[Slowdown]:
+        period = [_PERIOD] if _PERIOD in table else []
+        unlikely = [name for name in table.columns if name.startswith(_BEFORE) and self.loses != "setup"]
+        alpha, batch = ALPHA * self.share, self.machine.runs.batch
+        subgroups = find_subgroups(table, ratios, alpha, period, batch, unlikely)
+        return [self._slowdown(subgroup) for subgroup in subgroups]
 
-
-def _kind(machine: str, conditions: tuple[Condition, ...]) -> Kind:
-    own, before = (
-        tuple(
-            replace(c, attribute=c.attribute.removeprefix(prefix))
-            for c in conditions
-            if c.attribute.startswith(prefix)
+    def _slowdown(self, subgroup: Subgroup) -> Slowdown:
+        period = next((one for one in subgroup.conditions if one.attribute == _PERIOD), Condition(_PERIOD))
+        since, until = (min(period.values), max(period.values)) if period.values else (period.min, period.max)
+        return Slowdown(
+            **vars(self._kind(subgroup.conditions)),
+            loses=self.loses,
+            since=None if since is None else float(since),
+            until=None if until is None else float(until),
+            p_value=subgroup.p_value / self.share,
+            alternatives=tuple(map(self._kind, subgroup.alternatives)),
         )
-        for prefix in (_OWN, _BEFORE)
-    )
-    return Kind(machine=machine, conditions=own, after=before or None)
+
+    def _kind(self, conditions: tuple[Condition, ...]) -> Kind:
+        floor, context = self.machine.floor, self.machine.runs.context
+        own, before = (
+            [
+                replace(one, attribute=one.attribute.removeprefix(prefix))
+                for one in conditions
+                if one.attribute.startswith(prefix)
+            ]
+            for prefix in (_OWN, _BEFORE)
+        )
+        return Kind(
+            machine=self.machine.name,
+            conditions=tuple(one for one in own if one.attribute not in context),
+            after=tuple(before) or None,
+            context=tuple(one for one in own if one.attribute in context),
+            unit="order" if len(floor.products) < 1.5 * len(floor.batches) else "batch",
+        )
 
 
-def _measured(slowdown: Slowdown, runs: Runs, others: Iterable[Slowdown]) -> Slowdown:
-    """Compare its runs with those of the same period that nothing slows."""
-    values = runs.work_s if slowdown.loses == "work" else runs.setup_s
-    known = values > 0 if slowdown.loses == "work" else ~np.isnan(values)
-    alone = known.copy()
-    for other in (other for other in others if other.loses == slowdown.loses):
-        alone &= ~other.affected(runs)
-    covered, held = slowdown.covers(runs.attributes, runs.previous) & known, slowdown.holds_for(runs)
-    own = _first_enough(covered & held & alone, covered & held)
-    normal_s = usual(values[_first_enough(~covered & held & alone, ~(covered & held))])
-    own_s = trimmed_mean(values[own])
-    slowdown = replace(slowdown, batches=len(np.unique(runs.batch[covered & held])))
-    if slowdown.until is not None and (later := covered & (runs.start > slowdown.until)).any():
-        peers = _first_enough(~covered & (runs.start > slowdown.until), ~covered)
-        slowdown = replace(slowdown, slowdown_now=usual(values[later]) / max(usual(values[peers]), 1e-3))
-    if slowdown.loses == "setup":
-        extra_s = own_s - normal_s
-        return replace(slowdown, extra_setup_s=extra_s, lost_s=extra_s * int((covered & held).sum()))
-    lost_s = (own_s - normal_s) * float(runs.quantity[covered & held].sum())
-    return replace(slowdown, slowdown=own_s / max(normal_s, 1e-3), lost_s=lost_s)
-
-
-def _joined(slowdowns: list[Slowdown], runs: Runs) -> list[Slowdown]:
-    """Batches that are slow both to set up and to make are one finding. Those of work come first."""
-    joined: list[Slowdown] = []
-    for one in slowdowns:
-        for place, other in enumerate(joined):
-            if (
-                one.loses != other.loses
-                and overlap(one.affected(runs), other.affected(runs)) >= _SAME_BATCHES
-            ):
-                joined[place] = replace(
-                    other, extra_setup_s=one.extra_setup_s, lost_s=other.lost_s + one.lost_s
-                )
-                break
-        else:
-            joined.append(one)
-    return joined
-
-
-def _first_enough(preferred: Mask, otherwise: Mask) -> Mask:
-    return preferred if preferred.sum() >= 3 else otherwise
+def _covered(slowdown: Slowdown, runs: Runs) -> np.ndarray:
+    return slowdown.covers(runs.attributes, runs.previous)

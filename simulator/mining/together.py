@@ -27,7 +27,9 @@ def slow_anywhere(history: History, explanations: Sequence[Explanation], name: s
     attributes, batches = history.products.attributes, history.batches
     taken_s, usual_s = piece_seconds(history, machines)
     ratios, sizes = taken_s / usual_s, np.bincount(batches.of_product, history.made)
-    table = attributes.drop(columns=list(batches.flipping)).iloc[batches.first]
+    table = attributes.drop(columns=[*batches.flipping, history.products.sized_by], errors="ignore").iloc[
+        batches.first
+    ]
     culprits = [
         history.machines[one.surge.machine].runs.batch[one.culprit]
         for one in explanations
@@ -60,11 +62,16 @@ def slow_anywhere(history: History, explanations: Sequence[Explanation], name: s
 
 
 def piece_seconds(history: History, machines: Iterable[Machine]) -> tuple[Floats, Floats]:
-    """Return what a piece of each batch took on these machines, and what is usual on those it visited."""
+    """Return what a piece of each batch took on these machines, and what is usual on those it visited.
+
+    An order counts as if it had the typical size.
+    """
     taken_s, usual_s = np.zeros((2, len(history.batches)))
-    for runs in (machine.runs for machine in machines):
-        timed = ~np.isnan(runs.work_s)
+    for machine in machines:
+        runs, typical_s = machine.runs, usual(machine.runs.work_s)
+        timed = ~np.isnan(machine.run_levels)
         parts = np.bincount(runs.batch[timed], minlength=len(taken_s))
-        taken_s += np.bincount(runs.batch[timed], runs.work_s[timed], len(taken_s)) / np.maximum(parts, 1)
-        usual_s += usual(runs.work_s) * (parts > 0)
+        levels = np.bincount(runs.batch[timed], machine.run_levels[timed], len(taken_s))
+        taken_s += typical_s * levels / np.maximum(parts, 1)
+        usual_s += typical_s * (parts > 0)
     return taken_s, np.where(usual_s > 0, usual_s, np.nan)

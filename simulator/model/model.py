@@ -3,22 +3,22 @@
 import json
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from pydantic import TypeAdapter, ValidationError
 
 import rulemine
 from rulemine import DecisionList, Rule
 from simulator.errors import InputError
-from simulator.mining.findings import Finding, Slowdown
+from simulator.mining.findings import Finding
 from simulator.model.plant import Plant, Timing
 from simulator.model.risk import RiskCurve
 from simulator.model.survey import Survey
 from simulator.model.validation import Validation
-from simulator.options import MethodName
+from simulator.options import FLAG_FROM, MethodName
 from simulator.reading.options import ReadOptions
 
-FORMAT = 2  # format 1 lacks only fields that have a default
+FORMAT = 2
 MOST_RETIRED = 500  # and all that have a verdict
 
 
@@ -36,11 +36,13 @@ class Model(Survey):
 
     format: int = FORMAT
     method: MethodName
-    findings: tuple[Finding, ...]  # costliest first
-    harmless: tuple[Slowdown, ...] = ()  # real, but behind no surge so far
+    findings: tuple[Finding, ...]  # those that cause the most waiting first
+    slowdowns: tuple[Finding, ...] = ()  # real, but behind no surge so far; in the same order
     retired: tuple[Finding, ...] = ()  # found in earlier runs only; kept so that their ids come back
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by id
     risk: RiskCurve
+    flag_from: float = FLAG_FROM  # the risk from which a batch is flagged
+    people_hidden: bool = False  # their names were replaced by pseudonyms
     rules: tuple[Rule, ...] = ()  # among attributes: those proposed, and any with a verdict
     time_classes: DecisionList | None = None
     timing: Timing
@@ -52,7 +54,22 @@ class Model(Survey):
 
     @cached_property
     def flagging(self) -> tuple[Finding, ...]:
-        """The findings that still hold and that nobody has dismissed."""
+        """The findings and slowdowns that still hold, that a plan can show, and that nobody has dismissed."""
+        return tuple(
+            one for one in self.found if one.active and one.foreseeable and not self.dismissed(one.id)
+        )
+
+    @property
+    def can_flag(self) -> bool:
+        return bool(self.flagging) or any(one.sizing for one in self.timing.stations.values())
+
+    @property
+    def found(self) -> tuple[Finding, ...]:
+        return (*self.findings, *self.slowdowns)
+
+    @property
+    def open_findings(self) -> tuple[Finding, ...]:
+        """The findings proper that still hold and that nobody has dismissed."""
         return tuple(one for one in self.findings if one.active and not self.dismissed(one.id))
 
     @property
@@ -76,12 +93,16 @@ class Model(Survey):
 
     @property
     def known_findings(self) -> tuple[Finding, ...]:
-        return (*self.findings, *self.retired)
+        return (*self.found, *self.retired)
+
+    def findings_to_follow(self, people_hidden: bool) -> tuple[Finding, ...]:
+        """Return those that a later model remembers: once names are hidden, none that shows one."""
+        return tuple(one for one in self.known_findings if not (people_hidden and one.shows_names))
 
     def following(self, previous: "Model") -> Self:
         """Return the model with what outlives a mining run: verdicts, and what they and old ids refer to."""
-        found, verdicts = {finding.id for finding in self.findings}, previous.verdicts
-        lapsed = (one for one in previous.known_findings if one.id not in found)
+        found, verdicts = {finding.id for finding in self.found}, previous.verdicts
+        lapsed = (one for one in previous.findings_to_follow(self.people_hidden) if one.id not in found)
         return replace(
             self,
             retired=tuple(one for at, one in enumerate(lapsed) if at < MOST_RETIRED or one.id in verdicts),
@@ -91,7 +112,7 @@ class Model(Survey):
 
     def with_verdict(self, id: str, verdict: Verdict | None) -> Self:
         """Return the model with a verdict on one finding or rule. None takes a verdict back."""
-        if id not in {*self.verdicts, *(one.id for one in self.findings), *(one.id for one in self.rules)}:
+        if id not in {*self.verdicts, *(one.id for one in self.found), *(one.id for one in self.rules)}:
             raise InputError(f"no finding or rule has the id {id!r}; `queuewatch review` lists them")
         others = {known: one for known, one in self.verdicts.items() if known != id}
         return replace(self, verdicts=others | ({id: verdict} if verdict else {}))
@@ -99,8 +120,8 @@ class Model(Survey):
     @property
     def plant(self) -> Plant:
         """The plant to simulate, with the slowdowns that still hold."""
-        known = (*self.findings, *self.harmless)  # dismissing one does not make it faster
-        slowdowns = tuple(one for one in known if one.tested and one.active)
+        # Dismissing one does not make it faster.
+        slowdowns = tuple(one for one in self.found if one.tested and one.active)
         return Plant(self.shifts, self.routes, self.timing, slowdowns)
 
     def to_json(self) -> bytes:
@@ -111,7 +132,8 @@ class Model(Survey):
         """`name` says in a message where the document came from."""
         advice = "`queuewatch analyze LOG --model FILE` writes one, under a name that is not taken"
         try:
-            found = json.loads(document)["format"]
+            fields = json.loads(document)
+            found = fields["format"]
         except (ValueError, KeyError, TypeError, RecursionError):
             raise InputError(f"{name} is not a model file; {advice}") from None
         if found not in range(1, FORMAT + 1):
@@ -120,8 +142,21 @@ class Model(Survey):
                 "upgrade queuewatch"
             )
         try:
-            return replace(TypeAdapter(cls).validate_json(document), format=FORMAT)
+            return TypeAdapter(cls).validate_json(
+                json.dumps(_from_format_1(fields)) if found == 1 else document
+            )
         except ValidationError as error:
             fault = error.errors()[0]
             place = ".".join(map(str, fault["loc"]))
             raise InputError(f"{name} is damaged at {place} ({fault['msg']}); {advice}") from None
+
+
+def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """Give its slowdowns, which it calls harmless, an id each. Whatever else is new has a default."""
+    harmless = fields.get("harmless")
+    unproven = {"support": 0, "baseline_support": 0, "pcs": 0}
+    slowdowns = [
+        {"id": f"slowdown-{number}", **unproven, **one} if isinstance(one, dict) else one
+        for number, one in enumerate(harmless if isinstance(harmless, list) else (), 1)
+    ]
+    return fields | {"format": FORMAT, "slowdowns": slowdowns}

@@ -50,12 +50,25 @@ def mishap_of(sizes: Floats, occasions: int) -> Mishap:
     return Mishap(len(sizes) / occasions, spread_of(sizes, _MISHAP_STEPS)) if len(sizes) else Mishap()
 
 
+@dataclass(frozen=True)
+class Sizing:
+    """How an order's work grows with its quantity, as a multiple of a typical order's."""
+
+    fixed: float
+    piece: float
+    typical: float  # the quantity of an order that states none
+
+    def units(self, quantity: Floats) -> Floats:
+        return self.fixed + self.piece * np.where(quantity > 0, quantity, self.typical)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Station:
     """A machine that takes its queue first come, first served."""
 
-    work_s: Spread  # for one piece; drawn once a batch
+    work_s: Spread  # for one piece, or with `sizing` for a typical order; drawn once a batch
     variation: Spread = (1.0,)  # a factor on that, drawn for each visit
+    sizing: Sizing | None = None
     servers: int = 1
     load: int = 1  # the most visits that a server takes at once, as an oven does
     setup_s: Spread = (0.0,)  # whenever the batch changes
@@ -64,6 +77,10 @@ class Station:
     overlap: Overlap = "add"  # what two slowdowns do to one batch
     breakdowns: Mishap = Mishap()  # the chance a visit, and the seconds
     odd_batches: Mishap = Mishap()  # the chance a batch, and the factor on its work
+
+    @property
+    def mean_work_s(self) -> float:
+        return float(np.mean(self.work_s) * np.mean(self.variation))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +100,7 @@ class Timing:
     pace: Pace
     stations: dict[str, Station]
     quantity: float = 1.0  # of a product for which none is given
+    sized_by: str | None = None  # the attribute that holds an order's quantity, where queues count orders
     sees_first_queue: bool = False  # otherwise a first visit arrives when it starts, as in most logs
 
 
@@ -100,16 +118,3 @@ class Plant:
     @property
     def stations(self) -> list[Station]:
         return [self.timing.stations[name] for name in self.machines]
-
-
-def combined(factors: Floats, overlap: Overlap) -> Floats:
-    """Return the factor on each column's work, given a row a slowdown with 1 where it does not apply.
-
-    >>> [combined(np.array([[3.0], [2.0]]), overlap).item() for overlap in ("add", "multiply", "largest")]
-    [4.0, 6.0, 3.0]
-    """
-    if overlap == "multiply":
-        return np.asarray(factors.prod(axis=0))
-    if overlap == "largest":
-        return np.asarray(factors.max(axis=0, initial=1))
-    return np.asarray(np.maximum(1 + (factors - 1).sum(axis=0), factors.min(axis=0, initial=1)))

@@ -5,11 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rulemine.conditions import Condition, matches
+from simulator.accounts.machine import Machine
 from simulator.history import History
 from simulator.log import Floats, Mask
 from simulator.mining.causes import Explanation
-from simulator.mining.findings import Finding
+from simulator.mining.findings import Slowdown
+from simulator.model.costs import Cost, cost_at, work_units
+from simulator.model.plant import Station, Timing
 from simulator.surges.profiles import Profile
+
+LARGE_ORDER = 2.0  # times the work of a typical one, from which an order may be flagged for its size
 
 # Before any history: a batch expected to build the threshold's queue is an even bet.
 _PRIOR, _PRIOR_WEIGHT = np.array([0.0, 3.0]), 0.5
@@ -32,46 +38,71 @@ class RiskCurve:
         return np.asarray(self.ceiling / (1 + np.exp(-self.intercept - self.slope * np.log(pressure))))
 
 
-def extra_seconds(finding: Finding, profile: Profile, quantity: Floats, openings: Floats | Mask) -> Floats:
-    """Return the time that so many matching pieces, begun so many times, add at the machine."""
-    return (finding.slowdown - 1) * profile.work_s * quantity + finding.extra_setup_s * openings
+def pressure(profile: Profile, products: Floats, pieces: Floats, work_s: Floats) -> Floats:
+    """Return the queue that builds behind each batch, in thresholds. It is kept above 0 and in order.
+
+    A batch of few `products` takes up only as many servers, and the others go on with the queue.
+    """
+    taken = np.clip(products, 1, profile.capacity)
+    still_served = (profile.capacity - taken) / max(profile.mean_usual_s or profile.work_s, 1e-9)
+    growth = (work_s / taken * (profile.pace - still_served) - pieces) / profile.limit.threshold
+    return np.asarray(
+        np.logaddexp(0, 8 * np.maximum(growth, -2)) / 8 + 1e-9 * work_s / profile.limit.window_s
+    )
 
 
-def pressure(profile: Profile, quantity: Floats, extra_s: Floats) -> Floats:
-    """Return the queue that builds behind a batch, in thresholds. It is kept above 0 and in order."""
-    work_s = quantity * profile.work_s + extra_s
-    growth = (work_s / profile.capacity * profile.pace - quantity) / profile.limit.threshold
-    return np.asarray(np.logaddexp(0, 8 * np.maximum(growth, -2)) / 8)
+def size_excess_s(station: Station, profile: Profile, cost: Cost) -> Floats:
+    """Return what each large order takes beyond a typical one, and 0 for the rest.
+
+    At a first machine no surge could be seen, so nothing is known of what large orders do there.
+    """
+    counts = station.sizing is not None and profile.entry_share < 0.5
+    return np.where(counts & (cost.units >= LARGE_ORDER), cost.usual_s - station.mean_work_s, 0.0)
 
 
 def learn_risk(
     history: History,
     profiles: Mapping[str, Profile],
-    findings: Sequence[Finding],
+    timing: Timing,
+    slowdowns: Sequence[Slowdown],
     explanations: Sequence[Explanation],
 ) -> RiskCurve:
-    """A surge made by products is laid to the one batch that lost the most time in its window."""
+    """Fit the curve. A surge made by products or size is laid to the batch that lost most in its window."""
     pressures, outcomes, unexplained = [np.empty(0)], [np.empty(0, bool)], 0
     batches = int(history.made[history.batches.first].sum())
-    for name in dict.fromkeys(one.surge.machine for one in explanations):
-        machine, profile = history.machines[name], profiles[name]
-        runs = machine.runs
-        blamed = np.zeros(len(runs), bool)
-        for one in explanations:
-            if one.surge.machine == machine.name and one.culprit is not None:
-                blamed[one.culprit] = True
-        extra_s = np.zeros(len(runs))
-        for finding in (finding for finding in findings if finding.machine == machine.name):
-            affected = finding.affected(runs)
-            extra_s += extra_seconds(finding, profile, runs.quantity * affected, affected)
-        pressures.append(pressure(profile, runs.quantity, extra_s)[extra_s > 0])
-        outcomes.append(blamed[extra_s > 0])
-        unexplained += int(blamed[extra_s <= 0].sum())
+    for name, machine in history.machines.items():
+        own = [one for one in slowdowns if one.machine == name]
+        blamed = np.zeros(len(machine.runs), bool)
+        blamed[
+            [one.culprit for one in explanations if one.surge.machine == name and one.culprit is not None]
+        ] = True
+        suspect, built = _suspects(machine, profiles[name], timing, own)
+        pressures.append(built[suspect])
+        outcomes.append(blamed[suspect])
+        unexplained += int(blamed[~suspect].sum())
     x, y = np.log(np.concatenate(pressures)), np.concatenate(outcomes)
     _, weights, ceiling = max(
         (*_fit(x, y, ceiling), ceiling) for ceiling in (0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.99)
     )
     return RiskCurve(*weights, ceiling=ceiling, background=min((unexplained + 0.5) / (batches + 1), 1))
+
+
+def _suspects(
+    machine: Machine, profile: Profile, timing: Timing, slowdowns: Sequence[Slowdown]
+) -> tuple[Mask, Floats]:
+    """Return which runs a flag would have looked at, and the pressure that it would have expected of each."""
+    runs, station = machine.runs, timing.stations[machine.name]
+
+    def meets(slowdown: Slowdown, conditions: tuple[Condition, ...]) -> Floats:
+        return (matches(runs.attributes, conditions) & slowdown.holds_for(runs)).astype(float)
+
+    units = work_units(station, timing, runs.quantity / np.maximum(runs.visits, 1), runs.attributes)
+    large = size_excess_s(station, profile, cost_at(station, (), units, meets)) > 0
+    cost = cost_at(station, [one for one in slowdowns if one.foreseeable], units * runs.visits, meets)
+    extra_s = cost.extra_s(runs.previous, np.ones(len(runs), bool))
+    return large | (extra_s > 0), pressure(
+        profile, runs.visits.astype(float), runs.quantity, cost.usual_s + extra_s
+    )
 
 
 def _fit(x: Floats, y: Mask, ceiling: float) -> tuple[float, tuple[float, float]]:

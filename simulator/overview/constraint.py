@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rulemine.compiled import kernel
 from simulator.accounts.machine import Machine
+from simulator.accounts.savings import SavingsReplay
 from simulator.history import History
 from simulator.log import Floats
 from simulator.surges.profiles import Profile, busiest_first
@@ -75,30 +75,12 @@ def _months(first: float, last: float, timezone: str) -> tuple[list[str], Floats
 
 def _gains_s(machine: Machine, profile: Profile, edges: Floats) -> tuple[Floats, Floats]:
     """Return, by month, how much sooner its visits would end: by less waiting, and by less work."""
-    visits, workload, calendar = machine.visits, machine.workload, machine.calendar
-    saved_s = SPEED_UP * machine.net_work_s() * workload.timed
-    start = calendar.working(visits.start)
-    # The k-th start can come no sooner than the k-th product is ready, whatever the order of service.
-    slack_s = np.maximum(start - calendar.working(np.sort(machine.ready, kind="stable")), 0)
-    if waits := profile.waiting_s:  # speed is no help against the waiting at a machine that stands
-        slack_s *= waits.busy / max(waits.busy + waits.stoppage, 1e-9)
-    idle_s = machine.stops.pauses.by_visit(len(visits)) / workload.firm_servers.sum()
-    sooner_s = _passed_on(slack_s, saved_s / workload.capacity - np.roll(idle_s, -1))
-    end = calendar.working(workload.until)
-    gain_s = calendar.clock(end - 1) - calendar.clock(end - 1 - sooner_s - saved_s)
-    queued_s = gain_s * sooner_s / np.maximum(sooner_s + saved_s, 1e-9)
+    visits = machine.visits
+    saved_s = SPEED_UP * machine.net_work_s() * machine.workload.timed
+    queued_s, own_s = SavingsReplay(machine, profile.waiting_s).gains_s(saved_s)
     bounds = np.r_[np.searchsorted(visits.start, edges[:-1]), len(visits)]
-    queued_by, gain_by = (np.diff(np.r_[0, np.cumsum(one)][bounds]) for one in (queued_s, gain_s))
-    return queued_by, gain_by - queued_by
-
-
-@kernel
-def _passed_on(slack_s: Floats, saved_s: Floats) -> Floats:
-    """Return how much sooner each visit starts: by what those before it saved, as far as it was waiting."""
-    sooner_s = np.zeros(len(slack_s))
-    for visit in range(1, len(slack_s)):
-        sooner_s[visit] = min(max(sooner_s[visit - 1] + saved_s[visit - 1], 0.0), slack_s[visit])
-    return sooner_s
+    queued_by, own_by = (np.diff(np.r_[0, np.cumsum(one)][bounds]) for one in (queued_s, own_s))
+    return queued_by, own_by
 
 
 def _unseen(profiles: Mapping[str, Profile], constraint: str | None) -> tuple[str, ...]:

@@ -8,11 +8,8 @@ import numpy as np
 from simulator.accounts.machine import Machine
 from simulator.accounts.totals import WAIT_KINDS
 from simulator.history import History
-from simulator.log import Floats
 from simulator.surges.profiles import Profile
 from simulator.threads import each
-
-_SAMPLE = 50_000
 
 
 @dataclass(frozen=True)
@@ -28,11 +25,9 @@ class LeadTime:
 
 def measure_lead_time(history: History, profiles: Mapping[str, Profile]) -> LeadTime:
     """Split the lead time. `interrupted` is the time from a visit's start to its end that was not work."""
-    begun, done = np.full(len(history.products), np.inf), np.full(len(history.products), -np.inf)
-    for machine in history.machines.values():
-        np.minimum.at(begun, machine.visits.product, machine.visits.arrival)
-        np.maximum.at(done, machine.visits.product, machine.workload.until)
-    begun, done = begun[done >= begun], done[done >= begun]
+    begun, done = history.product_spans
+    started = done >= begun
+    begun, done = begun[started], done[started]
     if not len(done):
         return LeadTime(0.0, 0.0, 0.0, {}, 0.0)
     work_s, on_machines_s = np.sum(each(_on_machine_s, history.machines.values(), history.rows), axis=0)
@@ -49,7 +44,7 @@ def measure_lead_time(history: History, profiles: Mapping[str, Profile]) -> Lead
         median_s=median_s,
         p90_s=p90_s,
         parts_s={kind: round(float(seconds * scale), 1) for kind, seconds in parts_s.items()},
-        cut_short=round(_cut_short(history, begun, done), 3),
+        cut_short=round(float(history.cut_short[started].mean()), 3),
     )
 
 
@@ -60,14 +55,3 @@ def _on_machine_s(machine: Machine) -> tuple[float, float]:
     work_s = np.minimum(machine.net_work_s(), span_s)
     own_s = np.maximum(span_s - visits.overlap_s, 0)
     return float((work_s * own_s / np.maximum(span_s, 1e-9)).sum()), float(own_s.sum())
-
-
-def _cut_short(history: History, begun: Floats, done: Floats) -> float:
-    """Return the share of products that were first or last seen within a long wait of the log's ends."""
-    stride = 1 + len(history.visits) // _SAMPLE
-    sample = history.visits[::stride]
-    waits_s = (sample.start - sample.arrival)[~sample.first & ~np.isnan(sample.start)]
-    reach_s = (
-        np.quantile(waits_s, 0.9) + np.nanmedian(np.r_[sample.end - sample.start, 0]) if len(waits_s) else 0
-    )
-    return float(np.mean((begun < history.first + reach_s) | (done > history.last - reach_s)))

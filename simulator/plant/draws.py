@@ -99,8 +99,9 @@ def _times(
     station = orders.plant.timing.stations[orders.plant.machines[machine]]
     count, batches, batch = len(product), len(orders.batches), orders.batches.of_product[product]
     usual_s = draw(station.work_s, rng, batches)[batch] * draw(station.variation, rng, count)
-    usual_s *= orders.quantity[product]
-    slowed_s = usual_s * (orders.factors[machine][product] - 1)
+    cost = orders.costs[machine]
+    usual_s *= cost.units[product]
+    slowed_s = usual_s * (cost.factor[product] - 1)
     setup_s, pause_s, transport_s = (
         draw(spread, rng, count) for spread in (station.setup_s, station.handling_s, station.transport_s)
     )

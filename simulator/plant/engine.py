@@ -11,9 +11,10 @@ import simpy
 from simulator.flow.journeys import grouped
 from simulator.flow.queues import Queue
 from simulator.log import Floats, Ints
+from simulator.model.costs import Changeover
 from simulator.model.plant import Station
 from simulator.plant.draws import Draws
-from simulator.plant.orders import Changeover, Orders
+from simulator.plant.orders import Orders
 
 _BLINK_S = 2.0**-10  # keeps a job that ends with its shift from ending at the start of the next
 
@@ -79,7 +80,7 @@ class _Floor:
         self.pause_s, self.transport_s = draws.pause_s.tolist(), draws.transport_s.tolist()
         self.goes_on = (np.diff(draws.product, append=-1) == 0).tolist()
         self.arrival, self.start, self.end, self.lost_s = ([0.0] * len(self.product) for _ in range(4))
-        parts = zip(orders.plant.stations, orders.changeovers, strict=True)
+        parts = zip(orders.plant.stations, (cost.changeovers for cost in orders.costs), strict=True)
         machines = [_Machine(self, station, changeovers) for station, changeovers in parts]
         self.machine = [machines[number] for number in draws.machine.tolist()]
 

@@ -8,13 +8,14 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from rulemine.conditions import matches
+from rulemine.conditions import Condition, matches
 from simulator.flow.batches import Batches, group_batches
 from simulator.flow.queues import Queue
 from simulator.hours.calendar import Calendar
-from simulator.log import Floats, Ints, Mask, Products
+from simulator.log import Floats, Ints, Products
 from simulator.mining.findings import Slowdown
-from simulator.model.plant import Plant, combined
+from simulator.model.costs import Cost, cost_at, work_units
+from simulator.model.plant import Plant
 from simulator.units import DAY, WEEK
 
 LONGEST_S = 104 * WEEK
@@ -29,16 +30,6 @@ class Underway:
     arrival: Floats = field(default_factory=lambda: np.empty(0))
     start: Floats = field(default_factory=lambda: np.empty(0))  # NaN while it waits
     queues: Mapping[str, Queue] = field(default_factory=dict)  # until now; one left out has been level
-
-
-@dataclass(frozen=True)
-class Changeover:
-    """A slowdown that applies, or is paid, when a machine turns from one product to another."""
-
-    to: Mask  # by product
-    after: Mask  # by product, with one more entry for a machine that has made nothing yet
-    extra_s: float
-    slowdown: float
 
 
 @dataclass(frozen=True)
@@ -91,30 +82,25 @@ class Orders:
         ]
 
     @cached_property
-    def factors(self) -> list[Floats]:
-        """For each machine, how many times as long as usual each product takes, whatever came before."""
-        factors = []
-        for name, station in zip(self.plant.machines, self.plant.stations, strict=True):
-            slow = [one for one in self._slowdowns(name) if not one.after and one.slowdown != 1]
-            each = np.array([np.where(self._meets(one), one.slowdown, 1.0) for one in slow])
-            factors.append(
-                combined(each, station.overlap) if slow else np.broadcast_to(1.0, len(self.products))
-            )
-        return factors
-
-    @cached_property
-    def changeovers(self) -> list[list[Changeover]]:
+    def costs(self) -> list[Cost]:
+        """What each product costs each machine. Rework is left to the routes."""
+        plant, attributes = self.plant, self.products.attributes
         return [
-            [self._changeover(one) for one in self._slowdowns(name) if one.after or one.extra_setup_s]
-            for name in self.plant.machines
+            cost_at(
+                station,
+                [one for one in plant.slowdowns if one.machine == name],
+                work_units(station, plant.timing, self.quantity, attributes),
+                self._meets,
+            )
+            for name, station in zip(plant.machines, plant.stations, strict=True)
         ]
 
     @cached_property
     def lots(self) -> Ints:
         """Each product's batch, in parts where a changeover tells its products apart."""
-        lots = self.batches.of_product
-        for changeover in chain(*self.changeovers):
-            lots = pd.factorize(4 * lots.astype(np.int64) + 2 * changeover.to + changeover.after[:-1])[0]
+        lots = self.batches.of_product.astype(np.int64)
+        for changeover in chain(*(cost.changeovers for cost in self.costs)):
+            lots = pd.factorize(4 * lots + 2 * changeover.to + changeover.after[:-1])[0]
         return lots
 
     def working(self, times: Floats) -> Floats:
@@ -153,16 +139,8 @@ class Orders:
     def _calendars(self) -> dict[tuple[int, int], Calendar]:
         return {}
 
-    def _slowdowns(self, machine: str) -> list[Slowdown]:
-        return [one for one in self.plant.slowdowns if one.machine == machine]
-
-    def _meets(self, slowdown: Slowdown) -> Mask:
-        met = matches(self.products.attributes, slowdown.conditions)
-        if self.products.release is None:
-            return met
-        return met & slowdown.holds_at(np.fmax(self.products.release, self.begin))
-
-    def _changeover(self, slowdown: Slowdown) -> Changeover:
-        after = np.r_[matches(self.products.attributes, slowdown.after or ()), not slowdown.after]
-        factor = slowdown.slowdown if slowdown.after else 1.0
-        return Changeover(self._meets(slowdown), after, slowdown.extra_setup_s, factor)
+    def _meets(self, slowdown: Slowdown, conditions: tuple[Condition, ...]) -> Floats:
+        met = matches(self.products.attributes, conditions)
+        if self.products.release is not None:
+            met &= slowdown.holds_at(np.fmax(self.products.release, self.begin))
+        return met.astype(float)

@@ -60,7 +60,7 @@ class Scenario:
 
     def _changed(self, model: Model) -> Plant:
         plant = model.plant
-        stations, ids = dict(plant.timing.stations), [finding.id for finding in model.findings]
+        stations, ids = dict(plant.timing.stations), [finding.id for finding in model.found]
         for name in self.more_servers:
             if name not in stations:
                 raise InputError(f"the model has no machine {name!r}; it has {listed(stations)}")

@@ -30,6 +30,7 @@ class ReadOptions(BaseModel):
     exclude: tuple[str, ...] = ()
     groups: dict[str, tuple[str, ...]] = {}  # work centre -> the machines that share its queue
     pools: bool = True  # whether machines outside `groups` are pooled where the log shows one queue
+    hide_people: bool = False  # replace the names of operators and others by pseudonyms
     states: dict[str, StateName] = {}  # what the values of the state column mean
 
     @property

@@ -12,6 +12,7 @@ from simulator.routing.moves import OUTSIDE, recent_moves
 from simulator.routing.splits import Splitter
 
 _ESCAPE = 1e-9  # keeps a loop with no way out from making the equations singular
+_MOST_VISITS = 100  # and from being counted for ever
 
 
 @dataclass(frozen=True)
@@ -63,16 +64,21 @@ class Routes:
 
     def visit_chances(self, attributes: pd.DataFrame) -> pd.DataFrame:
         """Return the chance that each product comes to each machine at least once."""
+        return self.visits(attributes)[0]
+
+    def visits(self, attributes: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Return `visit_chances`, and how often each product is expected to come to each machine."""
         forks = [self.fork(machine, attributes) for machine in (None, *self.machines)]
         kind = np.zeros(len(attributes), np.int64)
         for taken, shares in forks:
             kind = pd.factorize(kind * len(shares) + taken)[0]
         examples = np.unique(kind, return_index=True)[1]
-        chances = np.zeros((len(examples), len(self.machines)))
+        found = np.zeros((2, len(examples), len(self.machines)))
         for number, row in enumerate(examples):
             steps = np.array([shares[taken[row], :-1] for taken, shares in forks])
-            chances[number] = _ever_reached(steps[0], steps[1:])
-        return pd.DataFrame(chances[kind], index=attributes.index, columns=list(self.machines))
+            found[:, number] = _reached(steps[0], steps[1:])
+        chances, counts = (pd.DataFrame(one[kind], attributes.index, list(self.machines)) for one in found)
+        return chances, counts
 
 
 def learn_routes(history: History) -> Routes:
@@ -93,13 +99,14 @@ def learn_routes(history: History) -> Routes:
     return Routes(machines, ways(OUTSIDE), after, moves.together)
 
 
-def _ever_reached(first: Floats, onward: Floats) -> Floats:
-    """Divide the expected visits to a machine by those expected once a product is there."""
+def _reached(first: Floats, onward: Floats) -> Floats:
+    """Return two rows: the chance of reaching each machine, and the visits expected there."""
     within, found = np.zeros(len(first), bool), first > 0
     while found.any():
         within |= found
         found = onward[found].any(axis=0) & ~within
     visits = np.linalg.inv(np.eye(within.sum()) - (1 - _ESCAPE) * onward[np.ix_(within, within)])
-    chances = np.zeros(len(first))
-    chances[within] = first[within] @ visits / np.diag(visits)
-    return np.round(chances, 6)
+    reached = np.zeros((2, len(first)))
+    expected = first[within] @ visits
+    reached[:, within] = expected / np.diag(visits), np.minimum(expected, _MOST_VISITS)
+    return np.round(reached, 6)

@@ -85,7 +85,9 @@ def profile_machine(machine: Machine, limit: Limit) -> Profile:
             float(visits.first.sum() / max(np.count_nonzero(np.bincount(visits.product)), 1)), 3
         ),
         estimated=2 * int((visits.estimated_start | visits.estimated_end).sum()) > len(visits),
-        mean_usual_s=float(machine.usual_s.sum() / max(visits.weight.sum(), 1e-9)),
+        mean_usual_s=float(
+            (machine.usual_s.sum() + machine.usual.setup_s * len(visits)) / max(visits.weight.sum(), 1e-9)
+        ),
         **_usual_window(machine, limit.window_s),
     )
 

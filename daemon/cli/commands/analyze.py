@@ -27,6 +27,7 @@ def analyze(
     method: Annotated[
         shared.MethodName | None, Option(help="classic is the 2015 paper's method, kept as a reference.")
     ] = None,
+    flag_from: shared.FlagFrom = None,
     model: Annotated[
         Path | None,
         Option(metavar="OUT", help="Save the model. One that is there keeps its ids and verdicts."),
@@ -55,7 +56,7 @@ def analyze(
         timezone,
         reading=inputs.reading_section(column, date_order, include, exclude, state, no_pools),
         **inputs.surge_sections(machine, threshold, window, shift),
-        mining={"method": method and method.value},
+        mining={"method": method and method.value, "flag_from": flag_from},
     )
     previous = inputs.open_model(model) if model and model.is_file() and model.stat().st_size else None
     with terminal.progress() as step:

@@ -25,6 +25,7 @@ def backtest(
     threshold: shared.Threshold = None,
     window: shared.Window = None,
     shift: shared.Shift = None,
+    flag_from: shared.FlagFrom = None,
     every: Annotated[
         str | None, Option(metavar="1d", help="How often to mine. Unset, about 15 times over the log.")
     ] = None,
@@ -38,7 +39,11 @@ def backtest(
     outputs.check_outputs([json], [*logs, products, config])
     reading = inputs.reading_section(column, date_order, include, exclude, state, no_pools)
     settings = inputs.settings_from(
-        config, timezone, reading=reading, **inputs.surge_sections(machine, threshold, window, shift)
+        config,
+        timezone,
+        reading=reading,
+        mining={"flag_from": flag_from},
+        **inputs.surge_sections(machine, threshold, window, shift),
     )
     every_s = parse_duration(every) if every else None
     with terminal.progress() as step:
@@ -62,6 +67,10 @@ def _show(result: "Backtest") -> None:
         f"Mined every {duration(result.every_s)} on the past alone. "
         f"Of {counted(result.batches, 'batch')} judged, {result.jamming:,} started a surge.\n"
     )
+    if not result.jamming:
+        flagged = result.methods["default"].flagged
+        say(f"So there is nothing to score. {counted(flagged, 'batch')} would have been flagged in vain.")
+        return
     say_table(
         ["Method", "Flagged", "Precision", "Recall", "False alarms a week", "Warning time"],
         (
@@ -77,6 +86,8 @@ def _show(result: "Backtest") -> None:
         ),
     )
     say("\nWarning time runs from a batch's first event. Flagging a plan gives more.", "dim")
+    if not any(one.flagged for one in result.by_c.values()):
+        return
     say("\nThe classic method, when c matching products flag a batch:\n")
     say_table(
         ["c", "Accuracy", "Precision", "Recall"],

@@ -1,5 +1,7 @@
 """`queuewatch flag`: which batches of a plan will jam which machine."""
 
+from dataclasses import replace
+
 from daemon.cli import arguments as shared
 
 
@@ -9,6 +11,7 @@ def flag(
     config: shared.Config = None,
     column: shared.Columns = None,
     date_order: shared.DateOrder = None,
+    flag_from: shared.FlagFrom = None,
     json: shared.JsonOut = None,
 ) -> None:
     """Say which batches of a plan are likely to start a surge."""
@@ -18,6 +21,9 @@ def flag(
 
     outputs.check_outputs([json], [plan, model, config])
     learnt = inputs.open_model(model)
+    mining = inputs.settings_from(config, None, mining={"flag_from": flag_from}).mining
+    if "flag_from" in mining.model_fields_set:
+        learnt = replace(learnt, flag_from=mining.flag_from)
     flags = flag_batches(inputs.open_plan(plan, learnt, config, column, date_order).products, learnt)
     if outputs.write_json(json, {"batches": [flag_document(one) for one in flags]}):
         summaries.show_flags(flags, learnt)

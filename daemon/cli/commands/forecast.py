@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from typer import Option
 
 from daemon.cli import arguments as shared
-from simulator.errors import InputError
+from daemon.times import typed_time
 
 if TYPE_CHECKING:
     from simulator.plant.forecast import Forecast, MachineForecast
@@ -68,15 +68,7 @@ def forecast(
 
 
 def start_time(text: str | None, timezone: str) -> float | None:
-    if text is None:
-        return None
-    try:
-        time = datetime.fromisoformat(text.strip())
-    except ValueError:
-        time = datetime.min
-    if not 1970 < time.year < 2100:
-        raise InputError(f"--start {text!r} is not a time like 2026-03-02T06:00")
-    return time.replace(tzinfo=time.tzinfo or ZoneInfo(timezone)).timestamp()
+    return None if text is None else typed_time(text, timezone, "--start")
 
 
 def when(time: float, timezone: str) -> str:

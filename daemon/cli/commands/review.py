@@ -30,7 +30,7 @@ def review(
 ) -> None:
     """List the findings and rules of a model or a service, and record verdicts on them."""
     from daemon.cli import outputs
-    from daemon.documents import finding_document, rule_document
+    from daemon.documents import found_document, rule_document
     from simulator.model import Verdict
 
     outputs.check_outputs([json], [model, config])
@@ -46,9 +46,8 @@ def review(
         learnt = _review_service(config, dict(verdicts))
     else:
         raise InputError("give either --model FILE, or --config FILE for a running service")
-    document = {
-        "findings": [finding_document(finding, learnt) for finding in learnt.findings],
-        "rules": [rule_document(rule, learnt) for rule in learnt.rules_to_review],
+    document = found_document(learnt) | {
+        "rules": [rule_document(one, learnt) for one in learnt.rules_to_review]
     }
     if outputs.write_json(json, document):
         _show(learnt, dict(verdicts))
@@ -92,6 +91,7 @@ def _show(model: "Model", given: "Verdicts") -> None:
     rules = sorted(model.rules_to_review, key=lambda rule: rule.id in model.verdicts and rule.id not in given)
     terminal.say(counted(len(model.findings), "finding"), "bold")
     summaries.show_findings(model.findings, model, most=50)
+    summaries.show_slowdowns(model, most=50)
     terminal.say(f"\n{counted(len(rules), 'rule')} for filling blanks", "bold")
     terminal.say_list(
         (rule.id, rule_sentence(rule) + summaries.verdict_on(rule.id, model)) for rule in rules[:MOST_RULES]

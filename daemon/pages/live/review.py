@@ -20,7 +20,7 @@ def findings_page(request: Request, service: TheService) -> Response:
         model, evidence = service.site.knowledge(db).model, state.get(db, "evidence", {})
         events, notes = state.get(db, "events", 0), state.get(db, "notes", [])
     if model is None:
-        return page(request, "findings.html", model=None, events=events)
+        return page(request, "findings.html", model=None, findings=[], events=events)
     rules = model.rules_to_review
     later = set([rule for rule in rules if rule.id not in model.verdicts][_MOST_OPEN_RULES:])
     return page(

@@ -22,6 +22,7 @@ from daemon.store.surges import Packed, StoredSurge
 from simulator.analysis import Analysis, analyze
 from simulator.errors import InputError
 from simulator.live.jams import drained_at
+from simulator.log import Log
 from simulator.mining.causes import Explanation
 from simulator.model import Model
 from simulator.units import DAY, HOUR, MINUTE
@@ -96,15 +97,20 @@ def is_due(site: Site, db: Db) -> bool:
     return rows != last.rows and waited_s >= (min(every_s, HOUR) if new_machine else every_s)
 
 
+def recent_log(db: Db, settings: Settings) -> tuple[Log, float]:
+    """Return the history that is mined, and the time from which it holds every product."""
+    since = state.get(db, "clock", 0) - settings.mining.history
+    if (loaded := load_log(db, active_since(since), settings.read_options())) is None:
+        raise InputError(_NO_EVENTS)
+    return loaded.log, since
+
+
 def mine_history(path: Path, settings: Settings) -> MiningResult:
     """The child's part. It only reads, and lets go of the store before the long work begins."""
     options = settings.options()
     with reading(path) as db:
-        since, stored = state.get(db, "clock", 0) - settings.mining.history, state.get(db, "model")
-        loaded = load_log(db, active_since(since), settings.read_options())
-    if loaded is None:
-        raise InputError(_NO_EVENTS)
-    analysis = analyze(loaded.log, options, stored and Model.from_json(stored, "the stored model"))
+        (events, since), stored = recent_log(db, settings), state.get(db, "model")
+    analysis = analyze(events, options, stored and Model.from_json(stored, "the stored model"))
     found = [_as_stored(explanation, analysis) for explanation in analysis.explanations]
     return MiningResult(analysis.checked_model, found, analysis.notes, since, evidence_documents(analysis))
 
@@ -148,7 +154,7 @@ def _announce_findings(site: Site, db: Db, model: Model) -> None:
     if state.get(db, "clock") < site.since(db):
         return
     told = state.get(db, "findings_told", [])
-    new = [finding for finding in model.flagging if finding.id not in told]
+    new = [finding for finding in model.open_findings if finding.id not in told]
     for finding in new[:_MOST_ANNOUNCED]:
         site.announce(
             db, "finding.new", f"finding {finding.id}", messages.finding_new(finding, model), "/findings"
@@ -156,5 +162,5 @@ def _announce_findings(site: Site, db: Db, model: Model) -> None:
     state.put(
         db,
         "findings_told",
-        [one.id for one in (*model.findings, *model.retired) if one.id in told or one in new],
+        [one.id for one in model.known_findings if one.id in told or one in new],
     )

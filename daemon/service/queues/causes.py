@@ -54,7 +54,7 @@ def details(explanation: Explanation, machine: Machine, model: Model | None) -> 
                 "product_ids": names[:_MOST_PRODUCTS],
                 "lost_s": round(lost_s[place]),
                 "size_s": round(explanation.run_size_s[place]),
-                "attributes": _known(runs.attributes.iloc[run].dropna().to_dict()),
+                "attributes": _known(runs.attributes.iloc[run].drop(list(runs.context)).dropna().to_dict()),
             }
         )
     _name_findings(batches, explanation.runs[costliest], machine, findings)
@@ -94,7 +94,7 @@ def _explained(site: Site, db: Db, here: list[StoredSurge], since: float, until:
         return here
     plant = site.presumption(db).apply(loaded.log, loaded.until)
     machines = plant.history.machines if plant.history else {}
-    slowdowns = (*known.model.findings, *known.model.harmless) if known.model else ()
+    slowdowns = known.model.found if known.model else ()
 
     def one(stored: StoredSurge) -> StoredSurge:
         surge, machine = stored.surge, machines.get(stored.surge.machine)

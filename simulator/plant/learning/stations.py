@@ -11,7 +11,8 @@ from simulator.accounts.stops import SMALLEST_RUN, far_above
 from simulator.log import Floats, Ints, Mask
 from simulator.mining.causes import LEEWAY
 from simulator.mining.findings import Slowdown
-from simulator.model.plant import Mishap, Overlap, Spread, Station, combined, mishap_of, spread_of
+from simulator.model.costs import combined
+from simulator.model.plant import Mishap, Overlap, Sizing, Spread, Station, mishap_of, spread_of
 from simulator.surges.profiles import usual
 
 _ENOUGH = 10  # observations, to learn one thing apart from another
@@ -39,20 +40,32 @@ def fit_station(machine: Machine, slowdowns: Sequence[Slowdown], recent: int) ->
     if not len(visits):
         return Fit(Station(work_s=(0.0,)), visits.product, np.empty(0))
     served, switches, load = _loads(machine, recent)
-    run, quantity = runs.of_visit[served], np.fmax(visits.weight[served], 1e-9)
+    run, sizing = runs.of_visit[served], _sizing(machine)
+    units = (
+        visits.weight[served]
+        if sizing is None or visits.quantity is None
+        else sizing.units(visits.quantity[served])
+    )
     own = [one for one in slowdowns if one.machine == machine.name]
     overlap, factor, set_up_longer = _slowed(machine, own)
     work_s, pause_s, queued_s = _times(machine, served, switches)
     changeovers = switches & set_up_longer[run]
-    in_job_s, ahead_s = (np.where(changeovers, 0, seconds) for seconds in _breakdowns(machine, served))
+    in_job_s, ahead_s = _breakdowns(machine, served)
+    work_s[changeovers & ((in_job_s > 0) | (runs.visits[run] == 1))] = np.nan  # it may hold the changeover
+    in_job_s, ahead_s = in_job_s * ~changeovers, ahead_s * ~changeovers
     in_job_s[work_s < LEEWAY * factor[run] * machine.usual_s[served]] = 0  # it is one of a slow kind
-    work = _work(np.where(in_job_s > 0, np.nan, work_s) / quantity / factor[run], run)
-    pause_s[changeovers | visits.first[served] | (ahead_s > 0)] = np.nan
+    work = _work(
+        np.where((in_job_s > 0) | (units <= 0), np.nan, work_s) / np.fmax(units, 1e-9) / factor[run], run
+    )
+    pause_s[
+        changeovers | (visits.first[served] & (machine.workload.setup_s[served] == 0)) | (ahead_s > 0)
+    ] = np.nan
     setup_s, handling_s, transport_s = _pauses(pause_s, queued_s, switches)
     stop_s = in_job_s + ahead_s
     station = Station(
         work_s=work.per_piece_s,
         variation=work.variation,
+        sizing=sizing,
         servers=machine.workload.servers,
         load=load,
         setup_s=setup_s,
@@ -64,6 +77,15 @@ def fit_station(machine: Machine, slowdowns: Sequence[Slowdown], recent: int) ->
     )
     struck = (stop_s > 0) & ~switches  # a stop between batches may be a changeover that mining missed
     return Fit(station, visits.product[served[struck]], stop_s[struck])
+
+
+def _sizing(machine: Machine) -> Sizing | None:
+    """Return how work grows with an order's quantity. None is in proportion to what it counts in a queue."""
+    usual_time, visits = machine.usual, machine.visits
+    if usual_time.piece_s:
+        typical_s = usual_time.fixed_s + usual_time.piece_s * usual_time.quantity
+        return Sizing(usual_time.fixed_s / typical_s, usual_time.piece_s / typical_s, usual_time.quantity)
+    return Sizing(1, 0, usual_time.quantity) if np.ptp(visits.weight) else None
 
 
 def _breakdowns(machine: Machine, served: Ints) -> tuple[Floats, Floats]:
@@ -91,13 +113,13 @@ def _times(machine: Machine, served: Ints, switches: Mask) -> tuple[Floats, Floa
     """Return each visit's work, the pause ahead of it, and how long it had queued before that."""
     visits, runs, run = machine.visits, machine.runs, machine.runs.of_visit[served]
     workload, between = machine.workload, machine.calendar.between
-    work_s = np.where(workload.timed[served], machine.work_s[served], np.nan)
+    work_s = np.where(workload.timed[served], machine.run_s[served], np.nan)
     arrival, start = visits.arrival[served], visits.start[served]
     gaps, free_at = workload.gaps, visits.start.copy()
     ahead = gaps[gaps.end == np.append(visits.start, np.nan)[gaps.visit]]
     free_at[ahead.visit] = ahead.begin
     its_turn = np.maximum(free_at[served], arrival)
-    pause_s = between(its_turn, start)
+    pause_s = between(its_turn, start) + workload.setup_s[served]
     if visits.estimated_start.any():  # an estimated start hides the set-up in the first piece's time
         hides = switches & (runs.visits[run] > 1)
         pause_s += hides * np.nan_to_num(work_s - runs.work_s[run] * visits.weight[served])
@@ -114,11 +136,11 @@ def _slowed(machine: Machine, slowdowns: Sequence[Slowdown]) -> tuple[Overlap, F
         row[affected] = slowdown.slowdown
         set_up_longer |= affected & (slowdown.extra_setup_s != 0)
     matched = (factors != 1).sum(axis=0)
-    several, normal_s = matched > 1, usual(runs.work_s[matched == 0])
+    several, normal = matched > 1, usual(machine.run_levels[matched == 0])
 
     def misfit(overlap: Overlap) -> float:
-        expected_s = normal_s * combined(factors[:, several], overlap)
-        return usual(np.abs(np.log((runs.work_s[several] + 1e-3) / (expected_s + 1e-3))))
+        expected = normal * combined(factors[:, several], overlap)
+        return usual(np.abs(np.log((machine.run_levels[several] + 1e-3) / (expected + 1e-3))))
 
     overlap = min(get_args(Overlap), key=misfit)
     return overlap, np.fmax(combined(factors, overlap), 1e-3), set_up_longer

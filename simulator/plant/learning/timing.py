@@ -28,6 +28,7 @@ def learn_timing(history: History, routes: Routes, slowdowns: Sequence[Slowdown]
         pace=_pace(history, release_times(history, routes)),
         stations=stations,
         quantity=float(np.median(quantities)) if len(quantities) else 1.0,
+        sized_by=None if history.counts_pieces else history.products.sized_by,
         sees_first_queue=not any(visits.first[-recent:].any() for visits in entries),
     )
 

@@ -49,9 +49,11 @@ class Bounds(NamedTuple):
 def draw_up(orders: Orders, model: Model) -> Ledger:
     planned, plant = orders.planned, orders.plant
     chances = plant.routes.visit_chances(orders.products.attributes.iloc[planned]).to_numpy().T
-    usual_s = np.array([[_piece_s(station)] for station in plant.stations]) * orders.quantity[planned]
+    usual_s = np.array(
+        [_piece_s(one) * cost.units[planned] for one, cost in zip(plant.stations, orders.costs, strict=True)]
+    )
     slot_s = _slots(orders, usual_s)
-    work_s = chances * usual_s * np.array([factors[planned] for factors in orders.factors])
+    work_s = chances * usual_s * np.array([cost.factor[planned] for cost in orders.costs])
     rows = np.argsort(-work_s.sum(axis=1) - [_worst_s(orders, k) for k in range(len(work_s))])[
         :_MOST_MACHINES
     ]
@@ -137,12 +139,14 @@ def costs(ledger: Ledger, bounds: Bounds, pieces: Ints, mover: int, places: Ints
 
 
 def _piece_s(station: Station) -> float:
-    piece_s = np.mean(station.work_s) * np.mean(station.variation) + np.mean(station.handling_s)
+    piece_s = station.mean_work_s + np.mean(station.handling_s)
     return float(piece_s / (station.servers * station.load))
 
 
 def _worst_s(orders: Orders, machine: int) -> float:
-    return sum(one.extra_s * len(np.unique(orders.lots[one.to])) for one in orders.changeovers[machine])
+    return sum(
+        one.extra_s * len(np.unique(orders.lots[one.to > 0])) for one in orders.costs[machine].changeovers
+    )
 
 
 def _slots(orders: Orders, usual_s: Floats) -> Floats:
@@ -163,12 +167,12 @@ def _changes(orders: Orders, machine: int) -> tuple[Ints, Floats]:
     """Return each product's kind at the machine, and the time to turn from each kind to each."""
     station, planned = orders.plant.stations[machine], orders.planned
     kind = np.zeros(len(planned), np.int64)
-    for one in orders.changeovers[machine]:
+    for one in orders.costs[machine].changeovers:
         kind = pd.factorize(4 * kind + 2 * one.to[planned] + one.after[planned])[0]
     example = np.r_[-1, planned[np.unique(kind, return_index=True)[1]]]
-    batch_s = _piece_s(station) * orders.quantity.sum() / len(orders.batches)
+    batch_s = _piece_s(station) * orders.costs[machine].units.sum() / len(orders.batches)
     change_s = np.full((len(example), len(example)), np.mean(station.setup_s) / station.servers)
-    for one in orders.changeovers[machine]:
+    for one in orders.costs[machine].changeovers:
         extra_s = one.extra_s / station.servers + (one.slowdown - 1) * batch_s
         change_s += np.outer(one.after[example], one.to[example]) * extra_s
     return kind + 1, np.maximum(change_s, 0)

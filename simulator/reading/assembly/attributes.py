@@ -9,9 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from simulator.log import Floats
+from simulator.people import names_people, pseudonym
 from simulator.reading.cells.dates import LOOKS_LIKE_TIME
 from simulator.reading.cells.numbers import Numbers, read_numbers
-from simulator.reading.cells.text import Coded, matches, one_spelling
+from simulator.reading.cells.text import Coded, matches, one_spelling, spelling_key
 from simulator.reading.options import ReadOptions
 from simulator.reading.roles import CASES, ORDERS, candidates, find_header, header_key
 from simulator.reading.table import Table
@@ -23,6 +24,9 @@ Learnt = Mapping[str, type[float] | Sequence[str]]
 _CODE = re.compile(r"\b(id|no|nr|code|key|number|sku)$")
 _REMARK = re.compile(r"\b(remark|comment|note)s?$")
 _TIME = re.compile(r"\b(date|timestamp|datetime)\b")
+_NUMBERED = re.compile(
+    r"\b(id|no|nr|code|number|operator|worker|employee|user|resource|shift|tool|lot|cavity)\b"
+)
 _SIZE = re.compile(
     r"(case )?((work|shop|production) )?(order|job|lot|wo|ordered) (qty|quantity|size|pcs|pieces)"
 )
@@ -54,6 +58,8 @@ class Attributes:
     def offer(self, header: str, column: Coded, objection: str | None = None) -> None:
         """Take a column with a cell for each product, unless it is no attribute."""
         column = column.trimmed().used()
+        if self.options.hide_people and names_people(header, is_context=False):
+            column = anonymous(column)
         if self.learnt is not None:
             if name := find_header(header, list(self.learnt)):
                 self._add_as(name, column, self.learnt[name])
@@ -149,8 +155,16 @@ def size_attribute(attributes: pd.DataFrame) -> str | None:
 
 def is_context(header: str, column: Coded) -> bool:
     """Tell whether a column that varies within products names something: an operator, a shift, a tool."""
+    if not read_numbers(column.values[:200]).unreadable.any() and not _NUMBERED.search(words(header)):
+        return False  # a count or a measurement may be an outcome, which would look like a cause
     repeats = len(column.values) <= max(len(column.codes) / 2, 20)
     return repeats and not _by_header(header) and _by_values(column, None) is None
+
+
+def anonymous(column: Coded) -> Coded:
+    """Replace each name by its pseudonym."""
+    keys = spelling_key(column.values).to_pylist()
+    return column.renamed(pa.array([pseudonym(key) for key in keys], pa.string()))
 
 
 def words(header: str) -> str:

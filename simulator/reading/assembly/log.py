@@ -74,7 +74,13 @@ def assemble_columns(
     log = replace(log, product=ids.codes, products=Products(as_index(ids.values), pd.DataFrame()))
     facts = LogFacts(log, others, numbers, roles.get("batch"), details.headers.values())
     described_products = described(ids, products, product_row, attributes, facts)
-    log = replace(log, products=described_products, context=facts.context(attributes))
+    sized_by = size_attribute(described_products.attributes)
+    log = replace(
+        log,
+        products=replace(described_products, sized_by=sized_by),
+        context=facts.context(attributes),
+        people_hidden=options.hide_people,
+    )
     aborted = means(roles["lifecycle"], "abort") if "lifecycle" in roles else None
     log = _completed(join_parts(log, aborted), options, notes)
     left_out = {header: why for header, why in attributes.left_out.items() if header not in log.context}
@@ -183,15 +189,14 @@ def _machine_rows(rows: Log) -> MachineRows:
 def _completed(log: Log, options: ReadOptions, notes: list[str]) -> Log:
     """Fill in quantities, and keep waits from being negative."""
     if "quantity" not in options.columns:
-        sized_by = size_attribute(log.products.attributes)
-        log = replace(log, products=replace(log.products, quantity=None, sized_by=sized_by))
+        log = replace(log, products=replace(log.products, quantity=None))
     elif log.products.quantity is not None:
         quantity = log.products.quantity[log.product]
         if log.quantity is not None:
             quantity = np.where(np.isnan(log.quantity), quantity, log.quantity)
         if blank := np.count_nonzero(np.isnan(quantity)):
             notes.append(f"The quantity is blank in {counted(int(blank), 'row')}; each counts as 1.")
-        log = replace(log, quantity=np.nan_to_num(quantity, nan=1.0))
+        log = replace(log, quantity=quantity)
     if log.arrival is not None:
         begun = np.fmin(log.start, log.end)
         if (late := log.arrival > begun).any():

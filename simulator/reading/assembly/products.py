@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 from simulator.log import Floats, Ints, Log, Mask, Products
-from simulator.reading.assembly.attributes import Attributes, Learnt, is_context, words
+from simulator.people import names_people
+from simulator.reading.assembly.attributes import Attributes, Learnt, anonymous, is_context, words
 from simulator.reading.assembly.columns import Columns, Rows
 from simulator.reading.cells.numbers import read_numbers
 from simulator.reading.cells.text import Coded, as_index, look_up, one_spelling, spelling_key
@@ -18,6 +19,7 @@ from simulator.reading.roles import HEADERS, TOOLS, find_header, header_key
 from simulator.wording import counted
 
 _OF_THE_WORK = re.compile(r"^(org|lifecycle|concept)\b|\b(worker|operator|employee|user|agent|shift)\b")
+_MOSTLY = 0.1  # of products: an included column that varies within more is context all the same
 _NO_CONTEXT = {*HEADERS["lifecycle"], *HEADERS["step"], *HEADERS["quantity"]}
 _WORK_HEADERS = {*HEADERS["machine"], *HEADERS["lifecycle"], *HEADERS["step"]} - set(TOOLS)
 
@@ -69,20 +71,24 @@ class LogFacts:
             if not find_header(header, list(attributes.columns)):
                 of_products = self.of_products(column)
                 objection = self.objection(header, of_products)
-                attributes.offer(header, of_products, objection)
+                included = find_header(header, attributes.options.include)
+                if not (included and self._varying(header, of_products) > _MOSTLY * len(of_products.codes)):
+                    attributes.offer(header, of_products, objection)
                 if objection and header not in self.details:
                     self._of_the_work.append(header)
 
     def context(self, attributes: Attributes) -> dict[str, pd.Categorical]:
         """Return the columns that say something of a visit and not of its product. Call `offer_to` first."""
-        spent = (*attributes.columns, *attributes.options.exclude)
-        return {
-            header: one_spelling(self.texts[header])[0].to_pandas()
-            for header in self._of_the_work
-            if not find_header(header, spent)
-            and header_key(header) not in _NO_CONTEXT
-            and is_context(header, self.texts[header])
-        }
+        options, context = attributes.options, {}
+        for header in self._of_the_work:
+            column = self.texts[header]
+            suits = header_key(header) not in _NO_CONTEXT and is_context(header, column)
+            if find_header(header, (*attributes.columns, *options.exclude)):
+                continue
+            if suits or find_header(header, options.include):
+                hidden = options.hide_people and names_people(header, is_context=True)
+                context[header] = (anonymous(column) if hidden else one_spelling(column)[0]).to_pandas()
+        return context
 
     def of_products(self, column: Coded) -> Coded:
         return Coded(look_up(column.codes, self.first_rows(column.codes >= 0)), column.values)
@@ -101,18 +107,23 @@ class LogFacts:
     def objection(self, header: str, of_product: Coded) -> str | None:
         """Say why this column is not something known of a product before it is made."""
         column, product = self.texts[header], self.log.product
-        spelling = np.append(Coded.of(spelling_key(column.values)).codes, -1)
         if header_key(header) in _WORK_HEADERS or _OF_THE_WORK.search(words(header)):
             return "about the work, not the product"
         filled = column.codes >= 0
-        differs = filled & (spelling[column.codes] != spelling[of_product.codes][product])
-        if differs.any():
-            return f"varies within {counted(len(np.unique(product[differs])), 'product')}"
+        if varying := self._varying(header, of_product):
+            return f"varies within {counted(varying, 'product')}"
         if not filled.all():
             at_first = len(np.unique(product[filled & self._at_first_machine]))
             if at_first < 0.5 * np.count_nonzero(of_product.codes >= 0):
                 return "recorded only once work is under way"
         return None
+
+    def _varying(self, header: str, of_product: Coded) -> int:
+        """Count the products whose rows do not all have the value that they are given."""
+        column, product = self.texts[header], self.log.product
+        spelling = np.append(Coded.of(spelling_key(column.values)).codes, -1)
+        differs = (column.codes >= 0) & (spelling[column.codes] != spelling[of_product.codes][product])
+        return len(np.unique(product[differs]))
 
     @cached_property
     def _at_first_machine(self) -> Mask:

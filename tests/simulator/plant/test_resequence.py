@@ -78,8 +78,7 @@ def test_a_batch_is_not_spread_past_its_due_time(model, plan_with, hours, room_t
     free, bound = (resequence(one, model, scenario=monday) for one in (plan_with(5, 6), plan))
     assert forecast(plan.take(free.order), model, monday).late
     assert bound.late_batches.after == 0
-    assert bound.surges.after <= bound.surges.before
-    assert bound.changes or not room_to_spread
+    assert bound.wait_s.after <= bound.wait_s.before * (0.5 if room_to_spread else 1)
 
 
 def test_a_late_batch_is_brought_forward(model, plan_with):

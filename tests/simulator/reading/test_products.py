@@ -64,12 +64,13 @@ def test_ids_times_outcomes_and_what_varies_are_no_attributes(read):
     )
     reading = read(rows, header=header)
     assert reading.attributes == ["colour", "width"]
-    assert list(reading.log.context) == ["Operator", "heat", "grade"]
+    assert list(reading.log.context) == ["Operator", "grade"]
     assert {name: why.split(":")[0].split(",")[0] for name, why in reading.left_out.items()} == {
         "tag": "an id",
         "ordered": "a time",
         "Scrap Qty": "an outcome",
         "spare": "empty",
+        "heat": "varies within 1 product",
     }
     assert read(rows, header=header, include=["HEAT"], exclude=["colour"]).attributes == ["width", "heat"]
 

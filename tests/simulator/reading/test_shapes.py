@@ -122,7 +122,8 @@ def test_a_quantity_counts_only_when_named(read):
     rows, header = "D1,saw,@08:00,40\nD2,saw,@08:10,\n", "product,machine,end,quantity\n"
     unnamed = read(rows, header=header)
     assert (unnamed.log.quantity, unnamed.attributes) == (None, ["quantity"])
-    assert read(rows, header=header, columns={"quantity": "quantity"}).log.quantity.tolist() == [40, 1]
+    named = read(rows, header=header, columns={"quantity": "quantity"})
+    assert History(named.log).visits.weight.tolist() == [40, 1]
     listed = read(rows, "product,Pieces\nD2,7\nD1,5\n", header=header, columns={"quantity": "pieces"})
     assert listed.log.quantity.tolist() == [40, 7]
 

@@ -1,0 +1,78 @@
+"""`queuewatch compare`: did a change help?"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from daemon.cli import arguments as shared
+
+if TYPE_CHECKING:
+    from simulator.comparison import Comparison
+
+_MOST_ROWS = 45
+
+
+def compare(
+    logs: shared.Logs,
+    at: Annotated[str, Option(metavar="DATE", help="When the change was made, such as 2026-03-02.")],
+    products: shared.ProductsFile = None,
+    config: shared.Config = None,
+    column: shared.Columns = None,
+    timezone: shared.Timezone = None,
+    date_order: shared.DateOrder = None,
+    include: shared.Include = None,
+    exclude: shared.Exclude = None,
+    state: shared.States = None,
+    no_pools: shared.NoPools = False,
+    json: shared.JsonOut = None,
+) -> None:
+    """Compare each machine's times before and after a date, for the same mix of work."""
+    from daemon.cli import inputs, outputs, terminal
+    from daemon.documents import comparison_document
+    from daemon.times import typed_time
+    from simulator import comparison
+
+    outputs.check_outputs([json], [*logs, products, config])
+    reading = inputs.reading_section(column, date_order, include, exclude, state, no_pools)
+    settings = inputs.settings_from(config, timezone, reading=reading)
+    zone = settings.options().timezone
+    time = typed_time(at, zone, "--at")
+    with terminal.progress() as step:
+        read = inputs.open_log(logs, products, settings, step)
+        step("Comparing")
+        comparisons = comparison.compare(inputs.work_up(read, settings), time, zone)
+    for note in [*read.notes, *map(str, read.rejected[:3])]:
+        terminal.warn(note)
+    if outputs.write_json(json, comparison_document(comparisons, time, zone)):
+        _show(comparisons)
+
+
+def _show(comparisons: Sequence["Comparison"]) -> None:
+    from daemon.cli.terminal import say, say_list, say_rest, say_table
+    from simulator.wording import counted, duration
+
+    def signed(seconds: float) -> str:
+        return f"{'-' if seconds < 0 else '+'}{duration(abs(seconds))}"
+
+    changes = [one for one in comparisons if one.changed]
+    say(f"{counted(len(changes), 'clear change')}." if changes else "No clear change.", "bold")
+    say_list(("-", one.sentence) for one in changes)
+    say()
+    say_table(
+        ["Machine", "Measure", "Result", "Before", "After", "The change is between"],
+        (
+            [
+                one.machine,
+                one.subject.capitalize(),
+                ("fell" if one.after < one.before else "rose") if one.changed else "no clear change",
+                duration(one.before),
+                duration(one.after),
+                f"{signed(one.low)} and {signed(one.high)}",
+            ]
+            for one in sorted(comparisons, key=lambda one: not one.changed)[:_MOST_ROWS]
+        ),
+        text_columns=3,
+    )
+    say_rest(len(comparisons) - _MOST_ROWS, "more comparison")
+    say("\nThis shows what changed, not why. Waits also rise and fall with the amount of work.", "dim")
