@@ -1,6 +1,8 @@
 """Forecasts and proposed orders as JSON, and a proposed order as a plan file."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -10,17 +12,24 @@ from daemon.documents import Document, iso, number
 from daemon.spreadsheet import csv_file
 from simulator.log import Ints, Products
 from simulator.model.validation import Validation
+from simulator.plant.advice import Advice
+from simulator.plant.finishes import ProductForecast
 from simulator.plant.forecast import Forecast, MachineForecast, Range
 from simulator.plant.ordering.resequence import Measure, Proposal
+from simulator.plant.prospects import Prospects
 from simulator.reading import Plan
 from simulator.reading.cells.text import as_text
 
 
-def forecast_document(forecast: Forecast, timezone: str) -> Document:
+def forecast_document(prospects: Prospects, timezone: str) -> Document:
+    forecast, before = prospects.forecast, prospects.before
     return {
         "start": iso(forecast.start, timezone),
-        "finish": _times(forecast.finish, timezone),
-        "products": forecast.products,
+        **_totals(forecast, timezone),
+        "planned": forecast.planned,
+        "underway": number(forecast.underway),
+        "products": _products(forecast.products, timezone),
+        "method": forecast.method,
         "replications": forecast.replications,
         "machines": [
             machine_forecast_document(one, timezone) | {"queue": _queue(one)} for one in forecast.machines
@@ -29,6 +38,61 @@ def forecast_document(forecast: Forecast, timezone: str) -> Document:
         "late": [{"batch": name, "probability": number(chance)} for name, chance in forecast.late.items()],
         "trust": _trust(forecast.trust),
         "notes": list(forecast.notes),
+        "changes": list(prospects.changes),
+        "before": before
+        and _totals(before, timezone)
+        | {"machines": [machine_forecast_document(one, timezone) for one in before.machines]},
+        "advice": prospects.advice and _advice(prospects.advice),
+    }
+
+
+def _totals(forecast: Forecast, timezone: str) -> Document:
+    return {
+        "finish": _times(forecast.finish, timezone),
+        "time_left_s": round(forecast.time_left_s),
+        "wait_s": round(forecast.wait_s),
+        "late_products": number(forecast.late_products),
+    }
+
+
+def _products(products: Sequence[ProductForecast], timezone: str) -> list[Document]:
+    @cache
+    def spelt(time: float | None) -> str | None:
+        return None if time is None else iso(round(time), timezone)
+
+    return [
+        {
+            "product": one.product,
+            "batch": one.batch,
+            "finish": dict(zip(Range._fields, map(spelt, one.finish), strict=True)),
+            "due": spelt(one.due),
+            "late_probability": one.late_probability and number(one.late_probability),
+            "open_probability": number(one.open_probability),
+            "state": one.state,
+            "machine": one.place and one.place.machine,
+            "machine_probability": one.place and number(one.place.probability),
+            "since": one.place and spelt(one.place.since),
+            "there_s": one.place and round(one.place.there_s),
+        }
+        for one in products
+    ]
+
+
+def _advice(advice: Advice) -> Document:
+    remedies = [
+        asdict(one)
+        | {
+            "lead_time_s": round(one.lead_time_s),
+            "interval_s": list(map(round, one.interval_s)),
+            "wait_s": round(one.wait_s),
+            "sentence": str(one),
+        }
+        for one in advice.remedies
+    ]
+    return {
+        "remedies": remedies,
+        "lead_time_s": advice.lead_time_s and round(advice.lead_time_s),
+        "why_none": advice.why_none,
     }
 
 
@@ -48,6 +112,7 @@ def proposal_document(proposal: Proposal, plan: Products, timezone: str) -> Docu
     return {
         "order": plan.ids[proposal.order].tolist(),
         "changed": bool(proposal.changes),
+        "order_matters": proposal.order_matters,
         "moves": [asdict(change) | {"sentence": str(change)} for change in proposal.changes],
         "surges": _measure(proposal.surges),
         "wait_s": _measure(proposal.wait_s),

@@ -21,7 +21,7 @@ from simulator.model.survey import survey_plant
 from simulator.notes import notes_on
 from simulator.options import Options
 from simulator.plant.learning.timing import learn_timing
-from simulator.plant.learning.validation import validate_plant
+from simulator.plant.learning.validation import validate_model
 from simulator.replay import Job, replay
 from simulator.surges.detector import Surge, SurgeDetector
 from simulator.surges.profiles import Profile
@@ -52,7 +52,7 @@ class Analysis:
             model,
             rules=tuple(dict.fromkeys([*propose_rules(batches, decisive), *model.rules])),
             time_classes=learn_time_classes(history, batches),
-            trust=validate_plant(history, model.plant),
+            trust=validate_model(history, model, [one for one in model.found if one.tested]),
         )
 
     @property

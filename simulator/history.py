@@ -30,7 +30,9 @@ class History:
         self.first, self.last = _span(log)
         self.rows, self.products = len(log), log.products
         self.counts_pieces, self.people_hidden = log.quantity is not None, log.people_hidden
-        self.hours = PlantHours(log, self.first, self.last, options or Options(), whole=known is None)
+        options = options or Options()
+        self.timezone = options.timezone
+        self.hours = PlantHours(log, self.first, self.last, options, whole=known is None)
         self.calendar = self.hours.calendar  # of the whole plant
         completed = complete(trace(log), len(log.machines))
         members = None if known is None else learnt_pools(known)

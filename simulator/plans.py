@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from simulator.errors import InputError
-from simulator.log import Floats
+from simulator.log import Floats, Mask, Products
 from simulator.model import Model
 from simulator.reading import Plan, ReadOptions, Table, load_plan, read_table
 from simulator.reading.cells.dates import UnclearDates
@@ -152,3 +152,15 @@ def _like_the_log(given: ReadOptions, log: ReadOptions) -> ReadOptions:
             "exclude": (*given.exclude, *log.exclude),
         }
     )
+
+
+def pieces_begun(plan: Plan, made: Products) -> Mask:
+    """Mark the pieces of a plan that are among those `made`.
+
+    A row that stands for many pieces has none of their ids, so they are counted by their batch.
+    """
+    if plan.row is None or made.batch is None:
+        return np.zeros(len(plan.products), bool)
+    planned = pd.Series(plan.products.batch).astype("str")
+    counts = pd.Series(made.batch).astype("str").value_counts()
+    return (planned.groupby(planned).cumcount() < planned.map(counts)).to_numpy(bool)

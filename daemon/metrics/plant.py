@@ -10,7 +10,7 @@ from prometheus_client import Metric
 
 from daemon.alerts import outbox
 from daemon.metrics.accounts import account_metrics
-from daemon.metrics.families import counter, gauge
+from daemon.metrics.families import counter, gauge, single
 from daemon.service import views
 from daemon.service.flagging import EXPECTED_FOR_S
 from daemon.service.site import Site
@@ -34,6 +34,11 @@ def plant_metrics(site: Site, db: Db) -> Iterator[Metric]:
     queues, model = views.queue_documents(site, db), site.knowledge(db).model
     for key, (name, meaning) in _OF_MACHINES.items():
         yield gauge(name, meaning, "machine", {one["machine"]: one[key] for one in queues})
+    yield single(
+        "between_machines_products",
+        "Products that have left a machine and not shown at the next.",
+        views.between_machines(db),
+    )
     watched = [one["machine"] for one in queues if one["watched"]]
     yield from _surges(db, watched)
     yield from _findings(model.open_findings if model else (), watched)
@@ -98,7 +103,14 @@ def _flags(site: Site, db: Db, machines: list[str]) -> Iterator[Metric]:
 
 
 def _forecast(db: Db) -> Iterator[Metric]:
-    machines = (state.get(db, "forecast") or {"machines": []})["machines"]
+    forecast = state.get(db, "forecast") or {}
+    machines = forecast["machines"] if forecast.get("planned") else []
+    yield single("open_products", "Products in the plant at the last forecast.", forecast.get("underway"))
+    yield single(
+        "late_products",
+        "Open or planned products that are expected to be late.",
+        forecast.get("late_products"),
+    )
     yield gauge(
         "forecast_surge_probability",
         "The chance that the current plan starts a surge.",

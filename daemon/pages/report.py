@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from heapq import nlargest
 
 import numpy as np
 
@@ -73,9 +74,15 @@ def _section(analysis: Analysis, profile: Profile, surges: list[StoredSurge], am
     points = int(min(_POINTS // max(among, 6), (until - history.first) / MINUTE))
     edges = np.linspace(history.first, until, points + 1)
     thinned = edges[:-1], machine.queue.peaks(edges)
+    listed = largest(surges, min(_OPENED // among, _MOST_OPENED))
+    highest = nlargest(
+        1,
+        surges,
+        key=lambda one: machine.queue.changes(one.surge.start - MINUTE, one.surge.end or until).peak,
+    )
     opened = [
         replace(one, details=details(analysis.explanations[one.id or 0], machine, model))
-        for one in largest(surges, min(_OPENED // among, _MOST_OPENED))
+        for one in [*listed, *(one for one in highest if one not in listed)]
     ]
     view = machine_view(profile.machine, thinned, until, surges, model.timezone, _MARKED // among)
     return _Section(view, profile, opened)

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from daemon.documents import flag_document
@@ -19,7 +18,7 @@ from simulator.flagging.flags import Flag, flag_batches
 from simulator.flow.batches import group_batches
 from simulator.log import Ints, Mask, Products
 from simulator.model import Model
-from simulator.plans import counted_as_logged
+from simulator.plans import counted_as_logged, pieces_begun
 from simulator.reading import Plan, Table, load_plan
 from simulator.units import DAY, WEEK
 
@@ -41,20 +40,13 @@ def current_plan(site: Site, db: Db, model: Model) -> Plan | None:
 
 
 def begun_of(site: Site, db: Db, plan: Plan) -> Mask:
-    """Return which products of the plan have begun.
-
-    A row that stands for many pieces has none of their ids, so the log's are counted by their batch.
-    """
+    """Return which products of the plan have begun."""
     begun = have_begun(db, plan.products.ids.tolist())
     if plan.row is None:
         return begun
     since = min(state.get(db, "plan")["at"], state.get(db, "clock", 0)) - WEEK
     loaded = load_log(db, active_since(since), site.read_options)
-    if loaded is None or loaded.log.products.batch is None:
-        return begun
-    planned = pd.Series(plan.products.batch).astype("str")
-    made = pd.Series(loaded.log.products.batch).astype("str").value_counts()
-    return begun | (planned.groupby(planned).cumcount() < planned.map(made)).to_numpy(bool)
+    return begun | pieces_begun(plan, loaded.log.products) if loaded else begun
 
 
 def judge_plan(site: Site, db: Db) -> list[Flag]:

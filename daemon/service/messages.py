@@ -1,7 +1,7 @@
 """What alerts say: the document of their subject, with a summary for a person."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from daemon.documents import Document, finding_document, flag_document, iso
 from daemon.service.site import Site
@@ -71,6 +71,26 @@ def batch_flagged(flag: Flag, model: Model) -> Document:
     if kind := _kind(flag.findings, flag.machine, model):
         summary += f". It is among the {kind}"
     return flag_document(flag) | {"summary": summary + "."}
+
+
+def order_late(product: Document) -> Document:
+    due, likely = (datetime.fromisoformat(one) for one in (product["due"], product["finish"]["p50"]))
+    by = (
+        f"the end of {due - timedelta(days=1):%a %d %b}"
+        if not (due.hour or due.minute)
+        else f"{due:%a %d %b %H:%M}"
+    )
+    summary = (
+        f"Order {product['batch']} is due by {by}, and will be late with a chance of "
+        f"{product['late_probability']:.0%}. It should be done about {likely:%a %d %b %H:%M}."
+    )
+    if product["machine"]:
+        where = "partly done at" if product["state"] == "in work" else "waiting for"
+        hedge = "" if product["machine_probability"] >= 0.9 else "probably "
+        summary += (
+            f" It is {hedge}{where} {product['machine']}, and came there {duration(product['there_s'])} ago."
+        )
+    return product | {"summary": summary}
 
 
 def finding_new(finding: Finding, model: Model) -> Document:

@@ -17,7 +17,7 @@ from simulator.accounts.machine import learnt_pools
 from simulator.errors import InputError
 from simulator.flow.pools import pool_names
 from simulator.hours.shifts import Shifts
-from simulator.live.flows import Presumption
+from simulator.live.presumption import Presumption
 from simulator.model import Model
 from simulator.model.survey import Survey
 from simulator.reading import Learnt
@@ -39,9 +39,12 @@ class Knowledge:
 
     @cached_property
     def for_routes(self) -> Learnt:
-        """Only the attributes on which the next machine depends."""
-        ways = (way for ways in self.survey.routes.after.values() for way in ways)
-        return {one.attribute: self.learnt[one.attribute] for way in ways for one in way.conditions}
+        """Only the attributes that bear on where a product is."""
+        survey = self.survey
+        transfers = (one for norms in survey.norms.values() for one in norms.transfers)
+        names = {*survey.routes.deciding, *(one.attribute for way in transfers for one in way.conditions)}
+        names |= {survey.routes.partial.sized_by or ""}
+        return {name: values for name, values in self.learnt.items() if name in names}
 
 
 class Site:

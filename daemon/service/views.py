@@ -37,14 +37,19 @@ def queue_documents(site: Site, db: Db) -> list[Document]:
     for machine, (level, growth) in queues.current(db).items():
         limit, profile = survey.limit(machine, site.options), survey.machines.get(machine)
         jams = [one for one in surges.undrained(db, machine) if not one.withdrawn]
+        is_known = bool(profile and profile.shows_queue)
+        shown = is_known or bool(jams) or level >= 0.5  # the part that can be seen is worth giving
         documents.append(
             {
                 "machine": machine,
                 "members": sorted((one for one in pool_of if pool_of[one] == machine), key=in_natural_order),
                 "watched": site.watches(db, machine),
-                "queue": number(level),
-                "queue_work_s": profile and round(level * profile.work_s / profile.capacity),
-                "growth": number(growth),
+                "queue": number(round(level, 1)) if shown else None,
+                "queue_known": is_known,
+                "queue_work_s": round(level * profile.work_s / profile.capacity)
+                if profile and shown
+                else None,
+                "growth": number(round(growth, 1)) if shown else None,
                 "threshold": limit and number(limit.threshold),
                 "window_s": limit and limit.window_s,
                 "servers": profile and profile.servers,
@@ -52,6 +57,13 @@ def queue_documents(site: Site, db: Db) -> list[Document]:
             }
         )
     return documents
+
+
+def between_machines(db: Db) -> float:
+    """Return how many products wait somewhere, or have left a machine from which no way is known."""
+    return number(
+        round(sum(level for level, _ in queues.current(db).values()) + state.get(db, "unplaced", 0), 1)
+    )
 
 
 def machine_documents(site: Site, db: Db) -> list[Document]:

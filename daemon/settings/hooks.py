@@ -11,7 +11,13 @@ from pydantic import Field, field_validator, model_validator
 from daemon.settings.values import Place, Seconds, Secret, Section, Url
 
 AlertType = Literal[
-    "surge.started", "surge.ended", "surge.forecast", "batch.flagged", "finding.new", "source.silent"
+    "surge.started",
+    "surge.ended",
+    "surge.forecast",
+    "batch.flagged",
+    "order.late",
+    "finding.new",
+    "source.silent",
 ]
 
 

@@ -78,7 +78,10 @@ def get_model(service: TheService) -> Response:
 @router.get("/machines", responses=answers(schemas.Machine, "machines"))
 def get_machines(service: TheService) -> Document:
     with service.reading() as db:
-        return {"machines": views.machine_documents(service.site, db)}
+        return {
+            "machines": views.machine_documents(service.site, db),
+            "between_machines": views.between_machines(db),
+        }
 
 
 @router.get("/overview", responses=answers(schemas.Overview))

@@ -1,4 +1,4 @@
-"""The API for the current plan: its forecast, and a better order."""
+"""The API for what is to come: the forecast, and a better order for the current plan."""
 
 from typing import Annotated, Any
 
@@ -19,16 +19,22 @@ Names = Annotated[list[str], Query(default_factory=list)]
 
 
 @router.post("/forecast", dependencies=SLOW)
-def post_forecast(service: TheService, add_server: Names, fix: Names, disruptions: bool = False) -> Document:
-    """Forecast the current plan from the queues as they stand. A what-if is not kept."""
+def post_forecast(
+    service: TheService, add_server: Names, fix: Names, disruptions: bool = False, advice: bool | None = None
+) -> Document:
+    """Forecast from now, with the current plan or else the usual work. A what-if is not kept."""
     what_if = Scenario(more_servers=tuple(add_server), fixed=tuple(fix), disruptions=disruptions)
-    return service.forecaster.forecast(what_if if add_server or fix or disruptions else None)
+    return service.forecaster.forecast(what_if if add_server or fix or disruptions else None, advice)
 
 
 @router.get("/forecast")
 def get_forecast(service: TheService) -> Document:
-    """The latest forecast of the current plan."""
-    return dict(_kept(service, "forecast", "there is no forecast of the current plan yet"))
+    """The latest forecast, with the finish of each open or planned product."""
+    with service.reading() as db:
+        forecast, products = state.get(db, "forecast"), state.get(db, "forecast_products", [])
+    if forecast is None:
+        raise HTTPException(404, "there is no forecast yet; one follows each mining run and each plan")
+    return {**forecast, "products": products}
 
 
 @router.post("/resequence", dependencies=SLOW)

@@ -68,9 +68,12 @@ class Machine(BaseModel):
     peak_queue: float
     threshold: float | None = Field(description="Null until there is enough history to learn it from.")
     window_s: int | None
-    queue: float = Field(description="At the event clock, with the products presumed to wait.")
+    queue: float | None = Field(
+        description="The number expected to wait at the event clock; null if not known."
+    )
+    queue_known: bool = Field(description="If false, most products reach it unseen, and more may wait.")
     queue_work_s: float | None
-    growth: float
+    growth: float | None
     servers: int | None
     watched: bool
     surge: Surge | None = Field(description="The latest surge whose queue has not drained.")

@@ -5,10 +5,12 @@ Each column is worked out when it is first asked for, from those above it.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 
+from rulemine.conditions import matches
 from simulator.accounts.blocking import find_blocking
 from simulator.accounts.floor import Floor
 from simulator.accounts.hours import PoolHours
@@ -23,7 +25,7 @@ from simulator.accounts.stops import (
     stops_in_jobs,
 )
 from simulator.accounts.stretches import Stretches
-from simulator.accounts.transfers import Approach, Transfer, learn_transfers, ready_times
+from simulator.accounts.transfers import Approach, Transfer, learn_transfers, ready_times, transfer_taken
 from simulator.accounts.usual import UsualTime, learn_usual_time
 from simulator.accounts.waits import Waits, split_waits
 from simulator.accounts.workload import Workload, measure_workload
@@ -113,6 +115,18 @@ class Machine:
     def ready(self) -> Floats:
         """When each visit was there to be worked on."""
         return self._time_away[1]
+
+    @property
+    def ready_between(self) -> tuple[Floats, Floats]:
+        """The earliest and the latest that this may have been, as transfers vary."""
+        visits, floor = self.visits, self.floor
+        source, meeting = (
+            np.where(visits.previous >= 0, floor.visits.pool[visits.previous], -1),
+            partial(matches, floor.products.attributes),
+        )
+        taken = transfer_taken(self.transfers, source, floor.pools.names, meeting, visits.product)
+        leeway_s = np.array([*(one.longest_s - one.usual_s for one in self.transfers), 0.0])[taken]
+        return np.maximum(self.ready - leeway_s, visits.arrival), self.ready + leeway_s
 
     @lazy
     def run_s(self) -> Floats:

@@ -4,8 +4,9 @@ That is transport, cooling, or an outside or unrecorded step. It shows in the wa
 which stood free, as nothing else held those products up.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -32,11 +33,17 @@ _MOST_SPLITS = 3
 
 
 @dataclass(frozen=True)
-class Transfer:
-    """How long the products that meet `conditions` take to come from `source`. The last that fits holds."""
+class Passage:
+    """The way to a machine of the products that come from `source` and meet `conditions`."""
 
     source: str
     conditions: tuple[Condition, ...]
+
+
+@dataclass(frozen=True)
+class Transfer(Passage):
+    """How long that takes. Of several, the last that fits holds."""
+
     usual_s: float
     longest_s: float
 
@@ -102,17 +109,32 @@ def ready_times(approach: Approach, transfers: tuple[Transfer, ...]) -> Floats:
     return np.where(passed, proofs[earlier - 1], ready) if passed.any() else ready
 
 
+def transfer_taken(
+    transfers: Sequence[Passage],
+    source: Ints,
+    sources: Sequence[str],
+    meeting: Callable[[tuple[Condition, ...]], Mask],
+    product: Ints,
+) -> Ints:
+    """Return the position of the transfer that each product takes from its `source`, or -1."""
+    taken = np.full(len(source), -1, np.int16)
+    for number, transfer in enumerate(transfers):
+        if transfer.source in sources:
+            meets = source == sources.index(transfer.source)
+            if transfer.conditions and meets.any():
+                meets &= meeting(transfer.conditions)[product]
+            taken[meets] = number
+    return taken
+
+
 def _lengths(approach: Approach, transfers: tuple[Transfer, ...]) -> tuple[Floats, Floats]:
     """Return the usual and the longest transfer of each visit."""
     if not transfers:
         return np.broadcast_to(0.0, len(approach.visits)), np.broadcast_to(0.0, len(approach.visits))
-    usual_s, longest_s = np.zeros((2, len(approach.visits)))
-    for transfer in (one for one in transfers if one.source in approach.sources):
-        meets = approach.source == approach.sources.index(transfer.source)
-        if transfer.conditions:
-            meets &= matches(approach.attributes, transfer.conditions)[approach.visits.product]
-        usual_s[meets], longest_s[meets] = transfer.usual_s, transfer.longest_s
-    return usual_s, longest_s
+    meeting = partial(matches, approach.attributes)
+    taken = transfer_taken(transfers, approach.source, approach.sources, meeting, approach.visits.product)
+    usual_s, longest_s = np.array([*((one.usual_s, one.longest_s) for one in transfers), (0, 0)], float).T
+    return usual_s[taken], longest_s[taken]
 
 
 @dataclass(frozen=True)

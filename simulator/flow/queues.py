@@ -23,6 +23,10 @@ class Queue:
     levels: Floats
 
     @classmethod
+    def empty(cls) -> Self:
+        return cls(np.empty(0), np.empty(0))
+
+    @classmethod
     def of(cls, visits: Visits) -> Self:
         """Count each visit from its arrival up to, but not at, its start."""
         waited = ~(visits.start <= visits.arrival)

@@ -20,6 +20,7 @@ DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sun
 _DAY_MINUTES, _WEEK_MINUTES = DAY // MINUTE, WEEK // MINUTE
 _HOURS = re.compile(r"(.*?)\s*(\d{1,2})[:.]([0-5]\d)\s*-\s*(\d{1,2})[:.]([0-5]\d)")
 _RECENT_S = 8 * WEEK
+_NIGHT_MINUTES = 180  # a shorter stop is a break
 _STEP = 5  # minutes that learnt shifts are rounded to
 _REGULAR = 0.6  # of the time worked must recur in most weeks
 
@@ -107,6 +108,19 @@ class Shifts:
             + "-".join(f"{minute // 60:02}:{minute % 60:02}" for minute in span)
             for run, span in sorted((run, span) for span, runs in days.items() for run in runs)
         ]
+
+    def longer_by(self, seconds: int) -> Self:
+        """Return the week with so much more work after each day's last shift, as far as there is room.
+
+        >>> Shifts.parse(["Mon 06:00-14:00"], breaks=["10:00-10:30"]).longer_by(8 * 3600).spelt()
+        ['Mon 06:00-10:00', 'Mon 10:30-22:00']
+        """
+        week = self._week
+        longer = week.copy()
+        for _, end in self.spans:
+            if not week.take(end + np.arange(_NIGHT_MINUTES), mode="wrap").any():
+                longer[(end + np.arange(seconds // MINUTE)) % _WEEK_MINUTES] = True
+        return replace(self, spans=_spans(longer))
 
     def without(self, closed: Mask) -> Self:
         """Return the shifts less the minutes of the week that are `closed`, unless that leaves none."""

@@ -14,6 +14,7 @@ from simulator.model import Model
 from simulator.model.costs import Meets, cost_at, work_units
 from simulator.model.domains import Domain
 from simulator.model.risk import pressure, size_excess_s
+from simulator.routing.walks import Walker
 
 
 def outlooks(plan: Products, attributes: pd.DataFrame, batches: Batches, model: Model) -> Iterator[Outlook]:
@@ -23,7 +24,7 @@ def outlooks(plan: Products, attributes: pd.DataFrame, batches: Batches, model: 
     if not names:
         return
     pieces = plan.quantities(model.timing.quantity)
-    chances, counts = model.routes.visits(attributes)
+    chances, counts = Walker(model.routes, attributes).visits()
 
     def meets(_: Slowdown, conditions: tuple[Condition, ...]) -> Floats:
         return _chance(attributes, conditions, model)

@@ -1,17 +1,23 @@
-"""What a plant is made of. All durations are in working seconds."""
+"""What a plant is made of. Durations are in working seconds, but for those of an `Away`."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
+from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
 
+from rulemine.conditions import Condition
+from simulator.accounts.transfers import Passage
 from simulator.hours.shifts import Shifts
 from simulator.log import Floats
 from simulator.mining.findings import Slowdown
+from simulator.routing.gaps import Gaps
 from simulator.routing.routes import Routes
 
 Spread = tuple[float, ...]  # values that are equally likely
 Overlap = Literal["add", "multiply", "largest"]
+Order = Literal["arrival", "due", "same", "shortest", "newest"]
 
 _STEPS, _MISHAP_STEPS = 32, 8
 
@@ -29,6 +35,10 @@ def spread_of(values: Floats, steps: int = _STEPS) -> Spread:
     means = np.diff(np.interp(edges, np.arange(len(totals)), totals)) / np.diff(edges)
     rounded = tuple(float(f"{mean:.5g}") for mean in means)
     return rounded if len(set(rounded)) > 1 else rounded[:1]
+
+
+def lognormal(median: float, sigma: float) -> Spread:
+    return tuple(median * math.exp(NormalDist(0, sigma).inv_cdf((step + 0.5) / 64)) for step in range(64))
 
 
 def draw(spread: Spread, rng: np.random.Generator, count: int) -> Floats:
@@ -62,9 +72,42 @@ class Sizing:
         return self.fixed + self.piece * np.where(quantity > 0, quantity, self.typical)
 
 
+@dataclass(frozen=True)
+class Rule:
+    """How a machine picks its next job."""
+
+    order: Order = "arrival"
+    attribute: str | None = None  # for `same`: a job is preferred that shares this with the last
+    first: Condition | None = None  # the jobs that meet this go ahead of all others
+    obeyed: float = 1.0  # the share of its picks; the others are any job that waits
+    aside_after: int | None = None  # a job that it has passed over more often waits until it has no other
+
+    def __str__(self) -> str:
+        """Say it in words.
+
+        >>> str(Rule("due", first=Condition("priority", ("rush",))))
+        'first where priority is rush, then the earliest due date'
+        """
+        words = {
+            "arrival": "first come, first served",
+            "due": "the earliest due date",
+            "same": f"the same {self.attribute} as the last job",
+            "shortest": "the shortest job",
+            "newest": "the newest job",
+        }
+        return f"first where {self.first}, then {words[self.order]}" if self.first else words[self.order]
+
+
+@dataclass(frozen=True)
+class Away(Passage):
+    """Transport or an outside step."""
+
+    clock_s: Spread
+
+
 @dataclass(frozen=True, kw_only=True)
 class Station:
-    """A machine that takes its queue first come, first served."""
+    """A machine, or a pool of them."""
 
     work_s: Spread  # for one piece, or with `sizing` for a typical order; drawn once a batch
     variation: Spread = (1.0,)  # a factor on that, drawn for each visit
@@ -77,6 +120,13 @@ class Station:
     overlap: Overlap = "add"  # what two slowdowns do to one batch
     breakdowns: Mishap = Mishap()  # the chance a visit, and the seconds
     odd_batches: Mishap = Mishap()  # the chance a batch, and the factor on its work
+    hours: Shifts | None = None  # None: the plant's
+    rule: Rule = Rule()
+    buffer: int | None = None  # the room in front of it; when that is full, the machine before must wait
+    operations: dict[str, float] = field(default_factory=dict)  # a factor on the work of each
+    transfers: tuple[Away, ...] = ()  # the last that fits holds
+    away_s: Spread = (0.0,)  # in clock time, where none fits
+    stay: Gaps | None = None  # what visits took in all, from the product's last end to their own
 
     @property
     def mean_work_s(self) -> float:
@@ -93,6 +143,17 @@ class Pace:
     rushes: Mishap = Mishap()  # the chance a stretch, and the factor on its gaps
 
 
+@dataclass(frozen=True)
+class Mix:
+    """Some recent batches, which stand for the work that usually arrives."""
+
+    products: tuple[int, ...] = ()  # in each
+    quantity: tuple[float, ...] = ()  # that each product counts for in a queue
+    due_in_s: tuple[float | None, ...] = ()  # clock time from its release
+    attributes: dict[str, tuple[str | float | None, ...]] = field(default_factory=dict)  # those that matter
+    lead_s: float = 0.0  # nine in ten products were through the plant within this
+
+
 @dataclass(frozen=True, kw_only=True)
 class Timing:
     """How long things take when no slowdown applies."""
@@ -102,6 +163,7 @@ class Timing:
     quantity: float = 1.0  # of a product for which none is given
     sized_by: str | None = None  # the attribute that holds an order's quantity, where queues count orders
     sees_first_queue: bool = False  # otherwise a first visit arrives when it starts, as in most logs
+    mix: Mix = field(default_factory=Mix)
 
 
 @dataclass(frozen=True)
@@ -110,6 +172,7 @@ class Plant:
     routes: Routes
     timing: Timing
     slowdowns: tuple[Slowdown, ...] = ()
+    mended: tuple[Slowdown, ...] = ()  # rework that the routes hold, and that is taken to be gone
 
     @property
     def machines(self) -> tuple[str, ...]:

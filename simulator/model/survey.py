@@ -11,7 +11,8 @@ from simulator.model.domains import Domain, as_learnt, learn_domains
 from simulator.options import Options
 from simulator.overview.constraint import Constraint, find_constraint
 from simulator.overview.lead_time import LeadTime, measure_lead_time
-from simulator.routing.routes import Routes, learn_routes
+from simulator.routing.learning import learn_routes
+from simulator.routing.routes import Routes
 from simulator.surges.detector import Limit
 from simulator.surges.profiles import Profile, learn_profile, profile_machine
 from simulator.threads import each
@@ -50,6 +51,19 @@ class Survey:
     @cached_property
     def norms(self) -> dict[str, Norms]:
         return {name: profile.norms for name, profile in self.machines.items() if profile.norms}
+
+    @cached_property
+    def in_turn(self) -> set[str]:
+        return {name for name, profile in self.machines.items() if profile.in_turn}
+
+    @cached_property
+    def prompt(self) -> list[str]:
+        """The machines that are more likely than not to be at work while products wait."""
+        return [name for name, profile in self.machines.items() if profile.promptness >= 0.5]
+
+    @cached_property
+    def pool_of(self) -> dict[str, str]:
+        return {member: name for name, profile in self.machines.items() for member in profile.members}
 
     def members(self, machine: str) -> tuple[str, ...]:
         return self.machines[machine].members if machine in self.machines else (machine,)

@@ -1,23 +1,55 @@
-"""How well the plant model replays the days that it was learnt from."""
+"""How well a plant model does on days that it was not learnt from."""
 
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
+from simulator.log import Floats
+
 GOOD, FAIR = 0.25, 0.5  # the most error that earns each word
+
+Method = Literal["simulation", "simulation and past stays", "past stays"]
+
+
+@dataclass(frozen=True)
+class Correction:
+    """Factors on the median of the time that a product has left, and on the logarithm of its spread."""
+
+    bias: float = 1.0
+    spread: float = 1.0
+
+    def applied(self, left_s: Floats) -> Floats:
+        """Correct some draws, with a column a product.
+
+        >>> Correction(2, 2).applied(np.array([[5.0], [10], [20]])).ravel().tolist()
+        [5.0, 20.0, 80.0]
+        """
+        median_s = np.maximum(np.median(left_s, axis=0), 1e-9)
+        return np.asarray(self.bias * median_s * (left_s / median_s) ** self.spread)
+
+
+@dataclass(frozen=True)
+class FinishCheck:
+    """Forecasts of the open products at some past moments, beside when those were really done."""
+
+    method: Method  # the one that did best
+    correction: Correction
+    products: int
+    error_s: float  # the mean of the median's, in clock time and before the correction
+    within: float  # the share that was done from p10 to p90, before the correction
 
 
 @dataclass(frozen=True)
 class Validation:
-    """Errors are medians over days or products, and do not count the failure to foresee a breakdown.
-
-    The replayed days are among those that the model was learnt from, which flatters a short log.
-    """
+    """Errors are medians over days or products, and do not count the failure to foresee a breakdown."""
 
     days: int
     products: int
     peak_error: float  # of the daily peak queues, as a share of them
     lead_time_error: float  # of a product's time in the plant, as a share of it
     queue_errors: dict[str, float]  # by machine: how far off the daily peak usually is
+    finish: FinishCheck | None = None  # None if too few products were done in those days
 
     @property
     def fit(self) -> Literal["good", "fair", "poor"]:

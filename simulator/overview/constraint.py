@@ -20,7 +20,6 @@ from simulator.threads import each
 from simulator.units import DAY
 
 SPEED_UP = 0.2  # the share of its work time that a machine is imagined to save
-FIRST_MACHINE = 0.5  # of its products begin there, so most of its queue cannot be seen
 NEARLY_AS_BUSY = 0.9  # of the constraint's utilisation: a first machine that has this may be the real one
 HALF_LOADED = 0.5  # and none that has less than this
 SHORTEST_MONTH_S = 7 * DAY  # of a month must be in the log, for it to have a constraint of its own
@@ -90,6 +89,6 @@ def _unseen(profiles: Mapping[str, Profile], constraint: str | None) -> tuple[st
     return tuple(
         one.machine
         for one in busiest_first(profiles.values())[:_BUSIEST]
-        if one.machine != constraint and one.entry_share >= FIRST_MACHINE and not one.estimated
+        if one.machine != constraint and not one.shows_queue and not one.estimated
         if one.time_s and one.time_s.utilisation >= least
     )

@@ -4,12 +4,10 @@ Doors are cut, glued, milled, coated and packed; those in melamine need no coati
 twelve hours a day and releases a door every 45 seconds, in batches of about a dozen.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import pairwise
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -19,7 +17,7 @@ from rulemine.conditions import Condition
 from simulator.hours.shifts import Shifts
 from simulator.log import Floats, Log, Products
 from simulator.mining.findings import Slowdown
-from simulator.model.plant import Mishap, Pace, Plant, Spread, Station, Timing
+from simulator.model.plant import Mishap, Pace, Plant, Station, Timing, lognormal
 from simulator.plant.draws import draw_gaps, draw_times
 from simulator.plant.engine import simulate
 from simulator.plant.orders import Orders
@@ -64,7 +62,7 @@ def door_plant(slow: Sequence[Slowdown] = SLOW_KINDS, timezone: str = "UTC") -> 
     after = {machine: to(following) for machine, following in pairwise(MACHINES)}
     after["milling"] += (Way((Condition("finish", ("melamine",)),), {"packing": 1.0}),)
     stations = {
-        "cutting": Station(work_s=_around(18, 0.08), variation=_around(1, 0.15)),
+        "cutting": Station(work_s=lognormal(18, 0.08), variation=lognormal(1, 0.15)),
         "gluing": _station(work_s=56, setup_s=30, servers=2),
         "milling": _station(work_s=27, setup_s=40),
         "coating": _station(work_s=31, setup_s=45),
@@ -149,15 +147,10 @@ def as_table(products: Products) -> pd.DataFrame:
 
 def _station(work_s: float, setup_s: float, servers: int = 1) -> Station:
     return Station(
-        work_s=_around(work_s, 0.08),
-        variation=_around(1, 0.15),
+        work_s=lognormal(work_s, 0.08),
+        variation=lognormal(1, 0.15),
         servers=servers,
-        setup_s=_around(setup_s, 0.2),
-        breakdowns=Mishap(0.15 / DOORS_A_DAY, _around(HOUR / 2, 0.3)),
+        setup_s=lognormal(setup_s, 0.2),
+        breakdowns=Mishap(0.15 / DOORS_A_DAY, lognormal(HOUR / 2, 0.3)),
         odd_batches=Mishap(0.003, (2.5, 3.5)),
     )
-
-
-def _around(median: float, sigma: float) -> Spread:
-    """Return a log-normal spread."""
-    return tuple(median * math.exp(NormalDist(0, sigma).inv_cdf((step + 0.5) / 64)) for step in range(64))

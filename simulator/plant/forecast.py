@@ -1,24 +1,40 @@
 """What a plan will do to the queues, from seeded replications of the plant model."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from simulator.log import Floats, Products
 from simulator.model import Model
-from simulator.model.validation import Validation
+from simulator.model.validation import Correction, Method, Validation
+from simulator.plant.engine import simulate
+from simulator.plant.finishes import (
+    USUAL_METHOD,
+    ProductForecast,
+    corrected_finishes,
+    open_chances,
+    product_forecasts,
+    time_left,
+)
 from simulator.plant.orders import Orders
 from simulator.plant.scenario import Outcome, Scenario, caveats, play
 from simulator.units import DAY, HOUR, MINUTE
+from simulator.wording import counted, duration
 
 _VISITS = 300_000  # simulated in all, which sets the number of replications
 _POINTS = 200
 _STEPS_S = (*(n * MINUTE for n in (1, 2, 5, 10, 15, 30)), *(n * HOUR for n in (1, 2, 4, 8, 12)))
 _BEHIND_SHARE = 0.2  # of the time that the worst batch loses
 _MOST_BEHIND = 5
+_METHODS: dict[Method, str] = {
+    "simulation": "the simulation",
+    "simulation and past stays": "the simulation, mixed with how long past visits took",
+    "past stays": "how long past visits took, and not from today's queues",
+}
 
 
 class Range(NamedTuple):
@@ -50,36 +66,104 @@ class Forecast:
     times: Floats
     machines: tuple[MachineForecast, ...]  # those that the plan comes to, most endangered first
     late: Mapping[str, float]  # the chance of missing its due time, for each batch that may
-    products: int
+    products: tuple[ProductForecast, ...]  # those under way, and then the planned ones
+    method: Method  # that gave their finish times
+    wait_s: float  # of a product on average, within the machines' hours
     replications: int
     trust: Validation | None
     notes: tuple[str, ...]
+
+    @property
+    def planned(self) -> int:
+        return sum(one.state == "planned" for one in self.products)
+
+    @property
+    def underway(self) -> float:
+        """How many products are expected to be in the plant at the start."""
+        return sum(one.open_probability for one in self.products) - self.planned
+
+    @property
+    def late_products(self) -> float:
+        return sum(one.late_probability or 0 for one in self.products)
+
+    @property
+    def time_left_s(self) -> float:
+        """The mean of the products' likely times until they are done."""
+        left_s = sum(one.open_probability * (one.finish[1] - self.start) for one in self.products)
+        return left_s / max(self.planned + self.underway, 1e-9)
 
 
 def forecast(plan: Products, model: Model, scenario: Scenario | None = None) -> Forecast:
     """Simulate the plan in its order until the plant is empty. The same arguments give the same result."""
     scenario = scenario or Scenario()
     orders = scenario.orders(plan, model)
-    replications = scenario.replications(orders, _VISITS)
-    outcomes = [play(orders, draws, model) for draws in replications]
-    finish = Range.of([np.fmax.reduce(outcome.finish, initial=orders.begin) for outcome in outcomes])
-    edges = _edges(orders.begin, finish.p90)
-    names = orders.batches.names(plan)
+    outcomes = [play(orders, draws, model) for draws in scenario.replications(orders, _VISITS)]
+    method, finish = _finishes(orders, model, scenario, outcomes)
+    likely = open_chances(orders) >= 0.5
+    last = Range.of(finish[:, likely].max(axis=1, initial=orders.begin))
+    ends = [outcome.trace.end.max(initial=orders.begin) for outcome in outcomes]
+    edges = _edges(orders.begin, Range.of(ends).p90)
+    names = orders.batches.names(orders.products)
     visited = np.unique(np.concatenate([outcome.trace.machine for outcome in outcomes]))
     machines = [_at_machine(int(number), orders, outcomes, edges, names, model) for number in visited]
     machines.sort(key=lambda one: (-one.surge_probability, -one.peak_queue.p50))
-    late = np.mean([outcome.late_s > 0 for outcome in outcomes], axis=0)
+    products = product_forecasts(orders, finish)
     return Forecast(
         start=orders.begin,
-        finish=finish,
+        finish=last,
         times=edges[:-1],
         machines=tuple(machines),
-        late={names[batch]: float(late[batch]) for batch in np.flatnonzero(late)},
-        products=len(plan),
+        late=_late_batches(orders, finish, names),
+        products=products,
+        method=method,
+        wait_s=float(
+            np.mean([one.trace.wait_s.sum() / max(len(np.unique(one.trace.product)), 1) for one in outcomes])
+        ),
         replications=len(outcomes),
         trust=model.trust,
-        notes=caveats(plan, model),
+        notes=(*caveats(plan.take(orders.planned), model), *_finish_notes(model, orders)),
     )
+
+
+def _finishes(
+    orders: Orders, model: Model, scenario: Scenario, outcomes: list[Outcome]
+) -> tuple[Method, Floats]:
+    """Return draws of each product's finish. Those from a plant at work are made as they were checked."""
+    simulated = np.array([outcome.finish for outcome in outcomes])
+    if not len(orders.underway.product) or not any(station.stay for station in orders.plant.stations):
+        return "simulation", np.nan_to_num(simulated, nan=orders.begin)
+    if not scenario.disruptions:
+        replications = replace(scenario, disruptions=True).replications(orders, _VISITS // 2)
+        simulated = np.array(
+            [simulate(orders, one).finish(len(orders.products))[: orders.real] for one in replications]
+        )
+    check = model.trust and model.trust.finish
+    method, correction = (check.method, check.correction) if check else (USUAL_METHOD, Correction())
+    left_s = time_left(orders, simulated, scenario.seed, len(outcomes))[method]
+    return method, corrected_finishes(orders, left_s, correction)
+
+
+def _finish_notes(model: Model, orders: Orders) -> Iterator[str]:
+    """Say what gave the finish times of a plant at work, and how it has done."""
+    if not len(orders.underway.product):
+        return
+    if not (check := model.trust and model.trust.finish):
+        yield "Too few products were done lately to check finish times, so their ranges may be too narrow."
+        return
+    yield (
+        f"Finish times come from {_METHODS[check.method]}. Tried on {counted(check.products, 'product')} "
+        f"of days that it was not learnt from, that was off by {duration(check.error_s)} on average, and "
+        f"{check.within:.0%} were within their range. The ranges here allow for those errors."
+    )
+
+
+def _late_batches(orders: Orders, finish: Floats, names: list[str]) -> dict[str, float]:
+    is_open = open_chances(orders) >= 0.5
+    late = pd.DataFrame(((finish > orders.due[: orders.real]) & is_open).T)
+    chances = late.groupby(orders.batches.of_product[: orders.real]).any().mean(axis=1)
+    return {
+        names[batch]: float(chance) for batch, chance in zip(chances.index, chances, strict=True) if chance
+    }
 
 
 def _edges(begin: float, end: float) -> Floats:
@@ -112,7 +196,7 @@ def _at_machine(
 def _lost_in_surges(number: int, orders: Orders, outcome: Outcome, window_s: int) -> Floats:
     """Return the time that each batch loses at the machine from a window before each surge to its end."""
     trace = outcome.trace
-    slowed = np.flatnonzero((trace.machine == number) & (trace.lost_s > 0))
+    slowed = np.flatnonzero((trace.machine == number) & (trace.lost_s > 0) & (trace.product < orders.real))
     during = np.zeros(len(slowed), bool)
     for surge in outcome.surges[number]:
         during |= (trace.end[slowed] > surge.start - window_s) & (trace.start[slowed] < (surge.end or np.inf))

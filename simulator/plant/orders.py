@@ -1,8 +1,8 @@
 """The work that a plant is given: products, where they stand, and which slowdowns they will meet."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import chain
 
 import numpy as np
@@ -10,36 +10,29 @@ import pandas as pd
 
 from rulemine.conditions import Condition, matches
 from simulator.flow.batches import Batches, group_batches
-from simulator.flow.queues import Queue
 from simulator.hours.calendar import Calendar
-from simulator.log import Floats, Ints, Products
+from simulator.log import Floats, Ints, Mask, Products
 from simulator.mining.findings import Slowdown
 from simulator.model.costs import Cost, cost_at, work_units
 from simulator.model.plant import Plant
+from simulator.plant.hours import LONGEST_S, OpenHours
+from simulator.plant.underway import Underway
+from simulator.routing.walks import Walker
 from simulator.units import DAY, WEEK
 
-LONGEST_S = 104 * WEEK
-
-
-@dataclass(frozen=True)
-class Underway:
-    """The products that are already in the plant when a run begins."""
-
-    product: Ints = field(default_factory=lambda: np.empty(0, np.int32))  # positions in the plan
-    machine: Sequence[str] = ()  # where each waits or is in work
-    arrival: Floats = field(default_factory=lambda: np.empty(0))
-    start: Floats = field(default_factory=lambda: np.empty(0))  # NaN while it waits
-    queues: Mapping[str, Queue] = field(default_factory=dict)  # until now; one left out has been level
+_PAST_S = 8 * WEEK  # a job that began longer ago is taken to have begun then
 
 
 @dataclass(frozen=True)
 class Orders:
-    """Holds what is the same in every replication. Its own times are working seconds from `begin`."""
+    """What is the same in every replication. Releases are in the plant's working seconds from `begin`."""
 
     plant: Plant
     products: Products
     begin: float
     underway: Underway = field(default_factory=Underway)
+    usual: int = 0  # the last so many products are no real ones, but stand for the work that usually arrives
+    arriving: int = 0  # and so many of those are released in a replication
 
     @cached_property
     def batches(self) -> Batches:
@@ -51,13 +44,25 @@ class Orders:
 
     @cached_property
     def standing_at(self) -> Ints:
-        """For each product under way, the position of its machine; -1 if the plant has no such machine."""
-        return pd.Index(self.plant.machines).get_indexer(pd.Index(self.underway.machine))
+        """For each row of `underway`, the position of its step; -1 if the plant has no such step."""
+        return pd.Index(self.plant.routes.steps).get_indexer(pd.Index(self.underway.step))
+
+    @property
+    def real(self) -> int:
+        return len(self.products) - self.usual
+
+    @cached_property
+    def hours(self) -> list[OpenHours]:
+        """Of each machine. Those that work the same week share one."""
+        weeks = [station.hours or self.plant.shifts for station in self.plant.stations]
+        since = max(np.fmin.reduce(self.underway.arrival, initial=self.begin), self.begin - _PAST_S)
+        shared = {week: OpenHours(week, since) for week in set(weeks)}
+        return [shared[week] for week in weeks]
 
     @cached_property
     def planned(self) -> Ints:
         """The products that are still to be released, in the order of their times, or else the plan's."""
-        planned = np.setdiff1d(np.arange(len(self.products)), self.underway.product)
+        planned = np.setdiff1d(np.arange(self.real), self.underway.product)
         if self.products.release is None:
             return planned
         release = pd.Series(self.products.release[planned]).ffill().fillna(-np.inf)
@@ -65,21 +70,36 @@ class Orders:
 
     @cached_property
     def due(self) -> Floats:
-        """In clock time, or NaN. Where a plan names only days, a product is due by the end of its day."""
+        """In clock time, or NaN. Where a plan names only days, a product is due by the end of its day.
+
+        That of a usual product is as if it were released at `begin`.
+        """
         if self.products.due is None:
             return np.full(len(self.products), np.nan)
         zone = self.plant.shifts.timezone
         due = (
-            pd.to_datetime(self.products.due, unit="s", utc=True).tz_convert(zone).tz_localize(None).dropna()
+            pd.to_datetime(self.products.due[: self.real], unit="s", utc=True)
+            .tz_convert(zone)
+            .tz_localize(None)
+            .dropna()
         )
         return self.products.due + DAY * bool((due == due.normalize()).all())
 
     @cached_property
-    def forks(self) -> list[tuple[Ints, Floats]]:
-        """The routes' fork after each machine, and last the one for a product not yet begun."""
-        return [
-            self.plant.routes.fork(name, self.products.attributes) for name in (*self.plant.machines, None)
-        ]
+    def walker(self) -> Walker:
+        return Walker(self.plant.routes, self.products.attributes)
+
+    @cached_property
+    def meets(self) -> Callable[[tuple[Condition, ...]], Mask]:
+        """Marks the products that meet some conditions, and remembers its answers."""
+        return cache(partial(matches, self.products.attributes))
+
+    @cached_property
+    def step_factors(self) -> Floats:
+        """How many times its machine's work each step takes."""
+        stations, routes = self.plant.timing.stations, self.plant.routes
+        own = [stations[one.machine].operations.get(one.operation, 1.0) for one in routes.operations.values()]
+        return np.concatenate([np.ones(len(routes.machines)), own])
 
     @cached_property
     def costs(self) -> list[Cost]:
@@ -107,8 +127,8 @@ class Orders:
         """Return clock times as working seconds from `begin`. A time in the past stays negative."""
         times = np.clip(times, self.begin - LONGEST_S, self.begin + LONGEST_S)
         earliest, latest = (
-            np.fmin.reduce(times, initial=self.begin),
-            np.fmax.reduce(times, initial=self.begin),
+            np.fmin.reduce(times, axis=None, initial=self.begin),
+            np.fmax.reduce(times, axis=None, initial=self.begin),
         )
         return self._calendar(self.begin - earliest, latest - self.begin).between(self.begin, times)
 
@@ -140,7 +160,7 @@ class Orders:
         return {}
 
     def _meets(self, slowdown: Slowdown, conditions: tuple[Condition, ...]) -> Floats:
-        met = matches(self.products.attributes, conditions)
+        met = self.meets(conditions)
         if self.products.release is not None:
-            met &= slowdown.holds_at(np.fmax(self.products.release, self.begin))
+            met = met & slowdown.holds_at(np.fmax(self.products.release, self.begin))
         return met.astype(float)

@@ -1,1 +1,1 @@
-"""Where a product goes next, learnt from its attributes."""
+"""Where a product goes next, learnt from its attributes and from where it has been."""

@@ -1,112 +1,95 @@
-"""Routes: where a product goes first and after each machine, going by its attributes."""
+"""Routes: which step a product takes first and after each other, and how soon it shows there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rulemine.conditions import Condition, matches
-from simulator.history import History
-from simulator.log import Floats, Ints
-from simulator.routing.moves import OUTSIDE, recent_moves
-from simulator.routing.splits import Splitter
+from rulemine.conditions import Condition
+from simulator.flow.visits import Visits
+from simulator.log import Ints
+from simulator.routing.gaps import Gaps
+from simulator.routing.partial import PartialReports
 
-_ESCAPE = 1e-9  # keeps a loop with no way out from making the equations singular
-_MOST_VISITS = 100  # and from being counted for ever
+MOST_PASSES = 3  # visits to one machine that a route tells apart
+
+
+@dataclass(frozen=True)
+class Step:
+    """One operation of a machine that has several."""
+
+    machine: str
+    operation: str
 
 
 @dataclass(frozen=True)
 class Way:
-    """The shares of the products meeting `conditions` that go to each machine. The rest leave."""
+    """The shares of some products that go to each step. The rest leave."""
 
     conditions: tuple[Condition, ...]
     to: dict[str, float]
+    been: tuple[Condition, ...] = ()  # each on the visits so far to the machine that it names
+    came_from: tuple[str, ...] | None = None  # the machine before the present one; "" for none
 
 
 @dataclass(frozen=True)
 class Routes:
-    """A product takes the last way whose conditions it meets.
+    """A product takes the last way that fits it, so a blank or unseen value falls back on a wider one.
 
-    So a blank or an unseen value falls back on the wider way before it. The next machine depends on
-    the present one and the attributes, not on where else the product has been.
-
-    >>> skips = Way((Condition("surface", ("laminate",)),), {})
-    >>> routes = Routes(("saw", "paint"), (Way((), {"saw": 1}),), {"saw": (Way((), {"paint": 1}), skips)})
-    >>> routes.visit_chances(pd.DataFrame({"surface": ["veneer", "laminate"]}))
-       saw  paint
-    0  1.0    1.0
-    1  1.0    0.0
+    A step is a machine, or one of `operations`.
     """
 
     machines: tuple[str, ...]
     first: tuple[Way, ...]
-    after: dict[str, tuple[Way, ...]]  # a machine that is not here is the end of the way
-    together: bool = True  # where attributes leave the way open, a batch still goes as one
+    after: dict[str, tuple[Way, ...]]  # a step that is not here is the end of the way
+    together: bool = True  # where the way is open, a batch still goes as one
+    operations: dict[str, Step] = field(default_factory=dict)
+    gaps: dict[str, Gaps] = field(default_factory=dict)  # by the machine that they lead to
+    partial: PartialReports = field(default_factory=PartialReports)
 
-    def next_shares(self, machine: str | None, attributes: pd.DataFrame) -> Floats:
-        """Return a row a product, with a column for each of `machines` and a last one for leaving.
+    @cached_property
+    def steps(self) -> tuple[str, ...]:
+        return (*self.machines, *self.operations)
 
-        `machine` is the one that the products have just left, or None for those not yet begun.
-        """
-        taken, shares = self.fork(machine, attributes)
-        return shares[taken]
+    @cached_property
+    def machine_of(self) -> Ints:
+        """For each step, the position of its machine."""
+        names = [*self.machines, *(step.machine for step in self.operations.values())]
+        return pd.Index(self.machines).get_indexer(pd.Index(names))
 
-    def fork(self, machine: str | None, attributes: pd.DataFrame) -> tuple[Ints, Floats]:
-        """Return `next_shares` without repeats: the way that each product takes, and a row a way."""
-        ways = (Way((), {}), *(self.first if machine is None else self.after.get(machine, ())))
-        taken = np.zeros(len(attributes), np.int32)
-        shares = np.zeros((len(ways), len(self.machines) + 1))
-        for number, way in enumerate(ways):
-            taken[matches(attributes, way.conditions)] = number
-            shares[number, :-1] = [way.to.get(name, 0.0) for name in self.machines]
-        shares[:, -1] = np.maximum(np.round(1 - shares.sum(axis=1), 9), 0)
-        return taken, shares
+    @property
+    def entries(self) -> list[str]:
+        """The machines at which ways begin."""
+        begun = {name for way in self.first for name in way.to}
+        return sorted({self.operations[name].machine if name in self.operations else name for name in begun})
 
-    def visit_chances(self, attributes: pd.DataFrame) -> pd.DataFrame:
-        """Return the chance that each product comes to each machine at least once."""
-        return self.visits(attributes)[0]
+    @cached_property
+    def deciding(self) -> set[str]:
+        """The attributes on which a next step depends."""
+        return {one.attribute for ways in self.after.values() for way in ways for one in way.conditions}
 
-    def visits(self, attributes: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """Return `visit_chances`, and how often each product is expected to come to each machine."""
-        forks = [self.fork(machine, attributes) for machine in (None, *self.machines)]
-        kind = np.zeros(len(attributes), np.int64)
-        for taken, shares in forks:
-            kind = pd.factorize(kind * len(shares) + taken)[0]
-        examples = np.unique(kind, return_index=True)[1]
-        found = np.zeros((2, len(examples), len(self.machines)))
-        for number, row in enumerate(examples):
-            steps = np.array([shares[taken[row], :-1] for taken, shares in forks])
-            found[:, number] = _reached(steps[0], steps[1:])
-        chances, counts = (pd.DataFrame(one[kind], attributes.index, list(self.machines)) for one in found)
-        return chances, counts
+    @cached_property
+    def derived(self) -> dict[str, Any]:
+        """Room for what others work out from the routes, to be kept for as long as these are."""
+        return {}
 
-
-def learn_routes(history: History) -> Routes:
-    """Grow a small decision tree for each machine from where recent batches went next."""
-    machines = tuple(history.machines)
-    moves = recent_moves(history)
-    splitter = Splitter(history.products.attributes.iloc[moves.products])
-
-    def ways(source: int) -> tuple[Way, ...]:
-        here = moves.source == source
-        groups = splitter.groups(moves.row[here], moves.target[here], moves.weight[here])
-        return tuple(
-            Way(conditions, {machines[to]: share for to, share in shares.items() if to != OUTSIDE})
-            for conditions, shares in groups
+    def steps_of(self, visits: Visits, pools: tuple[str, ...]) -> Ints:
+        """Return each visit's step, or -1 at a machine that the routes do not know."""
+        machine = np.array([self._places.get((name, None), -1) for name in pools])[visits.pool]
+        if visits.operation is None or not self.operations:
+            return machine
+        names = [*visits.operation.categories, None]
+        pair, pairs = pd.factorize(
+            visits.pool.astype(np.int64) * len(names) + visits.operation.codes % len(names)
         )
+        own = [self._places.get((pools[one // len(names)], names[one % len(names)]), -1) for one in pairs]
+        step = np.array(own, np.int64)[pair]
+        return np.where(step >= 0, step, machine)
 
-    after = {name: ways(number) for number, name in enumerate(machines)}
-    return Routes(machines, ways(OUTSIDE), after, moves.together)
-
-
-def _reached(first: Floats, onward: Floats) -> Floats:
-    """Return two rows: the chance of reaching each machine, and the visits expected there."""
-    within, found = np.zeros(len(first), bool), first > 0
-    while found.any():
-        within |= found
-        found = onward[found].any(axis=0) & ~within
-    visits = np.linalg.inv(np.eye(within.sum()) - (1 - _ESCAPE) * onward[np.ix_(within, within)])
-    reached = np.zeros((2, len(first)))
-    expected = first[within] @ visits
-    reached[:, within] = expected / np.diag(visits), np.minimum(expected, _MOST_VISITS)
-    return np.round(reached, 6)
+    @cached_property
+    def _places(self) -> dict[tuple[str, str | None], int]:
+        keys: list[tuple[str, str | None]] = [(name, None) for name in self.machines]
+        keys += [(step.machine, step.operation) for step in self.operations.values()]
+        return {key: place for place, key in enumerate(keys)}

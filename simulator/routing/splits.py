@@ -25,7 +25,7 @@ class Splitter:
     def __init__(self, attributes: pd.DataFrame) -> None:
         """Number the values of all attributes in one series, in which 0 is a blank."""
         self._names = [str(name) for name in attributes]
-        self._cells = np.zeros(attributes.shape, np.intp)
+        self._cells = np.zeros(attributes.shape, np.int32)
         self._values: list[object] = [None]
         owner, ordered = [-1], [False]
         for number, (_, column) in enumerate(attributes.items()):
@@ -36,21 +36,34 @@ class Splitter:
             ordered += [column.dtype.kind == "f"] * len(values)
         self._owner, self._ordered = np.array(owner), np.array(ordered)
 
-    def groups(
+    def groups(self, rows: Ints, outcome: Ints, weight: Floats) -> Iterator[Group]:
+        """Yield the same as `parts`, with the shares of the outcomes in place of the rows."""
+        for conditions, part in self.parts(rows, outcome, weight):
+            own = np.isin(rows, part)
+            kinds, kind = np.unique(outcome[own], return_inverse=True)
+            shares = np.bincount(kind, weight[own]) / weight[own].sum()
+            yield conditions, dict(zip(kinds.tolist(), np.round(shares, 12).tolist(), strict=True))
+
+    def parts(
         self, rows: Ints, outcome: Ints, weight: Floats, within: tuple[Condition, ...] = (), depth: int = 0
-    ) -> Iterator[Group]:
-        """Yield the group of all `rows`, and then its parts, each ahead of its own parts."""
+    ) -> Iterator[tuple[tuple[Condition, ...], Ints]]:
+        """Yield all `rows`, and then their parts, each with its conditions and ahead of its own parts."""
         if not len(rows):
             return
+        yield within, rows
         kinds, kind = np.unique(outcome, return_inverse=True)
-        shares = np.bincount(kind, weight) / weight.sum()
-        yield within, dict(zip(kinds.tolist(), np.round(shares, 12).tolist(), strict=True))
-        tried = np.argsort(-shares)[: min(len(kinds) - 1, _OUTCOMES_TRIED) if depth < _DEEPEST else 0]
-        splits = (self._split(rows, weight, weight * (kind == one)) for one in tried)
+        counts = np.bincount(kind, weight).astype(float)
+        tried = np.argsort(-counts)[: min(len(kinds) - 1, _OUTCOMES_TRIED) if depth < _DEEPEST else 0]
+        worth = tried[_nats(np.full(len(tried), counts.sum()), counts[tried]) > self._price(weight)]
+        splits = (self._split(rows, weight, weight * (kind == one)) for one in worth)
         for condition, values in next(filter(None, splits), []):
             part = np.isin(self._cells[rows, self._owner[values[0]]], values)
             conditions = (*(wider for wider in within if not _narrows(condition, wider)), condition)
-            yield from self.groups(rows[part], outcome[part], weight[part], conditions, depth + 1)
+            yield from self.parts(rows[part], outcome[part], weight[part], conditions, depth + 1)
+
+    def _price(self, weight: Floats) -> float:
+        """Return the nats that a split must save."""
+        return _MARGIN + math.log(max(len(self._names), 1) * max(weight.sum(), 1) ** 0.5)
 
     def _split(self, rows: Ints, weight: Floats, hits: Floats) -> list[tuple[Condition, Ints]]:
         """Return the two sides of the best split, or nothing. Numbers are also tried as mere labels."""
@@ -60,7 +73,7 @@ class Splitter:
         )
         seen = np.flatnonzero(count[1:]) + 1
         by_share = seen[np.lexsort((hit[seen] / count[seen], self._owner[seen]))]
-        best, sides = _MARGIN + math.log(max(width, 1) * max(weight.sum(), 1) ** 0.5), []
+        best, sides = self._price(weight), []
         for values, as_range in ((seen[self._ordered[seen]], True), (by_share, False)):
             if not len(values):
                 continue

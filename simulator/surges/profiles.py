@@ -6,12 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from simulator.accounts.machine import Machine, Norms
+from simulator.accounts.promptness import promptness
 from simulator.accounts.totals import TimeAccount, WaitTotals, time_account, wait_totals
 from simulator.log import Floats
 from simulator.options import Options
 from simulator.surges.detector import Limit
 from simulator.surges.limits import choose_limit
-from simulator.units import DAY
+from simulator.units import DAY, HOUR
+
+FIRST_MACHINE = 0.5  # of its products begin there, so most of its queue cannot be seen
+FEWEST_IN_TURN = 30  # visits, to show that a machine takes its work in turn
 
 _SAMPLE = 20_000
 
@@ -45,6 +49,18 @@ class Profile:
     mean_usual_s: float = 0.0  # of one piece, with large and small orders in their usual mix
     usual_closed_s: float = 0.0  # in a window of a day or more
     usual_standing: float = 0.0  # the share of its servers' time that stoppages take in most windows
+    promptness: float = 1.0  # the chance that it takes up waiting work as soon as it is free
+
+    @property
+    def in_turn(self) -> bool:
+        """Whether it takes its work promptly, and about in the order in which that came."""
+        shown = self.visits >= FEWEST_IN_TURN and self.shows_queue and self.promptness >= 0.5
+        return shown and self.overtaking_s <= min(self.limit.window_s / 4, HOUR)
+
+    @property
+    def shows_queue(self) -> bool:
+        """Whether the log shows most of its products arrive. It does not at a first machine."""
+        return self.entry_share < FIRST_MACHINE
 
     @property
     def members(self) -> tuple[str, ...]:
@@ -88,6 +104,7 @@ def profile_machine(machine: Machine, limit: Limit) -> Profile:
         mean_usual_s=float(
             (machine.usual_s.sum() + machine.usual.setup_s * len(visits)) / max(visits.weight.sum(), 1e-9)
         ),
+        promptness=promptness(machine),
         **_usual_window(machine, limit.window_s),
     )
 

@@ -17,6 +17,7 @@ _NAMES = {
     "surge.ended": ("QueuewatchSurge", "warning"),  # the same labels, so that it resolves the start
     "surge.forecast": ("QueuewatchSurgeForecast", "info"),
     "batch.flagged": ("QueuewatchBatchFlagged", "info"),
+    "order.late": ("QueuewatchOrderLate", "warning"),
     "finding.new": ("QueuewatchNewFinding", "info"),
     "source.silent": ("QueuewatchSourceSilent", "warning"),
     "test": ("QueuewatchTest", "warning"),

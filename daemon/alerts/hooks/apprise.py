@@ -13,6 +13,7 @@ from simulator.errors import InputError
 _TITLES = {
     "surge.started": ("Queue surge", NotifyType.WARNING),
     "surge.ended": ("Surge over", NotifyType.SUCCESS),
+    "order.late": ("Order likely to be late", NotifyType.WARNING),
     "surge.forecast": ("Surge expected", NotifyType.WARNING),
     "batch.flagged": ("Batch flagged", NotifyType.WARNING),
     "finding.new": ("New finding", NotifyType.INFO),

@@ -1,19 +1,23 @@
-"""`queuewatch forecast`: the queues that a plan will build."""
+"""`queuewatch forecast`: when the work will be done, and which queues it will build."""
 
-from datetime import datetime
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from zoneinfo import ZoneInfo
 
-from typer import Option
+from typer import Argument, Option
 
 from daemon.cli import arguments as shared
 from daemon.times import typed_time
+from simulator.errors import InputError
 
 if TYPE_CHECKING:
-    from simulator.plant.forecast import Forecast, MachineForecast
+    from simulator.analysis import Analysis
+    from simulator.log import Products
+    from simulator.options import Options
+    from simulator.plant.scenario import Scenario
+    from simulator.reading import Plan
 
 _WHAT_IF = "What if"
-_MOST_MACHINES, _MOST_LATE = 12, 8
 
 Start = Annotated[
     str | None,
@@ -23,8 +27,14 @@ Seed = Annotated[int, Option(min=0, metavar="N", help="Another seed gives other 
 
 
 def forecast(
-    plan: shared.PlanFile,
-    model: shared.ModelFile,
+    plan: Annotated[Path | None, Argument(metavar="[PLAN]", help="A products file in planned order.")] = None,
+    log: Annotated[
+        list[str] | None,
+        Option("--log", metavar="LOG", help="Start from the orders that are open when it ends."),
+    ] = None,
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="Start empty, with a model from `analyze --model`.")
+    ] = None,
     start: Start = None,
     add_server: Annotated[
         list[str] | None, Option(metavar="MACHINE", help="One more server here.", rich_help_panel=_WHAT_IF)
@@ -38,76 +48,96 @@ def forecast(
             "--disruptions", help="Breakdowns, rushes and odd batches happen too.", rich_help_panel=_WHAT_IF
         ),
     ] = False,
+    advice: Annotated[
+        bool | None,
+        Option(help="Try what would help most. Unset: only with --log.", rich_help_panel=_WHAT_IF),
+    ] = None,
     seed: Seed = 0,
+    products: shared.ProductsFile = None,
     config: shared.Config = None,
     column: shared.Columns = None,
+    timezone: shared.Timezone = None,
     date_order: shared.DateOrder = None,
+    include: shared.Include = None,
+    exclude: shared.Exclude = None,
+    state: shared.States = None,
+    no_pools: shared.NoPools = False,
+    shift: shared.Shift = None,
     json: shared.JsonOut = None,
 ) -> None:
-    """Simulate a plan: how long the queues get, when, and behind which batches."""
-    from daemon.cli import inputs, outputs, terminal
+    """Simulate the open orders or a plan: when each is done, which queues grow, and what would help."""
+    from daemon.cli import forecasts, inputs, outputs, terminal
     from daemon.planning import forecast_document
-    from simulator.plant import forecast as forecasting
+    from simulator.analysis import analyze
+    from simulator.plant.prospects import look_ahead
     from simulator.plant.scenario import Scenario
 
-    outputs.check_outputs([json], [plan, model, config])
-    learnt = inputs.open_model(model)
-    scenario = Scenario(
-        start=start_time(start, learnt.timezone),
-        more_servers=tuple(add_server or ()),
-        fixed=tuple(fix or ()),
-        disruptions=disruptions,
-        seed=seed,
+    _check_sources(
+        plan, log, model, start, any((products, timezone, include, exclude, state, no_pools, shift))
     )
-    products = inputs.open_plan(plan, learnt, config, column, date_order).products
+    outputs.check_outputs([json], [plan, model, config, products, *(log or ())])
+    scenario = Scenario(
+        more_servers=tuple(add_server or ()), fixed=tuple(fix or ()), disruptions=disruptions, seed=seed
+    )
     with terminal.progress() as step:
-        step("Simulating the plan")
-        result = forecasting.forecast(products, learnt, scenario)
+        if log:
+            reading = inputs.reading_section(column, date_order, include, exclude, state, no_pools)
+            settings = inputs.settings_from(config, timezone, reading=reading, calendar={"shifts": shift})
+            read = inputs.open_log(log, products, settings, step)
+            for note in [*read.notes, *map(str, read.rejected[:3])]:
+                terminal.warn(note)
+            analysis = analyze(inputs.work_up(read, settings), settings.options(), progress=step)
+            step("Checking the plant model")
+            as_read = settings.reading.model_copy(update={"date_order": read.date_order})
+            learnt = replace(analysis.checked_model, reading=as_read)
+            given = inputs.open_plan(plan, learnt, config, None, date_order) if plan else None
+            work, scenario = _from_the_log(analysis, settings.options(), given, scenario)
+        else:
+            assert plan and model
+            learnt = inputs.open_model(model)
+            work = inputs.open_plan(plan, learnt, config, column, date_order).products
+            scenario = replace(scenario, start=start_time(start, learnt.timezone))
+        result = look_ahead(work, learnt, scenario, bool(log) if advice is None else advice, step)
     if outputs.write_json(json, forecast_document(result, learnt.timezone)):
-        _show(result, learnt.timezone)
+        forecasts.show(result, learnt.timezone)
 
 
 def start_time(text: str | None, timezone: str) -> float | None:
     return None if text is None else typed_time(text, timezone, "--start")
 
 
-def when(time: float, timezone: str) -> str:
-    local = datetime.fromtimestamp(time, ZoneInfo(timezone))
-    return f"{local:%a} {local.day} {local:%b %H:%M}"
+def _check_sources(
+    plan: Path | None, log: list[str] | None, model: Path | None, start: str | None, reads_a_log: bool
+) -> None:
+    if log and (model or start):
+        raise InputError(
+            "with --log the model and the start come from that log, so leave out --model and --start"
+        )
+    if not log and not (plan and model):
+        raise InputError(
+            "give `--log LOG` for the orders that are open, or `PLAN --model FILE` for a plan alone"
+        )
+    if not log and reads_a_log:
+        raise InputError(
+            "a model has its own reading, zone and hours; to set them, give --log in place of --model"
+        )
 
 
-def _show(result: "Forecast", timezone: str) -> None:
-    from daemon.cli.terminal import say, say_table
-    from simulator.wording import counted, listed
+def _from_the_log(
+    analysis: "Analysis", options: "Options", plan: "Plan | None", scenario: "Scenario"
+) -> tuple["Products", "Scenario"]:
+    """Return the products in the plant, followed by those of the plan that have not begun."""
+    import numpy as np
 
-    earliest, likely, latest = (when(time, timezone) for time in result.finish)
-    say(f"{counted(result.products, 'product')}, from {when(result.start, timezone)}.", "bold")
-    say(f"The plan finishes about {likely} (between {earliest} and {latest}).\n")
-    say_table(
-        ["Machine", "Batches behind a surge", "Chance", "First at", "Peak queue", "Range", "Past error"],
-        (_row(machine, result, timezone) for machine in result.machines[:_MOST_MACHINES]),
-        text_columns=2,
-    )
-    if len(result.machines) > _MOST_MACHINES:
-        say(f"{len(result.machines) - _MOST_MACHINES} calmer machines are in --json.")
-    if result.late:
-        late = sorted(result.late.items(), key=lambda item: -item[1])
-        say(f"\nMay be late: {listed((f'{batch} ({chance:.0%})' for batch, chance in late), _MOST_LATE)}.")
-    say(f"\nRanges hold 8 in 10 of {result.replications} replications.", "dim")
-    for note in result.notes:
-        say(note)
+    from simulator.live.underway import work_in_history
+    from simulator.plans import pieces_begun
+    from simulator.plant.mix import joined
 
-
-def _row(machine: "MachineForecast", result: "Forecast", timezone: str) -> list[str]:
-    from simulator.wording import figure
-
-    low, likely, high = map(figure, machine.peak_queue)
-    return [
-        machine.machine,
-        ", ".join(machine.batches),
-        f"{machine.surge_probability:.0%}",
-        when(machine.surge_at.p50, timezone) if machine.surge_at else "",
-        likely,
-        f"{low}-{high}",
-        figure(result.trust.queue_errors[machine.machine]) if result.trust else "",
-    ]
+    history = analysis.history
+    in_plant, underway = work_in_history(history, analysis.model, options)
+    scenario = replace(scenario, start=history.last, underway=underway)
+    if plan is None:
+        return in_plant, replace(scenario, usual_work=True, disruptions=True)
+    made = history.products.take(np.flatnonzero(history.made))
+    begun = plan.products.ids.isin(made.ids) | pieces_begun(plan, made)
+    return joined(in_plant, plan.products.take(np.flatnonzero(~begun))), scenario

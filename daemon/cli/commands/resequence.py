@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from daemon.cli import arguments as shared
-from daemon.cli.commands.forecast import Seed, Start, start_time, when
+from daemon.cli.commands.forecast import Seed, Start, start_time
 from simulator.errors import InputError
 
 if TYPE_CHECKING:
@@ -77,6 +77,8 @@ def _show(proposal: "Proposal", timezone: str, out: Path | None) -> None:
         say(f"\nMeans of {proposal.replications} replications; the range holds 8 in 10.", "dim")
     else:
         say("Keep the plan as it is: no order was found that is clearly better.", "bold")
+        if not proposal.order_matters:
+            say("The order of release hardly matters here: at random, the plan waits about as long.")
         say(f"Surges to expect: {proposal.surges.before:.1f}.")
     for note in proposal.notes:
         say(note)
@@ -85,6 +87,7 @@ def _show(proposal: "Proposal", timezone: str, out: Path | None) -> None:
 
 
 def _show_gain(proposal: "Proposal", timezone: str) -> None:
+    from daemon.cli.forecasts import when
     from daemon.cli.terminal import say_table
     from simulator.wording import duration, figure
 

@@ -1,5 +1,6 @@
 """Now: every machine as it stands, worst first, and the flagged batches that are coming."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,7 +19,7 @@ from simulator.wording import counted, in_natural_order
 
 router = APIRouter(route_class=PageRoute)
 
-State = Literal["surging", "jammed", "growing", "calm", "learning", "unwatched"]
+State = Literal["surging", "jammed", "growing", "calm", "learning", "unwatched", "unknown"]
 _URGENCY: dict[State, int] = {"surging": 0, "jammed": 0, "growing": 1}
 _TREND_WINDOWS, _TREND_POINTS = 6, 48
 _ROOM_FOR = 10  # tiles; beyond these, machines with no queue are only named
@@ -42,8 +43,9 @@ def now_page(request: Request, service: TheService) -> Response:
         machines = views.queue_documents(site, db)
         tiles = sorted((_tile(db, one, clock) for one in machines), key=_worst_first)
         flags = views.flag_documents(site, db, site.now() - EXPECTED_FOR_S, made=False)
+        between = views.between_machines(db)
         faults = data_faults(service.status(db))
-    shown = max(_ROOM_FOR, sum(bool(one["queue"] or one["surge"]) for one in machines))
+    shown = max(_ROOM_FOR, sum(bool((one["queue"] or 0) >= 0.5 or one["surge"]) for one in machines))
     age_s = max(site.now() - (clock or 0), 0)
     return page(
         request,
@@ -54,7 +56,9 @@ def now_page(request: Request, service: TheService) -> Response:
         faults=faults,
         headline=headline(machines),
         tiles=tiles[:shown],
-        empty_machines=sorted((one.machine["machine"] for one in tiles[shown:]), key=in_natural_order),
+        between=between,
+        empty_machines=_names(one for one in tiles[shown:] if one.machine["queue"] is not None),
+        unknown_machines=_names(one for one in tiles[shown:] if one.machine["queue"] is None),
         flags=flags,
         ranks=ranks(model),
     )
@@ -65,6 +69,8 @@ def state_of(machine: Document) -> State:
         return "jammed" if machine["surge"]["end"] else "surging"
     if not machine["watched"]:
         return "unwatched"
+    if machine["queue"] is None:
+        return "unknown"
     if machine["threshold"] is None:
         return "learning"
     return "growing" if machine["growth"] > machine["threshold"] / 2 else "calm"
@@ -89,13 +95,22 @@ def data_faults(status: Document) -> list[str]:
     return faults + ([f"Rows cannot be stored: {status['store_error']}."] if status["store_error"] else [])
 
 
+def _names(tiles: Iterable[Tile]) -> list[str]:
+    return sorted((tile.machine["machine"] for tile in tiles), key=in_natural_order)
+
+
 def _worst_first(tile: Tile) -> tuple[float, ...]:
     machine = tile.machine
-    return _URGENCY.get(tile.state, 2), -(machine["queue_work_s"] or 0), -machine["queue"], -tile.recent_peak
+    return (
+        _URGENCY.get(tile.state, 2),
+        -(machine["queue_work_s"] or 0),
+        -(machine["queue"] or 0),
+        -tile.recent_peak,
+    )
 
 
 def _tile(db: Db, machine: Document, clock: float) -> Tile:
     trend_s = _TREND_WINDOWS * (machine["window_s"] or HOUR)
     _, peaks = queues.peaks(db, machine["machine"], clock - trend_s, clock, _TREND_POINTS)
-    trend = sparkline(peaks, machine["queue"], least_top=2 * (machine["threshold"] or 2))
+    trend = sparkline(peaks, machine["queue"] or 0, least_top=2 * (machine["threshold"] or 2))
     return Tile(machine, state_of(machine), trend, trend_s, float(peaks.max()))

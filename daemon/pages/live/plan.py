@@ -23,6 +23,7 @@ _MOST_CHARTED = 4
 def plan_page(request: Request, service: TheService) -> Response:
     with service.reading() as db:
         about, forecast, proposal = (state.get(db, key) for key in ("plan", "forecast", "proposal"))
+        forecast = forecast if forecast and forecast.get("planned") else None
         model = service.site.knowledge(db).model
         try:
             judged, fault = _judged(service.site, db, model) if about and model else None, None

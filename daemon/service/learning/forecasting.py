@@ -1,4 +1,4 @@
-"""The current plan, simulated from the queues as they stand: its forecast, and a better order."""
+"""The plant simulated as it stands, with the current plan or else with its usual work."""
 
 import threading
 from collections.abc import Callable
@@ -9,27 +9,31 @@ from time import time
 from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 
-from daemon.alerts import outbox
 from daemon.documents import Document, iso
 from daemon.planning import forecast_document, plan_file, proposal_document
-from daemon.service import messages
 from daemon.service.flagging import begun_of, current_plan
+from daemon.service.learning import foresight
 from daemon.service.learning.child import run_apart
 from daemon.service.site import Site
 from daemon.settings import Settings
 from daemon.store import Db, Store, queues, reading, state
 from daemon.store.loading import bearing_on, load_log
 from simulator.errors import InputError
-from simulator.live.underway import with_work_in_plant
+from simulator.live.underway import work_in_plant
 from simulator.log import Ints, Products
 from simulator.model import Model
-from simulator.plant.forecast import forecast
+from simulator.plant.mix import joined
 from simulator.plant.ordering.resequence import Freedom, resequence
+from simulator.plant.prospects import look_ahead
 from simulator.plant.scenario import Scenario
+from simulator.plant.underway import Underway
 from simulator.reading import Plan
 
 Result = TypeVar("Result")
+
+_LOOK_BACK_WINDOWS = 30  # to see how often a product that waits has been passed over
 
 
 class Forecaster:
@@ -38,23 +42,29 @@ class Forecaster:
         self._turn = threading.Lock()
         self._tried: tuple[list[object], int, float] = ([], 0, 0.0)  # on what basis, with which rows, when
 
-    def forecast(self, what_if: Scenario | None = None) -> Document:
-        """Forecast now. Unless it is a what-if, the result is kept, and its likely surges are announced."""
+    def forecast(self, what_if: Scenario | None = None, advice: bool | None = None) -> Document:
+        """Forecast now. Unless it is a what-if, the result is kept, and what it foresees is announced.
+
+        Unless `advice` says otherwise, remedies are tried only where there is no plan and no what-if.
+        """
         if what_if is not None:
-            return self._apart(partial(_forecast, what_if=what_if))
+            return self._apart(partial(_forecast, what_if=what_if, advice=bool(advice)))
         with reading(self._store.path) as db:
             self._tried = basis, *_ = _basis(db), state.get(db, "rows_taken"), self._site.now()
-        document = self._apart(partial(_forecast, what_if=Scenario()))
+        document = self._apart(partial(_forecast, what_if=Scenario(), advice=advice))
         with self._store.writing() as db:
             if state.get(db, "plan") == basis[0]:
-                state.put(db, "forecast", document)
-                _announce(self._site, db, document)
+                state.put(db, "forecast", document | {"products": None})  # pages and metrics need no list
+                state.put(db, "forecast_products", document["products"])
+                foresight.announce(self._site, db, document)
         return document
 
     def resequence(self, freedom: Freedom) -> Document:
         """Propose an order for what has not begun. It is kept, with its plan file, until the next plan."""
         with reading(self._store.path) as db:
             plan = state.get(db, "plan")
+            if _open_plan(self._site, db)[0] is None:
+                raise InputError("there is no plan yet; send one first")
         document, file = self._apart(partial(_resequence, freedom=freedom))
         with self._store.writing() as db:
             if state.get(db, "plan") == plan:
@@ -70,16 +80,9 @@ class Forecaster:
             due = _basis(db) != basis or (
                 moved_on and abs(self._site.now() - at) >= self._site.settings.forecast.every
             )
-            if not (due and all(_basis(db)) and self._site.knowledge(db).model) or self._turn.locked():
+            if not (due and self._site.knowledge(db).model) or self._turn.locked():
                 return
-            unbegun = len(_open_plan(self._site, db)[1])
-            tried = _basis(db), state.get(db, "rows_taken"), self._site.now()
-        if unbegun:
-            self.forecast()
-            return
-        with self._store.writing() as db:
-            state.put(db, "forecast", None)
-        self._tried = tried
+        self.forecast()
 
     def _apart(self, work: Callable[["_Situation"], Result]) -> Result:
         settings = self._site.settings
@@ -94,7 +97,7 @@ class Forecaster:
 @dataclass(frozen=True)
 class _Situation:
     model: Model
-    plan: Plan
+    plan: Plan | None
     unbegun: Ints  # positions in the plan
     products: Products  # those in the plant, and then the unbegun ones
     scenario: Scenario
@@ -104,13 +107,13 @@ def _basis(db: Db) -> list[object]:
     return [state.get(db, "plan"), state.get(db, "revision")]
 
 
-def _open_plan(site: Site, db: Db) -> tuple[Plan, Ints, Model]:
+def _open_plan(site: Site, db: Db) -> tuple[Plan | None, Ints, Model]:
+    """Return the current plan, the positions of its products that have not begun, and the model."""
     model = site.knowledge(db).model
-    if model is None and state.get(db, "plan"):
+    if model is None:
         raise InputError("nothing has been mined yet; send a log and mine first")
-    if model is None or (plan := current_plan(site, db, model)) is None:
-        raise InputError("there is no plan yet; send one first")
-    return plan, np.flatnonzero(~begun_of(site, db, plan)), model
+    plan = current_plan(site, db, model)
+    return plan, np.flatnonzero(~begun_of(site, db, plan)) if plan else np.empty(0, np.int64), model
 
 
 def _in_child(work: Callable[[_Situation], Result], path: Path, settings: Settings) -> Result:
@@ -120,47 +123,41 @@ def _in_child(work: Callable[[_Situation], Result], path: Path, settings: Settin
         clock, presumption = state.get(db, "clock"), site.presumption(db)
         window_s = max(profile.limit.window_s for profile in model.machines.values())
         past = {name: queues.load_queue(db, name, clock - window_s, clock) for name in model.machines}
-        loaded = load_log(db, bearing_on(clock - window_s, np.inf), site.read_options, model.learnt)
-    products, scenario = plan.products.take(unbegun), Scenario(start=clock)
+        (oldest,) = db.execute("SELECT min(+last) FROM products WHERE until > ?", (clock,)).fetchone()
+        since = min(clock - window_s, max(oldest or clock, clock - _LOOK_BACK_WINDOWS * window_s))
+        loaded = load_log(db, bearing_on(since, np.inf), site.read_options, model.learnt)
+    products, underway = Products(pd.Index([], dtype="str"), pd.DataFrame()), Underway()
     if loaded:
-        plant = presumption.apply(loaded.log, loaded.until)
-        products, underway = with_work_in_plant(products, loaded.log.products, plant, clock, past)
-        scenario = replace(scenario, underway=underway)
-    if not len(products):
-        raise InputError("every product of the plan has been made; send a new plan")
+        products, underway = work_in_plant(
+            presumption.apply(loaded.log, loaded.until), presumption, clock, past
+        )
+    scenario = Scenario(start=clock, underway=underway, usual_work=not len(unbegun))
+    products = joined(products, plan.products.take(unbegun)) if plan and len(unbegun) else products
     return work(_Situation(model, plan, unbegun, products, scenario))
 
 
-def _forecast(now: _Situation, what_if: Scenario) -> Document:
-    scenario = replace(what_if, start=now.scenario.start, underway=now.scenario.underway)
-    document = forecast_document(forecast(now.products, now.model, scenario), now.model.timezone)
-    return document | {
-        "underway": len(scenario.underway.product),
-        "made_at": iso(round(time()), now.model.timezone),
+def _forecast(now: _Situation, what_if: Scenario, advice: bool | None) -> Document:
+    usual = now.scenario.usual_work
+    scenario = replace(
+        now.scenario,
+        more_servers=what_if.more_servers,
+        fixed=what_if.fixed,
+        disruptions=what_if.disruptions or usual,
+    )
+    prospects = look_ahead(now.products, now.model, scenario, usual if advice is None else advice)
+    return forecast_document(prospects, now.model.timezone) | {
+        "made_at": iso(round(time()), now.model.timezone)
     }
 
 
 def _resequence(now: _Situation, freedom: Freedom) -> tuple[Document, bytes]:
-    if not len(now.unbegun):
+    if now.plan is None or not len(now.unbegun):
         raise InputError("every product of the plan has begun, so there is nothing left to put in order")
     proposal, ahead = (
         resequence(now.products, now.model, freedom, now.scenario),
-        len(now.scenario.underway.product),
+        len(now.products) - len(now.unbegun),
     )
     in_plan = replace(
         proposal, given=now.unbegun[proposal.given - ahead], order=now.unbegun[proposal.order - ahead]
     )
     return proposal_document(in_plan, now.plan.products, now.model.timezone), plan_file(now.plan, in_plan)
-
-
-def _announce(site: Site, db: Db, document: Document) -> None:
-    """Once for each machine and the batches behind its surge, and never from a model that fits badly."""
-    if (document["trust"] or {}).get("fit") == "poor" or not site.has_caught_up(db):
-        return
-    plan = state.get(db, "plan")["at"]
-    for machine in document["machines"]:
-        name = machine["machine"]
-        subjects = [f"forecast {name} {behind}" for behind in machine["batches"] or [plan]]
-        likely = machine["surge_probability"] >= site.settings.forecast.alert_from
-        if likely and site.watches(db, name) and not any(outbox.was_raised(db, one) for one in subjects):
-            site.announce(db, "surge.forecast", subjects[0], messages.surge_forecast(machine), "/plan")

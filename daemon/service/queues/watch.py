@@ -15,7 +15,8 @@ from daemon.store import Db, events, queues, state
 from daemon.store.events import Span
 from daemon.store.loading import Loaded, bearing_on, load_log, not_waiting
 from simulator.history import History
-from simulator.live.flows import LivePlant, Presumption
+from simulator.live.flows import LivePlant
+from simulator.live.presumption import Presumption
 from simulator.model.survey import survey_plant
 from simulator.units import DAY, HOUR, MINUTE
 
@@ -122,6 +123,8 @@ def _redo(site: Site, db: Db, presumption: Presumption, span: Span, late: bool) 
         if plant.has_estimates and not estimated:
             return _redo(site, db, presumption, span, late)
         queues.replace_hours(db, plant.flows, low, high)
+        if low <= (clock := state.get(db, "clock")) < high:
+            state.put(db, "unplaced", float(plant.unplaced.at(clock)))
         _give_up(db, loaded, plant, low, high)
     events.settle_machine_rows(db)
     return since, until

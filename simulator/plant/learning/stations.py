@@ -34,18 +34,21 @@ class _Work:
     odd_batches: Mishap
 
 
-def fit_station(machine: Machine, slowdowns: Sequence[Slowdown], recent: int) -> Fit:
-    """Measure the last `recent` visits, with the effect of the slowdowns and of breakdowns taken out."""
+def fit_station(machine: Machine, slowdowns: Sequence[Slowdown], recent: int, until: float = np.inf) -> Fit:
+    """Measure the last `recent` visits up to `until`, without the effect of slowdowns and breakdowns."""
     visits, runs = machine.visits, machine.runs
-    if not len(visits):
-        return Fit(Station(work_s=(0.0,)), visits.product, np.empty(0))
-    served, switches, load = _loads(machine, recent)
+    known = int(np.searchsorted(visits.start, until, "right"))
+    if not known:
+        return Fit(Station(work_s=(0.0,)), visits.product[:0], np.empty(0))
+    served, switches, load = _loads(machine, machine.workload.served[:known][-recent:])
     run, sizing = runs.of_visit[served], _sizing(machine)
     units = (
         visits.weight[served]
         if sizing is None or visits.quantity is None
         else sizing.units(visits.quantity[served])
     )
+    operations, of_operation = _operations(machine, served)
+    units = units * of_operation
     own = [one for one in slowdowns if one.machine == machine.name]
     overlap, factor, set_up_longer = _slowed(machine, own)
     work_s, pause_s, queued_s = _times(machine, served, switches)
@@ -74,6 +77,7 @@ def fit_station(machine: Machine, slowdowns: Sequence[Slowdown], recent: int) ->
         overlap=overlap,
         breakdowns=mishap_of(stop_s[stop_s > 0], len(served)),
         odd_batches=work.odd_batches,
+        operations=operations,
     )
     struck = (stop_s > 0) & ~switches  # a stop between batches may be a changeover that mining missed
     return Fit(station, visits.product[served[struck]], stop_s[struck])
@@ -88,6 +92,15 @@ def _sizing(machine: Machine) -> Sizing | None:
     return Sizing(1, 0, usual_time.quantity) if np.ptp(visits.weight) else None
 
 
+def _operations(machine: Machine, served: Ints) -> tuple[dict[str, float], Floats]:
+    """Return the factor on the work of each operation, and of each visit. On average it is 1."""
+    operation, factors = machine.visits.operation, machine.usual.operations
+    if operation is None or not factors:
+        return {}, np.ones(len(served))
+    own = np.array([*(factors.get(name, 1.0) for name in operation.categories), 1.0])[operation.codes[served]]
+    return {name: round(factor / float(own.mean()), 4) for name, factor in factors.items()}, own / own.mean()
+
+
 def _breakdowns(machine: Machine, served: Ints) -> tuple[Floats, Floats]:
     """Return each visit's stoppages: those within the job, and the others.
 
@@ -100,9 +113,9 @@ def _breakdowns(machine: Machine, served: Ints) -> tuple[Floats, Floats]:
     return in_job_s, down_s + paused_s * (np.mean(paused_s > 0) <= _RARE)
 
 
-def _loads(machine: Machine, recent: int) -> tuple[Ints, Mask, int]:
-    """Return the first visit of each recent load, whether the batch changes there, and a full load."""
-    visits, runs, served = machine.visits, machine.runs, machine.workload.served[-recent:]
+def _loads(machine: Machine, served: Ints) -> tuple[Ints, Mask, int]:
+    """Return the first visit of each load, whether the batch changes there, and a full load."""
+    visits, runs = machine.visits, machine.runs
     leads = np.r_[True, (np.diff(visits.start[served]) != 0) | (np.diff(visits.end[served]) != 0)]
     switches = np.diff(runs.batch[runs.of_visit[served]], prepend=-1) != 0
     full = np.quantile(np.bincount(np.cumsum(leads))[1:], 0.9) if machine.workload.load >= _LOADS_FROM else 1
@@ -114,12 +127,13 @@ def _times(machine: Machine, served: Ints, switches: Mask) -> tuple[Floats, Floa
     visits, runs, run = machine.visits, machine.runs, machine.runs.of_visit[served]
     workload, between = machine.workload, machine.calendar.between
     work_s = np.where(workload.timed[served], machine.run_s[served], np.nan)
-    arrival, start = visits.arrival[served], visits.start[served]
+    arrival, start = machine.ready[served], visits.start[served]
     gaps, free_at = workload.gaps, visits.start.copy()
     ahead = gaps[gaps.end == np.append(visits.start, np.nan)[gaps.visit]]
     free_at[ahead.visit] = ahead.begin
     its_turn = np.maximum(free_at[served], arrival)
     pause_s = between(its_turn, start) + workload.setup_s[served]
+    pause_s -= machine.stops.blocked_pauses.by_visit(len(visits))[served]
     if visits.estimated_start.any():  # an estimated start hides the set-up in the first piece's time
         hides = switches & (runs.visits[run] > 1)
         pause_s += hides * np.nan_to_num(work_s - runs.work_s[run] * visits.weight[served])

@@ -1,14 +1,19 @@
 """Learning a whole plant's timing: each machine, and the pace at which work is released."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from simulator.accounts.machine import Machine
 from simulator.history import History
 from simulator.log import Floats, Mask
 from simulator.mining.findings import Slowdown
-from simulator.model.plant import Pace, Timing, mishap_of, spread_of
+from simulator.model.plant import Pace, Station, Timing, mishap_of, spread_of
+from simulator.plant.learning.approaches import with_approach
+from simulator.plant.learning.rules import learn_rule
 from simulator.plant.learning.stations import fit_station
+from simulator.plant.mix import learn_mix
 from simulator.routing.routes import Routes
 from simulator.units import HOUR
 
@@ -18,32 +23,64 @@ _RELEASES = 60_000
 _SHORTEST_STRETCH = 30
 
 
-def learn_timing(history: History, routes: Routes, slowdowns: Sequence[Slowdown]) -> Timing:
-    """`slowdowns` are all that held at any time, so that none passes for usual work."""
+def learn_timing(
+    history: History, routes: Routes, slowdowns: Sequence[Slowdown], until: float = np.inf
+) -> Timing:
+    """Learn from the visits that began by `until`.
+
+    `slowdowns` are all that held at any time, so that none passes for usual work.
+    """
     recent = max(_VISITS // len(history.machines), _FEWEST_VISITS)
-    stations = {name: fit_station(one, slowdowns, recent).station for name, one in history.machines.items()}
-    entries = [history.machines[name].visits for name in _entries(routes)]
+    stations = {
+        name: _station(one, history, slowdowns, recent, until) for name, one in history.machines.items()
+    }
+    entries = [history.machines[name].visits for name in routes.entries]
     quantities = np.concatenate([np.empty(0), *(visits.weight[-recent:] for visits in entries)])
+    release = release_times(history, routes)
+    release[release > until] = np.inf
     return Timing(
-        pace=_pace(history, release_times(history, routes)),
+        pace=_pace(history, release),
         stations=stations,
         quantity=float(np.median(quantities)) if len(quantities) else 1.0,
         sized_by=None if history.counts_pieces else history.products.sized_by,
         sees_first_queue=not any(visits.first[-recent:].any() for visits in entries),
+        mix=learn_mix(history, release, _telling(history, routes, stations, slowdowns)),
     )
 
 
 def release_times(history: History, routes: Routes) -> Floats:
-    """Return when each product first came to a machine at which ways begin, or infinity."""
+    """Return when each product came to the plant, if that was at a machine at which ways begin; else inf."""
     release = np.full(len(history.products), np.inf)
-    for name in _entries(routes):
-        visits = history.machines[name].visits
-        np.minimum.at(release, visits.product, visits.arrival)
+    for visits in (history.machines[name].visits for name in routes.entries):
+        begins = visits.previous < 0
+        release[visits.product[begins]] = visits.arrival[begins]
     return release
 
 
-def _entries(routes: Routes) -> list[str]:
-    return sorted({name for way in routes.first for name in way.to})
+def _station(
+    machine: Machine, history: History, slowdowns: Sequence[Slowdown], recent: int, until: float
+) -> Station:
+    station = replace(fit_station(machine, slowdowns, recent, until).station, hours=machine.hours.week)
+    known = int(np.searchsorted(machine.visits.start, until, "right"))
+    rows = np.arange(max(known - recent, 0), known)
+    if not len(rows):
+        return station
+    station = replace(station, rule=learn_rule(machine, history.products, rows))
+    return with_approach(station, machine, history, rows, until)
+
+
+def _telling(
+    history: History, routes: Routes, stations: dict[str, Station], slowdowns: Sequence[Slowdown]
+) -> set[str | None]:
+    """Return the attributes that make a difference to the plant model."""
+    conditions = [
+        *(one for way in routes.first for one in way.conditions),
+        *(one for slowdown in slowdowns for one in (*slowdown.conditions, *(slowdown.after or ()))),
+        *(one for station in stations.values() for way in station.transfers for one in way.conditions),
+        *(station.rule.first for station in stations.values() if station.rule.first),
+    ]
+    same = (station.rule.attribute for station in stations.values())
+    return {*routes.deciding, *(one.attribute for one in conditions), *same, history.products.sized_by}
 
 
 def _pace(history: History, release: Floats) -> Pace:

@@ -1,5 +1,6 @@
 """How far to trust a plant model: recent days replayed through it, beside what really happened."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,15 +9,23 @@ import pandas as pd
 from simulator.flow.queues import Queue
 from simulator.history import History
 from simulator.log import Floats, Ints
+from simulator.mining.findings import Slowdown
 from simulator.model.plant import Plant
+from simulator.model.survey import Survey
 from simulator.model.validation import Validation
 from simulator.plant.draws import Draws, draw_times
-from simulator.plant.engine import Trace, simulate
+from simulator.plant.engine import simulate
+from simulator.plant.learning.finishes import check_finishes
 from simulator.plant.learning.stations import fit_station
-from simulator.plant.learning.timing import release_times
-from simulator.plant.orders import Orders, Underway
+from simulator.plant.learning.timing import learn_timing, release_times
+from simulator.plant.orders import Orders
+from simulator.plant.trace import Trace
+from simulator.plant.underway import as_planned, underway_at
+from simulator.routing.learning import learn_routes
 from simulator.surges.profiles import usual
 from simulator.units import DAY
+
+LEARNT_FROM = 0.6  # of the log at least
 
 _USUAL_SPAN_S = 28 * DAY
 _VISITS = 100_000  # in the replayed span
@@ -25,19 +34,32 @@ _FEWEST_PRODUCTS, _ENOUGH_PRODUCTS = 10, 100
 _LEAST_LEVEL = 5  # in a plant that hardly queues, being off by one is no large error
 
 
-def validate_plant(history: History, plant: Plant) -> Validation | None:
-    """Start from the queues as they stood, with releases and breakdowns as they were.
+def validate_model(history: History, survey: Survey, slowdowns: Sequence[Slowdown]) -> Validation | None:
+    """Learn a plant from the earlier days, and check it on the last ones.
 
-    Return None if too few products were released to judge by.
+    Pools, hours, usual times and slowdowns are those of the whole log. Return None if too few products were
+    released to judge by.
     """
-    release = release_times(history, plant.routes)
+    release = release_times(history, survey.routes)
     if np.isfinite(release).sum() < _FEWEST_PRODUCTS:
         return None
-    begin, end = _span(history, np.sort(release[np.isfinite(release)]))
-    orders, chosen = _replayed(history, plant, release, begin)
+    since = _held_out_from(history, np.sort(release[np.isfinite(release)]))
+    routes = learn_routes(history, since)
+    plant = Plant(survey.shifts, routes, learn_timing(history, routes, slowdowns, since), tuple(slowdowns))
+    return replace(
+        validate_plant(history, plant, since), finish=check_finishes(history, survey, plant, since)
+    )
+
+
+def validate_plant(history: History, plant: Plant, since: float) -> Validation:
+    """Start from the queues as they stood, with releases and breakdowns as they were."""
+    release = release_times(history, plant.routes)
+    orders, chosen = _replayed(history, plant, release, since)
     stop_s = _breakdowns(history, plant, chosen)
-    traces = [simulate(orders, _struck(draw_times(orders, seed), stop_s)) for seed in range(_REPLICATIONS)]
-    real, said = _daily_peaks(history, [trace.queues(orders) for trace in traces], begin, end)
+    draws = (_struck(draw_times(orders, seed), stop_s) for seed in range(_REPLICATIONS))
+    traces = [simulate(orders, one, until=history.last) for one in draws]
+    end = max(float(release[np.isfinite(release)].max(initial=since)), since + 1)
+    real, said = _daily_peaks(history, [trace.queues(orders) for trace in traces], since, end)
     errors, level = np.median(np.abs(said - real), axis=1), np.median(real, axis=1)
     return Validation(
         days=real.shape[1],
@@ -48,25 +70,22 @@ def validate_plant(history: History, plant: Plant) -> Validation | None:
     )
 
 
-def _span(history: History, releases: Floats) -> tuple[float, float]:
+def _held_out_from(history: History, releases: Floats) -> float:
     """Take four weeks of releases; more in a slow plant, and less in one that would take long to replay."""
     visits = len(history.visits)
     enough, most = releases[-_ENOUGH_PRODUCTS:][0], releases[-(1 + _VISITS * len(releases) // visits) :][0]
-    return float(max(min(releases[-1] - _USUAL_SPAN_S, enough), most)), float(releases[-1])
+    learnt = history.first + LEARNT_FROM * (releases[-1] - history.first)
+    return float(max(min(releases[-1] - _USUAL_SPAN_S, enough), most, learnt))
 
 
 def _replayed(history: History, plant: Plant, release: Floats, begin: float) -> tuple[Orders, Ints]:
     """Return the work from `begin` on, and the positions of its products in the history."""
-    standing = _standing(history, begin)
-    released = np.setdiff1d(np.flatnonzero((release >= begin) & (release < np.inf)), standing.product)
-    chosen = np.r_[standing.product, released]
-    products = replace(
-        history.products.take(chosen),
-        batch=pd.Categorical(history.batches.of_product[chosen].astype(object)),
-        quantity=_quantities(history)[chosen],
-        release=np.minimum(release[chosen], history.last),
-    )
-    return Orders(plant, products, begin, replace(standing, product=np.arange(len(standing.product)))), chosen
+    visits = history.visits
+    there = np.flatnonzero((visits.arrival < begin) & ~(visits.end <= begin) & ~np.isnan(visits.start))
+    standing, underway = underway_at(history, plant.routes, begin, there)
+    chosen = np.r_[standing, np.setdiff1d(np.flatnonzero((release >= begin) & (release < np.inf)), standing)]
+    products = replace(as_planned(history, chosen), release=np.minimum(release[chosen], history.last))
+    return Orders(plant, products, begin, underway), chosen
 
 
 def _daily_peaks(
@@ -81,15 +100,6 @@ def _daily_peaks(
     return peaks[0], np.median(peaks[1:], axis=0)
 
 
-def _standing(history: History, now: float) -> Underway:
-    """A product that is at two machines at once is taken to be at one of them."""
-    visits = history.visits
-    here = visits[(visits.arrival < now) & ~(visits.end <= now) & ~np.isnan(visits.start)]
-    here = here[np.unique(here.product, return_index=True)[1]]
-    where = [history.pools.names[pool] for pool in here.pool]
-    return Underway(here.product, where, here.arrival, np.where(here.start < now, here.start, np.nan))
-
-
 def _breakdowns(history: History, plant: Plant, chosen: Ints) -> "pd.Series[float]":
     """Return the time lost to breakdowns, by machine and replayed product."""
     fits = [fit_station(machine, plant.slowdowns, _VISITS) for machine in history.machines.values()]
@@ -101,12 +111,6 @@ def _struck(draws: Draws, stop_s: "pd.Series[float]") -> Draws:
     visits = pd.MultiIndex.from_arrays([draws.machine, draws.product])
     lost_s = stop_s.reindex(visits, fill_value=0).to_numpy() * ~visits.duplicated()
     return replace(draws, pause_s=draws.pause_s + lost_s)
-
-
-def _quantities(history: History) -> Floats:
-    quantity = np.full(len(history.products), np.nan)
-    quantity[history.visits.product] = history.visits.weight
-    return quantity
 
 
 def _lead_time_error(history: History, orders: Orders, chosen: Ints, traces: list[Trace]) -> float:

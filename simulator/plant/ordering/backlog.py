@@ -15,6 +15,7 @@ from simulator.model import Model
 from simulator.model.plant import Station
 from simulator.plant.draws import draw_gaps, releases
 from simulator.plant.orders import Orders
+from simulator.routing.progress import no_progress
 
 _SAFE = 0.45  # of the backlog that makes a surge: room for chance and for bursts from upstream
 _SURGE_WEIGHT = 30.0
@@ -48,7 +49,7 @@ class Bounds(NamedTuple):
 
 def draw_up(orders: Orders, model: Model) -> Ledger:
     planned, plant = orders.planned, orders.plant
-    chances = plant.routes.visit_chances(orders.products.attributes.iloc[planned]).to_numpy().T
+    chances = orders.walker.visits()[0].to_numpy()[planned].T
     usual_s = np.array(
         [_piece_s(one) * cost.units[planned] for one, cost in zip(plant.stations, orders.costs, strict=True)]
     )
@@ -62,7 +63,7 @@ def draw_up(orders: Orders, model: Model) -> Ledger:
     change_s = np.zeros((len(rows), *[max((len(table) for _, table in changes), default=0)] * 2))
     for padded, (_, table) in zip(change_s, changes, strict=True):
         padded[: len(table), : len(table)] = table
-    standing = orders.standing_at[:, None] == rows
+    standing = np.append(plant.routes.machine_of, -1)[orders.standing_at, None] == rows
     thresholds = np.array([model.machines[plant.machines[row]].limit.threshold for row in rows])
     span_s = max(slot_s[-1] - slot_s[0], 1)
     return Ledger(
@@ -72,7 +73,7 @@ def draw_up(orders: Orders, model: Model) -> Ledger:
         visits=_running(chances[rows]),
         kind=np.array([kind for kind, _ in changes], np.int64).reshape(len(rows), len(planned)),
         change_s=change_s,
-        standing_s=orders.quantity[orders.underway.product]
+        standing_s=(orders.quantity[orders.underway.product] * orders.underway.chances)
         @ standing
         * [_piece_s(plant.stations[k]) for k in rows],
         rate=chances[rows].sum(axis=1) / span_s,
@@ -156,8 +157,10 @@ def _slots(orders: Orders, usual_s: Floats) -> Floats:
     slot_s = np.sort(
         releases(orders, np.mean([draw_gaps(pace, batch, rng, False) for _ in range(20)], axis=0))
     )
-    taken, shares = orders.forks[-1]
-    entry_s = (shares[taken[planned], :-1].T * usual_s).mean(axis=1).max()
+    routes, outside = orders.plant.routes, np.full(len(planned), orders.walker.outside)
+    place, step, share = orders.walker.next_steps(planned, outside, no_progress(len(planned), len(usual_s)))
+    machine = routes.machine_of[step]
+    entry_s = np.bincount(machine, share * usual_s[machine, place]).max(initial=0) / len(planned)
     steady_s = entry_s * np.arange(len(planned))
     slot_s = np.maximum.accumulate(slot_s - steady_s) + steady_s
     return np.append(slot_s, slot_s[-1] + (slot_s[-1] - slot_s[0]) / max(len(planned) - 1, 1))

@@ -26,6 +26,7 @@ _BREAK_COST = 0.0015  # of the given order's waiting, so that a move must be wor
 _DAY_BATCHES = 150  # in a plan with more, and of several days, only a day's waiting counts for that
 _LATE_WEIGHT, _PROMISE_WEIGHT = 100.0, 100_000.0  # seconds of waiting that a second's lateness is worth
 _LEAST_GAIN = 0.1
+_SHUFFLES, _SHUFFLED = 4, 12  # random orders, and the replications of each
 _LATE_CHANCE = 0.1  # a batch's chance of being late may rise by no more
 
 
@@ -63,6 +64,7 @@ class Proposal:
     replications: int
     trust: Validation | None
     notes: tuple[str, ...]
+    order_matters: bool  # otherwise even a random order of release waits about as long
 
 
 class _Scores(NamedTuple):
@@ -97,7 +99,19 @@ def resequence(
         replications=len(replications),
         trust=model.trust,
         notes=caveats(plan, model),
+        order_matters=bool(better) or _order_matters(orders, replications[:_SHUFFLED], model, given),
     )
+
+
+def _order_matters(orders: Orders, replications: list[Draws], model: Model, given: _Scores) -> bool:
+    """Say whether releasing the batches in any other order changes the waiting by much."""
+    rng, batch = np.random.default_rng(0), orders.batches.of_product[orders.planned]
+    shuffles = (
+        np.argsort(rng.permutation(len(orders.batches))[batch], kind="stable") for _ in range(_SHUFFLES)
+    )
+    waits_s = [_scores(orders, replications, model, orders.planned[one]).wait_s.mean() for one in shuffles]
+    own_s = given.wait_s[: len(replications)].mean()
+    return bool(np.abs(np.array(waits_s) - own_s).max() > _LEAST_GAIN * own_s)
 
 
 def _better(
@@ -159,7 +173,7 @@ def _bounds(orders: Orders, ledger: Ledger, freedom: Freedom, was_late: Floats, 
 def _deadlines(orders: Orders) -> Floats:
     """Return each due time less the product's own work, with as much again to spare."""
     draws = draw_times(orders, 0)
-    own_s = np.bincount(draws.product, draws.work_s + draws.transport_s, len(orders.products))
+    own_s = np.bincount(draws.product, draws.work_s + draws.transport_s + draws.away_s, len(orders.products))
     return np.nan_to_num(orders.working(orders.due) - 2 * own_s, nan=np.inf)[orders.planned]
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from daemon.demo import running_demo
+from daemon.demo.doors import running_demo
 from simulator.plant.doors import as_table, door_products
 
 SLOWLY = 90_000  # ms, for what starts a process
@@ -13,14 +13,14 @@ SLOWLY = 90_000  # ms, for what starts a process
 @pytest.fixture(scope="module")
 def demo():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("daemon.demo.PORT", 0)
+        patch.setattr("daemon.demo.stage.PORT", 0)
         with running_demo(lambda text, style: None) as story:
             story.result = story.play()
             yield story
 
 
 def test_a_jam_leads_to_its_machine_and_a_surge_to_its_products(demo, visit):
-    worst = max(demo.result["machines"], key=lambda machine: machine["queue"])
+    worst = max(demo.result["machines"], key=lambda machine: machine["queue"] or 0)
     tab = visit(demo.url)
     expect(tab.locator("h1")).to_contain_text("Jam")
     expect(tab.locator(".heading .badge")).to_have_text("Live")

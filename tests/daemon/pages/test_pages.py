@@ -13,6 +13,7 @@ from daemon.store import state
 from daemon.web.sessions import cookie_name, new_session
 from simulator.plant.doors import as_table, door_products
 from simulator.plant.forecast import forecast
+from simulator.plant.prospects import Prospects
 
 TOKEN = "0123456789abcdef"
 HTML = {"accept": "text/html"}
@@ -153,7 +154,7 @@ def test_a_forecast_from_a_model_that_fits_badly_raises_no_alarm(make_rig, doors
     rig, products = make_rig(), door_products(60)
     products.attributes["width_mm"] = 1235.0
     rig.post("plan", as_table(products))
-    document = forecast_document(forecast(products, doors_analysis.model), "UTC")
+    document = forecast_document(Prospects(forecast(products, doors_analysis.model)), "UTC")
     for fit, warned in (("good", False), ("poor", True)):
         with rig.service.store.writing() as db:
             rig.service.site.learn(db, doors_analysis.model)

@@ -117,8 +117,9 @@ def test_old_products_that_the_log_lacks_are_not_taken_for_coming_ones(loaded, d
 def test_the_plan_is_forecast_from_the_queues_as_they_stand(loaded, door_tables, monkeypatch):
     monkeypatch.setattr("daemon.service.learning.forecasting.run_apart", lambda work, *_: work())
     rig, (rows, products) = loaded, door_tables
-    assert "no plan" in rig.client.post("/api/v1/forecast").json()["error"]
+    assert "mine first" in rig.client.post("/api/v1/forecast").json()["error"]
     rig.mine()
+    assert "no plan" in rig.client.post("/api/v1/resequence").json()["error"]
     today = products[products["product"].isin(rows["product"][rows["start"] >= LIVE])][:60]
     sawn = rows[rows["product"].isin(today["product"][:40]) & (rows["machine"] == "cutting")]
     rig.post("plan", pd.concat([today, batch("SLOW", size=40)]))

@@ -106,7 +106,7 @@ def test_next_machine_is_believed_and_a_product_is_dropped_after_the_set_time(ma
         "events", head + "".join(f"D{i},saw,2026-03-02 08:0{i},2026-03-02 08:0{i},oven\n" for i in (1, 2, 3))
     )
     rig.post("events", head + "D4,saw,2026-03-02 08:04,2026-03-02 08:05,stock\n")
-    assert {one["machine"]: one["queue"] for one in rig.get("machines")} == {"oven": 3, "saw": 0}
+    assert {one["machine"]: one["queue"] for one in rig.get("machines")} == {"oven": 3, "saw": None}
     rig.post("events", head + "D5,saw,2026-03-02 10:02,2026-03-02 10:02:30,stock\n")
     assert rig.machine("oven")["queue"] == 1
 

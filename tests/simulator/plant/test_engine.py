@@ -11,7 +11,8 @@ from simulator.mining.findings import Slowdown
 from simulator.model.plant import Mishap, Station, spread_of
 from simulator.plant.draws import draw_times
 from simulator.plant.engine import simulate
-from simulator.plant.orders import Orders, Underway
+from simulator.plant.orders import Orders
+from simulator.plant.underway import Underway
 
 BLACK, WHITE = (Condition("colour", ("black",)),), (Condition("colour", ("white",)),)
 

@@ -8,8 +8,8 @@ from simulator.errors import InputError
 from simulator.flow.queues import Queue
 from simulator.plant.doors import TAKT_S, door_plant, door_products
 from simulator.plant.forecast import forecast
-from simulator.plant.orders import Underway
 from simulator.plant.scenario import Scenario
+from simulator.plant.underway import Underway
 
 MONDAY = pd.Timestamp("2026-04-06 07:00", tz="UTC").timestamp()
 

@@ -19,7 +19,7 @@ from simulator.plant.learning.timing import learn_timing
 from simulator.plant.learning.validation import validate_plant
 from simulator.plant.orders import Orders
 from simulator.reading import read_log
-from simulator.routing.routes import learn_routes
+from simulator.routing.learning import learn_routes
 
 QUICK = Station(work_s=(1,))
 
@@ -102,8 +102,8 @@ def test_the_plant_is_saved_with_the_model(model):
 def test_the_true_plant_earns_trust_and_a_wrong_one_does_not():
     history = History(door_log(5, seed=2))
     plant = replace(door_plant(), routes=learn_routes(history))
-    assert validate_plant(history, plant).fit == "good"
-    assert validate_plant(history, replace(plant, slowdowns=())).fit == "poor"
+    assert validate_plant(history, plant, history.first).fit == "good"
+    assert validate_plant(history, replace(plant, slowdowns=()), history.first).fit == "poor"
 
 
 def test_a_log_of_a_few_rows_gives_a_model_that_is_not_checked(log_of):

@@ -12,8 +12,8 @@ from simulator.plant.ordering.backlog import Bounds, costs, draw_up
 from simulator.plant.ordering.changes import changes_between
 from simulator.plant.ordering.resequence import Freedom, resequence
 from simulator.plant.ordering.search import rate, runs_of
-from simulator.plant.orders import Underway
 from simulator.plant.scenario import Scenario
+from simulator.plant.underway import Underway
 
 MONDAY = pd.Timestamp("2026-04-06 07:00", tz="UTC").timestamp()
 PLACES = np.arange(240)

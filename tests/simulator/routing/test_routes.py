@@ -7,7 +7,10 @@ from pydantic import TypeAdapter
 
 from simulator.history import History
 from simulator.log import Log, Products
-from simulator.routing.routes import Routes, Way, learn_routes
+from simulator.routing.learning import learn_routes
+from simulator.routing.progress import no_progress
+from simulator.routing.routes import Routes, Way
+from simulator.routing.walks import Walker
 
 
 def table(**columns):
@@ -29,6 +32,19 @@ def log_of(attributes, ways, batch=None, gap_s=60):
     return Log(products, machines, product, machine, start, start + 10)
 
 
+def chances_of(routes, attributes):
+    return Walker(routes, attributes).visits()[0]
+
+
+def next_shares(routes, machine, attributes):
+    """A row a product, and a column a machine."""
+    count, shares = len(attributes), np.zeros((len(attributes), len(routes.machines)))
+    at, begun = np.full(count, routes.steps.index(machine)), no_progress(count, len(routes.machines))
+    place, step, share = Walker(routes, attributes).next_steps(np.arange(count), at, begun)
+    shares[place, step] = share
+    return shares
+
+
 def routes_of(*args, **options):
     return learn_routes(History(log_of(*args, **options)))
 
@@ -46,21 +62,20 @@ def door_routes():
 
 
 def test_values_and_ranges_decide_the_way(door_routes):
-    chances = door_routes.visit_chances(table(surface=["laminate", "foil"], height=[2000, 2900]))
+    chances = chances_of(door_routes, table(surface=["laminate", "foil"], height=[2000, 2900]))
     assert chances.to_dict("list") == {"big saw": [0, 1], "paint": [0, 1], "press": [1, 1], "saw": [1, 0]}
 
 
 def test_blank_unseen_and_absent_values_fall_back_on_all_products(door_routes):
     paint = door_routes.machines.index("paint")
     for attributes in (table(surface=["glass", None]), table(lock=["a"])):
-        shares = door_routes.next_shares("press", attributes)
+        shares = next_shares(door_routes, "press", attributes)
         assert shares[:, paint] == pytest.approx(0.5, abs=0.07)
-        assert shares.sum(axis=1) == pytest.approx(1)
+        assert shares.sum(axis=1) == pytest.approx(shares[:, paint])
 
 
-def test_products_leave_after_the_last_machine_and_after_an_unknown_one(door_routes):
-    for machine in ("paint", "laser"):
-        assert door_routes.next_shares(machine, table(surface=["foil"])).tolist() == [[0, 0, 0, 0, 1]]
+def test_products_leave_after_the_last_machine(door_routes):
+    assert not next_shares(door_routes, "paint", table(surface=["foil"])).any()
 
 
 def test_routes_survive_json(door_routes):
@@ -73,7 +88,7 @@ def test_in_a_job_shop_the_part_decides():
     ways = [[f"M{m}" for m in rng.permutation(8)[:4]] for _ in range(20)]
     part = rng.integers(0, 20, 600)
     routes = routes_of(table(part=[f"P{p}" for p in part]), [ways[p] for p in part])
-    chances = routes.visit_chances(table(part=[f"P{p}" for p in range(20)]))
+    chances = chances_of(routes, table(part=[f"P{p}" for p in range(20)]))
     assert [set(row.index[row > 0.9]) for _, row in chances.iterrows()] == [set(way) for way in ways]
 
 
@@ -98,13 +113,13 @@ def test_single_pieces_sent_to_rework_do_not_take_their_batch_along():
 def test_products_under_way_at_either_end_of_the_log_teach_nothing():
     log = log_of(table(lock=["a"] * 400), [["saw", "press", "paint"]] * 400, gap_s=1800)
     routes = learn_routes(History(log.take((log.start > 5000) & (log.start < 22000))))
-    assert routes.visit_chances(table(lock=["a"])).to_numpy().tolist() == [[1, 1, 1]]
+    assert chances_of(routes, table(lock=["a"])).to_numpy().tolist() == [[1, 1, 1]]
 
 
 def test_a_loop_counts_as_one_visit():
     after = {"test": (Way((), {"repair": 0.25}),), "repair": (Way((), {"test": 1}),)}
     routes = Routes(("test", "repair"), (Way((), {"test": 1}),), after)
-    assert routes.visit_chances(table(lock=["a"])).to_numpy().tolist() == [[1, 0.25]]
+    assert chances_of(routes, table(lock=["a"])).iloc[0].tolist() == [1, pytest.approx(0.25, abs=0.05)]
 
 
 def test_one_huge_batch_of_products_that_each_go_their_own_way_gives_true_shares():
