@@ -2,8 +2,8 @@
 
     python benchmarks/live_shop.py [--seeds N] [LOG]...
 
-The service mines the first 60% of a log, and then gets the other rows each half hour, once they have ended. The
-true surges are those of the whole log, under the same thresholds. Without a log, valve shops are simulated.
+The service mines the first 60% of a log, and then gets the other rows each half hour, once they have ended.
+The true surges are those of the whole log, under the same thresholds. Without a log, valve shops are used.
 """
 
 import argparse
@@ -56,7 +56,8 @@ def tally(rows: pd.DataFrame) -> dict[str, int]:
         own = said[(said["machine"] == surge.machine) & during & ~said.index.isin(matched)][:1]
         matched |= set(own.index)
         told += len(own)
-        on_time += int(((own["start"] - surge.start).abs() <= slack_s).sum())
+        prompt = own["known"] <= surge.start + slack_s + 1800
+        on_time += int((prompt & ((own["start"] - surge.start).abs() <= slack_s)).sum())
     return {"surges": len(real), "announced": told, "on time": on_time, "false": len(said) - told}
 
 

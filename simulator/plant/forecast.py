@@ -121,7 +121,7 @@ def forecast(plan: Products, model: Model, scenario: Scenario | None = None) -> 
         ),
         replications=len(outcomes),
         trust=model.trust,
-        notes=(*caveats(plan.take(orders.planned), model), *_finish_notes(model, orders)),
+        notes=(*caveats(plan.take(orders.planned), model), *_finish_notes(model, orders, method)),
     )
 
 
@@ -138,23 +138,24 @@ def _finishes(
             [simulate(orders, one).finish(len(orders.products))[: orders.real] for one in replications]
         )
     check = model.trust and model.trust.finish
-    method, correction = (check.method, check.correction) if check else (USUAL_METHOD, Correction())
+    unchecked: Method = "past stays" if model.trust and model.trust.fit == "poor" else USUAL_METHOD
+    method, correction = (check.method, check.correction) if check else (unchecked, Correction())
     left_s = time_left(orders, simulated, scenario.seed, len(outcomes))[method]
     return method, corrected_finishes(orders, left_s, correction)
 
 
-def _finish_notes(model: Model, orders: Orders) -> Iterator[str]:
+def _finish_notes(model: Model, orders: Orders, method: Method) -> Iterator[str]:
     """Say what gave the finish times of a plant at work, and how it has done."""
     if not len(orders.underway.product):
         return
-    if not (check := model.trust and model.trust.finish):
-        yield "Too few products were done lately to check finish times, so their ranges may be too narrow."
-        return
-    yield (
-        f"Finish times come from {_METHODS[check.method]}. Tried on {counted(check.products, 'product')} "
-        f"of days that it was not learnt from, that was off by {duration(check.error_s)} on average, and "
-        f"{check.within:.0%} were within their range. The ranges here allow for those errors."
-    )
+    tried = "Too few products were done lately to check them, so their ranges may be too narrow."
+    if check := model.trust and model.trust.finish:
+        tried = (
+            f"Tried on {counted(check.products, 'product')} of days that it was not learnt from, that was "
+            f"off by {duration(check.error_s)} on average, and {check.within:.0%} were within their range. "
+            "The ranges here allow for those errors."
+        )
+    yield f"Finish times come from {_METHODS[method]}. {tried}"
 
 
 def _late_batches(orders: Orders, finish: Floats, names: list[str]) -> dict[str, float]:

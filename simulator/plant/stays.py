@@ -6,6 +6,7 @@ log does not hold, such as an order that is put aside until it is wanted.
 
 import numpy as np
 
+from simulator.flow.journeys import grouped
 from simulator.log import Floats
 from simulator.plant.draws import Seed, draw_gaps, draw_journeys, releases
 from simulator.plant.orders import Orders
@@ -25,7 +26,7 @@ def finishes_by_stays(orders: Orders, seed: Seed, replications: int) -> Floats:
         stood_s[number, underway.product[one.standing]] = np.maximum(age_s[one.standing], 0)
         begun_s[number, orders.planned] = releases(orders, draw_gaps(plant.timing.pace, batch, rng, False))
     left_s = stood_s.ravel()[cell] * (np.diff(cell, prepend=-1) != 0)
-    for number, station in enumerate(plant.stations):
-        here = machine == number
+    order, bounds = grouped(machine, len(plant.stations))
+    for station, here in zip(plant.stations, np.split(order, bounds[1:-1]), strict=True):
         left_s[here] = station.stay.draw(rng, left_s[here]) if station.stay else 0
     return begun_s + np.bincount(cell, left_s, begun_s.size).reshape(begun_s.shape)

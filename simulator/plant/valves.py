@@ -74,7 +74,7 @@ def valve_rows(
     rng, count = np.random.default_rng(seed), weeks * 5 * ORDERS_A_DAY
     orders = Orders(plant, _valve_orders(count, rng), begin)
     draws = draw_times(orders, seed, disruptions=True)
-    due = (orders.clock(draws.release) // DAY + rng.integers(4, 15, count)) * DAY
+    due = (orders.clock(draws.release) // DAY + rng.integers(1, 10, count)) * DAY
     orders = replace(orders, products=replace(orders.products, due=due))
     trace, parts = simulate(orders, draws), []
     for number, name in enumerate(plant.machines):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rulemine.compiled import kernel
-from rulemine.conditions import Condition, matches
+from rulemine.conditions import Condition
 from simulator.log import Floats, Ints, Mask
 from simulator.routing.progress import no_progress
 from simulator.routing.routes import MOST_PASSES, Routes, Way
@@ -46,8 +46,12 @@ class Walker:
     def __init__(self, routes: Routes, attributes: pd.DataFrame) -> None:
         self._routes, self._index = routes, attributes.index
         table, conditions = _without_products(routes)
-        fits = np.array([matches(attributes, one) for one in conditions], bool)
-        self._table = table._replace(fits=fits.reshape(len(conditions), len(attributes)))
+        met = {one: one.matches(attributes) for one in set().union(*conditions)}
+        fits = np.ones((len(conditions), len(attributes)), bool)
+        for row, own in zip(fits, conditions, strict=True):
+            for condition in own:
+                row &= met[condition]
+        self._table = table._replace(fits=fits)
         self.outside = len(routes.steps)  # the step of a product that has not begun
 
     def next_steps(self, product: Ints, step: Ints, progress: Ints) -> tuple[Ints, Ints, Floats]:

@@ -23,12 +23,13 @@ from simulator.routing.wip import PATIENCE_GAPS, Wip, last_visits, locate
 MOMENTS = 8
 FEWEST_PRODUCTS = 20  # that were done after one of those
 HALF_TRUSTED = 100  # products: a correction that rests on so many is applied by half
-PREFERRED = 1.15  # times another's error the usual method may have, since a few days can mislead
+# Factors on each method's error. A few calm days flatter the simulation alone, whose ranges are narrowest.
+HANDICAPS: dict[Method, float] = {USUAL_METHOD: 1, "past stays": 1.15, "simulation": 1.5}
 
-_VISITS = 100_000  # simulated in all
+_VISITS, _MOST_AT_ONCE = 100_000, 10_000  # simulated in all, and in one replication
 _REPLICATIONS, _FEWEST_REPLICATIONS, _STAYS = 15, 6, 20
 _LEVELS = np.array(LEVELS)[:, None]
-_BIASES, _SPREADS = 2 ** np.linspace(-1, 1, 13), 2 ** np.linspace(-0.5, 1.5, 13)
+_BIASES, _SPREADS = 2 ** np.linspace(-1, 1, 13), 2 ** np.linspace(0, 1.5, 10)  # ranges are never narrowed
 
 
 @dataclass(frozen=True)
@@ -52,19 +53,22 @@ def check_finishes(history: History, survey: Survey, plant: Plant, since: float)
     if finished < FEWEST_PRODUCTS:
         return None
     losses = {method: _loss(said_s, cases) for method, said_s in cases.said_s.items()}
-    method = min(losses, key=lambda one: losses[one] / (PREFERRED if one == USUAL_METHOD else 1))
+    method = min(losses, key=lambda one: losses[one] * HANDICAPS[one])
     said_s = cases.said_s[method]
     tried = [Correction(*both) for both in pairs(_BIASES.tolist(), _SPREADS.tolist())]
     best = min(tried, key=lambda one: _loss(one.applied(said_s), cases))
     trust = finished / (finished + HALF_TRUSTED)
     low, middle, high = history.calendar.clock(cases.origin + np.minimum(said_s, cases.horizon_s))
     true = history.calendar.clock(cases.origin + cases.true_s)
+    telling = (cases.true_s < cases.horizon_s) | (
+        said_s[1] < cases.horizon_s
+    )  # not both beyond the log's end
     return FinishCheck(
         method=method,
         correction=Correction(round(best.bias ** (trust / 2), 3), round(best.spread**trust, 3)),
         products=finished,
-        error_s=round(float(np.abs(middle - true).mean())),
-        within=round(float(np.mean((low <= true) & (true <= high))), 3),
+        error_s=round(float(np.abs(middle - true)[telling].mean())),
+        within=round(float(np.mean(((low <= true) & (true <= high))[telling])), 3),
     )
 
 
@@ -85,17 +89,18 @@ def _done(history: History, survey: Survey) -> Floats:
 
 
 def _at(history: History, survey: Survey, plant: Plant, now: float, done: Floats) -> _Cases:
-    visits = history.visits
+    visits, (wip, chance) = history.visits, _placed(history, survey, plant.routes, now)
     in_work = np.flatnonzero((visits.start <= now) & (visits.end > now))
     known = in_work[heard_of(history, in_work) <= now]
-    chosen, underway = underway_at(
-        history, plant.routes, now, known, *_placed(history, survey, plant.routes, now)
-    )
+    # Of a plant that is too large to simulate so often, a sample of the products is judged by past stays.
+    every = 1 + int((len(known) + chance.sum()) * len(visits) / history.made.sum()) // _MOST_AT_ONCE
+    known, chance = known[visits.product[known] % every == 0], chance * (visits.product[wip.row] % every == 0)
+    chosen, underway = underway_at(history, plant.routes, now, known, wip, chance)
     underway = replace(underway, silent_since=silent_since(history, survey.prompt, now))
     horizon_s = float(history.calendar.between(now, history.last))
-    products = as_planned(history, chosen)
-    orders = with_usual_work(plant, products, now, underway, min(plant.timing.mix.lead_s, horizon_s))
-    draws = time_left(orders, _simulated(orders), 0, _STAYS)
+    for_s = min(plant.timing.mix.lead_s, horizon_s) * (every == 1)
+    orders = with_usual_work(plant, as_planned(history, chosen), now, underway, for_s)
+    draws = time_left(orders, _simulated(orders) if every == 1 else None, 0, _STAYS)
     was_open = done[chosen] > now
     return _Cases(
         product=chosen[was_open],
@@ -106,12 +111,10 @@ def _at(history: History, survey: Survey, plant: Plant, now: float, done: Floats
     )
 
 
-def _simulated(orders: Orders) -> Floats | None:
-    """Return when each real product is done, a row a replication; None if that takes too long."""
+def _simulated(orders: Orders) -> Floats:
+    """Return when each real product is done, a row a replication."""
     first = draw_times(orders, 0, disruptions=True)
     count = min(_VISITS // MOMENTS // max(len(first.product), 1), _REPLICATIONS)
-    if count < 1:
-        return None
     others = (
         draw_times(orders, seed, disruptions=True) for seed in range(1, max(count, _FEWEST_REPLICATIONS))
     )

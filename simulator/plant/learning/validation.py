@@ -28,7 +28,7 @@ from simulator.units import DAY
 LEARNT_FROM = 0.6  # of the log at least
 
 _USUAL_SPAN_S = 28 * DAY
-_VISITS = 100_000  # in the replayed span
+_VISITS = 60_000  # in the replayed span
 _REPLICATIONS = 3
 _FEWEST_PRODUCTS, _ENOUGH_PRODUCTS = 10, 100
 _LEAST_LEVEL = 5  # in a plant that hardly queues, being off by one is no large error
@@ -114,11 +114,13 @@ def _struck(draws: Draws, stop_s: "pd.Series[float]") -> Draws:
 
 
 def _lead_time_error(history: History, orders: Orders, chosen: Ints, traces: list[Trace]) -> float:
-    """Compare working time up to the last end. For a product still in work, the log's end cuts both short."""
+    """Compare working time up to the last end. The log's end cuts both short, and so may hide an error."""
     real = np.full(len(history.products), np.nan)
     np.fmax.at(real, history.visits.product, history.visits.end)
     said = np.minimum(np.median([trace.finish(len(chosen)) for trace in traces], axis=0), history.last)
     release = orders.clock(orders.planned_release)
     real_s = history.calendar.between(release, real[chosen][orders.planned])
     said_s = history.calendar.between(release, said[orders.planned])
-    return usual(np.abs(said_s - real_s) / np.maximum(real_s, 1))
+    telling = ~history.cut_short[chosen][orders.planned] | (said[orders.planned] < history.last)
+    errors = np.abs(said_s - real_s) / np.maximum(real_s, 1)
+    return usual(errors[telling] if telling.any() else errors)

@@ -1,14 +1,17 @@
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
 from simulator.history import History
 from simulator.log import Log, Products
 from simulator.routing.learning import learn_routes
-from simulator.routing.progress import no_progress
+from simulator.routing.progress import no_progress, progress_after
 from simulator.routing.routes import Routes, Way
 from simulator.routing.walks import Walker
 
@@ -135,3 +138,40 @@ def test_a_step_that_some_take_much_later_does_not_seem_to_be_taken_by_all():
     log = log_of(table(lock=["a"] * 600), ways, gap_s=20_000)
     routes = learn_routes(History(log.until(36_000)))
     assert routes.after["saw"][0].to["repair"] == pytest.approx(0.4, abs=0.1)
+
+
+def walked(routes, attributes):
+    count, walker = len(attributes), Walker(routes, attributes)
+    begun, outside = no_progress(count, len(routes.machines)), np.full(count, walker.outside)
+    place, step = walker.walk(np.arange(count), outside, begun, np.arange(count))
+    return {
+        tuple(routes.machines[routes.machine_of[one]] for one in step[place == at]) for at in range(count)
+    }
+
+
+def test_a_second_visit_to_a_machine_is_no_throw_of_the_dice():
+    way = ("saw", "test", "weld", "test", "weld", "test", "pack")
+    assert walked(routes_of(table(lock=["a"] * 200), [way] * 200), table(lock=["a"] * 50)) == {way}
+
+
+def test_operations_tell_apart_more_passes_than_a_route_counts():
+    way = ("coat", "bake") * 6 + ("pack",)
+    log = log_of(table(lock=["a"] * 100), [way] * 100)
+    log = replace(log, operation=pd.Categorical([f"op {number}" for number in range(len(way))] * 100))
+    assert walked(learn_routes(History(log)), table(lock=["a"] * 50)) == {way}
+
+
+@given(
+    st.lists(st.lists(st.sampled_from("abcd"), min_size=1, max_size=9), min_size=1, max_size=6), st.randoms()
+)
+def test_progress_is_what_counting_along_each_way_gives(ways, random):
+    ways = [[machine for machine, _ in groupby(way)] for way in ways]
+    log = log_of(table(lock=["a"] * len(ways)), ways)
+    history = History(replace(log, pools={name: (name,) for name in log.machines}))
+    visits, machines = history.visits, tuple(history.machines)
+    rows = np.array(random.sample(range(len(visits)), random.randint(1, len(visits))))
+    for row, progress in zip(rows, progress_after(history, rows, machines).tolist(), strict=True):
+        product = visits.product[row]
+        so_far = ways[product][: round(visits.start[row] / 60) - product + 1]
+        assert progress[:-1] == [min(so_far.count(name), 3) for name in machines]
+        assert (*machines, "")[progress[-1]] == ["", *so_far][-2]
