@@ -127,6 +127,7 @@ class Station:
     transfers: tuple[Away, ...] = ()  # the last that fits holds
     away_s: Spread = (0.0,)  # in clock time, where none fits
     stay: Gaps | None = None  # what visits took in all, from the product's last end to their own
+    left_s: float | None = None  # the median time until a product that was found here was done
 
     @property
     def mean_work_s(self) -> float:

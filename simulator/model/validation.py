@@ -14,7 +14,7 @@ Method = Literal["simulation", "simulation and past stays", "past stays"]
 
 @dataclass(frozen=True)
 class Correction:
-    """Factors on the median of the time that a product has left, and on the logarithm of its spread."""
+    """Factors on the median of the time that a product has left, and on the spread around that."""
 
     bias: float = 1.0
     spread: float = 1.0
@@ -23,10 +23,13 @@ class Correction:
         """Correct some draws, with a column a product.
 
         >>> Correction(2, 2).applied(np.array([[5.0], [10], [20]])).ravel().tolist()
-        [5.0, 20.0, 80.0]
+        [5.0, 20.0, 60.0]
         """
         median_s = np.maximum(np.median(left_s, axis=0), 1e-9)
-        return np.asarray(self.bias * median_s * (left_s / median_s) ** self.spread)
+        ratio = left_s / median_s
+        return np.asarray(
+            self.bias * median_s * np.where(ratio < 1, ratio**self.spread, 1 + self.spread * (ratio - 1))
+        )
 
 
 @dataclass(frozen=True)

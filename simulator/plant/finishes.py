@@ -16,6 +16,9 @@ from simulator.plant.stays import finishes_by_stays
 # and a real one, a quarter gave the least error, and ranges that held eight in ten.
 STAYS_SHARE = 0.25
 USUAL_METHOD: Method = "simulation and past stays"
+# Where the simulation fits badly, a product's median is moved this far toward what those at its machine have
+# usually had left. That was the best of a few tries on two real logs.
+PULL = 0.7
 LEVELS = (0.1, 0.5, 0.9)
 
 State = Literal["planned", "waiting", "in work"]
@@ -47,22 +50,36 @@ class ProductForecast:
         return "planned" if self.place is None else "in work" if self.place.in_work else "waiting"
 
 
-def time_left(orders: Orders, simulated: Floats | None, seed: int, stays: int) -> dict[Method, Floats]:
+def time_left(
+    orders: Orders, simulated: Floats | None, seed: int, stays: int, fits: bool
+) -> dict[Method, Floats]:
     """Return, by method, the plant's working seconds until each real product is done: a row a draw.
 
-    `simulated` holds finish times, and NaN where a replication took the product to be done.
+    `simulated` holds finish times, and NaN where a replication took the product to be done. `fits` says
+    whether the simulation fits the plant.
     """
     count = 0 if simulated is None else len(simulated)
     extra = round(count * STAYS_SHARE / (1 - STAYS_SHARE))
     by_stays = finishes_by_stays(orders, seed, max(stays, count + extra))
-    if simulated is None:
-        return {"past stays": by_stays}
-    alone = np.where(np.isnan(simulated), by_stays[:count], orders.working(simulated))
-    return {
-        "simulation": alone,
-        USUAL_METHOD: np.r_[alone, by_stays[count : count + extra]],
-        "past stays": by_stays,
-    }
+    draws: dict[Method, Floats] = {"past stays": by_stays}
+    if simulated is not None:
+        draws["simulation"] = np.where(np.isnan(simulated), by_stays[:count], orders.working(simulated))
+        draws[USUAL_METHOD] = np.r_[draws["simulation"], by_stays[count : count + extra]]
+    return draws if fits else {method: _pulled(orders, own) for method, own in draws.items()}
+
+
+def _pulled(orders: Orders, left_s: Floats) -> Floats:
+    """Scale each product's draws so that their median moves toward what is usual for its place."""
+    underway, plant = orders.underway, orders.plant
+    usual_s = np.array([station.left_s for station in plant.stations], float)
+    usual_s = usual_s[plant.routes.machine_of[orders.standing_at]]
+    weight = underway.chances * ~np.isnan(usual_s)
+    known, total_s = (
+        np.bincount(underway.product, one, orders.real) for one in (weight, weight * np.nan_to_num(usual_s))
+    )
+    median_s = np.maximum(np.median(left_s, axis=0), 1)
+    target_s = np.where(known > 0, total_s / np.maximum(known, 1e-9), median_s)
+    return np.asarray(left_s * (1 - PULL + PULL * target_s / median_s))
 
 
 def quantiles(draws: Floats) -> Floats:

@@ -138,9 +138,10 @@ def _finishes(
             [simulate(orders, one).finish(len(orders.products))[: orders.real] for one in replications]
         )
     check = model.trust and model.trust.finish
-    unchecked: Method = "past stays" if model.trust and model.trust.fit == "poor" else USUAL_METHOD
+    fits = not model.trust or model.trust.fit != "poor"
+    unchecked: Method = USUAL_METHOD if fits else "past stays"
     method, correction = (check.method, check.correction) if check else (unchecked, Correction())
-    left_s = time_left(orders, simulated, scenario.seed, len(outcomes))[method]
+    left_s = time_left(orders, simulated, scenario.seed, len(outcomes), fits)[method]
     return method, corrected_finishes(orders, left_s, correction)
 
 
@@ -155,7 +156,9 @@ def _finish_notes(model: Model, orders: Orders, method: Method) -> Iterator[str]
             f"off by {duration(check.error_s)} on average, and {check.within:.0%} were within their range. "
             "The ranges here allow for those errors."
         )
-    yield f"Finish times come from {_METHODS[method]}. {tried}"
+    poor = model.trust and model.trust.fit == "poor"
+    mostly = "mostly from what products at the same machine have had left, and in part " if poor else ""
+    yield f"Finish times come {mostly}from {_METHODS[method]}. {tried}"
 
 
 def _late_batches(orders: Orders, finish: Floats, names: list[str]) -> dict[str, float]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from simulator.log import Floats
 
-_LEVELS = np.array([0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.97, 1])
+_LEVELS = np.array([0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.96, 0.99, 1])
 _TAIL = 0.04  # the chance of outlasting the longest gap so far; at twice that length it is half
 _FURTHEST = 3  # times its age: the longest that such a gap is drawn
 
@@ -32,11 +32,13 @@ class Gaps:
     def longer_than(self, age_s: Floats) -> Floats:
         """Return the chance that a gap is longer than each of these."""
         tail = _TAIL * np.minimum(1, max(self.quantiles_s[-1], 1) / np.maximum(age_s, 1))
-        return np.asarray(np.maximum(np.interp(age_s, self.quantiles_s, 1 - _LEVELS), tail))
+        return np.asarray(
+            np.maximum(np.interp(np.log1p(age_s), np.log1p(self.quantiles_s), 1 - _LEVELS), tail)
+        )
 
     def draw(self, rng: np.random.Generator, age_s: Floats) -> Floats:
         """Draw what is left of gaps that have lasted so long already."""
         chance = np.maximum((1 - rng.random(len(age_s))) * self.longer_than(age_s), 1e-9)
-        gap_s = np.interp(1 - chance, _LEVELS, self.quantiles_s)
-        beyond_s = np.minimum(self.quantiles_s[-1] * _TAIL / chance, _FURTHEST * age_s)
+        gap_s = np.expm1(np.interp(1 - chance, _LEVELS, np.log1p(self.quantiles_s)))
+        beyond_s = np.minimum(max(self.quantiles_s[-1], 1) * _TAIL / chance, _FURTHEST * age_s)
         return np.asarray(np.maximum(np.maximum(gap_s, beyond_s * (chance < _TAIL)) - age_s, 0))

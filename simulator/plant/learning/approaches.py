@@ -8,10 +8,13 @@ import numpy as np
 from rulemine.conditions import matches
 from simulator.accounts.machine import Machine
 from simulator.accounts.transfers import transfer_taken
+from simulator.flow.visits import Visits
 from simulator.history import History
-from simulator.log import Ints
+from simulator.log import Floats, Ints
 from simulator.model.plant import Away, Station, spread_of
 from simulator.routing.gaps import Gaps
+
+FEWEST_VISITS = 20  # to tell what is usually left from a machine on
 
 _STEPS = 16
 
@@ -40,7 +43,19 @@ def with_approach(station: Station, machine: Machine, history: History, rows: In
         away_s=spread_of(away_s[taken < 0], _STEPS),
         buffer=_buffer(machine, history),
         stay=Gaps.of(np.maximum(stay_s, 0), span_s) if ended.any() else None,
+        left_s=_left_s(visits[ended], stay_s, history, until),
     )
+
+
+def _left_s(visits: Visits, stay_s: Floats, history: History, until: float) -> float | None:
+    """A look at the plant finds each visit by its length, and on average half way through."""
+    if len(visits) < FEWEST_VISITS:
+        return None
+    after_s = history.calendar.between(
+        visits.end, np.minimum(history.product_spans[1][visits.product], until)
+    )
+    weights = np.maximum(stay_s, 1e-9)
+    return round(float(np.quantile(after_s + weights / 2, 0.5, weights=weights, method="inverted_cdf")))
 
 
 def _buffer(machine: Machine, history: History) -> int | None:

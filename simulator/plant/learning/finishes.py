@@ -1,12 +1,11 @@
 """Checking finish times: open products are forecast at past moments, and compared with what happened."""
 
 from dataclasses import dataclass, replace
-from itertools import product as pairs
 
 import numpy as np
 
 from simulator.history import History
-from simulator.log import Floats, Ints
+from simulator.log import Floats, Ints, Mask
 from simulator.model.plant import Plant
 from simulator.model.survey import Survey
 from simulator.model.validation import Correction, FinishCheck, Method
@@ -22,6 +21,7 @@ from simulator.routing.wip import PATIENCE_GAPS, Wip, last_visits, locate
 
 MOMENTS = 8
 FEWEST_PRODUCTS = 20  # that were done after one of those
+HELD = 0.8  # of the finishes are to lie within their range
 HALF_TRUSTED = 100  # products: a correction that rests on so many is applied by half
 # Factors on each method's error. A few calm days flatter the simulation alone, whose ranges are narrowest.
 HANDICAPS: dict[Method, float] = {USUAL_METHOD: 1, "past stays": 1.15, "simulation": 1.5}
@@ -29,7 +29,7 @@ HANDICAPS: dict[Method, float] = {USUAL_METHOD: 1, "past stays": 1.15, "simulati
 _VISITS, _MOST_AT_ONCE = 100_000, 10_000  # simulated in all, and in one replication
 _REPLICATIONS, _FEWEST_REPLICATIONS, _STAYS = 15, 6, 20
 _LEVELS = np.array(LEVELS)[:, None]
-_BIASES, _SPREADS = 2 ** np.linspace(-1, 1, 13), 2 ** np.linspace(0, 1.5, 10)  # ranges are never narrowed
+_BIASES, _SPREADS = 2 ** np.linspace(-1, 1, 13), 2 ** (np.arange(-4, 9) / 6)
 
 
 @dataclass(frozen=True)
@@ -43,33 +43,47 @@ class _Cases:
     said_s: dict[Method, Floats]  # p10, p50 and p90
 
 
-def check_finishes(history: History, survey: Survey, plant: Plant, since: float) -> FinishCheck | None:
-    """Check a plant that was learnt from the time before `since`."""
+def check_finishes(
+    history: History, survey: Survey, plant: Plant, since: float, fits: bool
+) -> FinishCheck | None:
+    """Check a plant that was learnt from the time before `since`. `fits` says whether its queues do."""
     done = _done(history, survey)
     first, last = history.calendar.working([since, history.last])
     moments = history.calendar.clock(np.linspace(first, last, MOMENTS + 1)[:-1])
-    cases = _joined([_at(history, survey, plant, float(now), done) for now in moments])
+    cases = _joined([_at(history, survey, plant, float(now), done, fits) for now in moments])
     finished = len(np.unique(cases.product[cases.true_s < cases.horizon_s]))
     if finished < FEWEST_PRODUCTS:
         return None
     losses = {method: _loss(said_s, cases) for method, said_s in cases.said_s.items()}
     method = min(losses, key=lambda one: losses[one] * HANDICAPS[one])
     said_s = cases.said_s[method]
-    tried = [Correction(*both) for both in pairs(_BIASES.tolist(), _SPREADS.tolist())]
-    best = min(tried, key=lambda one: _loss(one.applied(said_s), cases))
+    bias = min(_BIASES.tolist(), key=lambda one: _loss(Correction(one).applied(said_s), cases))
+    # Where the simulation fits, its errors come from what strikes all products at once, and a few days
+    # understate those. So its ranges are never narrowed.
+    spreads = _SPREADS[fits <= _SPREADS].tolist()
+    spread = next(
+        (one for one in spreads if _within(Correction(bias, one).applied(said_s), cases) >= HELD), spreads[-1]
+    )
     trust = finished / (finished + HALF_TRUSTED)
-    low, middle, high = history.calendar.clock(cases.origin + np.minimum(said_s, cases.horizon_s))
-    true = history.calendar.clock(cases.origin + cases.true_s)
-    telling = (cases.true_s < cases.horizon_s) | (
-        said_s[1] < cases.horizon_s
-    )  # not both beyond the log's end
+    left_s = np.array([np.minimum(said_s[1], cases.horizon_s), cases.true_s])
+    likely, true = history.calendar.clock(cases.origin + left_s)
     return FinishCheck(
         method=method,
-        correction=Correction(round(best.bias ** (trust / 2), 3), round(best.spread**trust, 3)),
+        correction=Correction(round(bias ** (trust / 2), 3), round(spread**trust, 3)),
         products=finished,
-        error_s=round(float(np.abs(middle - true)[telling].mean())),
-        within=round(float(np.mean(((low <= true) & (true <= high))[telling])), 3),
+        error_s=round(float(np.abs(likely - true)[_telling(said_s, cases)].mean())),
+        within=round(_within(said_s, cases), 3),
     )
+
+
+def _telling(said_s: Floats, cases: _Cases) -> Mask:
+    """Leave out the cases in which the truth and the forecast both lie beyond the end of the log."""
+    return np.asarray(np.minimum(cases.true_s, said_s[1]) < cases.horizon_s)
+
+
+def _within(said_s: Floats, cases: _Cases) -> float:
+    low_s, _, high_s = np.minimum(said_s, cases.horizon_s)
+    return float(((low_s <= cases.true_s) & (cases.true_s <= high_s))[_telling(said_s, cases)].mean())
 
 
 def _placed(history: History, survey: Survey, routes: Routes, now: float) -> tuple[Wip, Floats]:
@@ -88,7 +102,7 @@ def _done(history: History, survey: Survey) -> Floats:
     return done
 
 
-def _at(history: History, survey: Survey, plant: Plant, now: float, done: Floats) -> _Cases:
+def _at(history: History, survey: Survey, plant: Plant, now: float, done: Floats, fits: bool) -> _Cases:
     visits, (wip, chance) = history.visits, _placed(history, survey, plant.routes, now)
     in_work = np.flatnonzero((visits.start <= now) & (visits.end > now))
     known = in_work[heard_of(history, in_work) <= now]
@@ -100,7 +114,7 @@ def _at(history: History, survey: Survey, plant: Plant, now: float, done: Floats
     horizon_s = float(history.calendar.between(now, history.last))
     for_s = min(plant.timing.mix.lead_s, horizon_s) * (every == 1)
     orders = with_usual_work(plant, as_planned(history, chosen), now, underway, for_s)
-    draws = time_left(orders, _simulated(orders) if every == 1 else None, 0, _STAYS)
+    draws = time_left(orders, _simulated(orders) if every == 1 else None, 0, _STAYS, fits)
     was_open = done[chosen] > now
     return _Cases(
         product=chosen[was_open],

@@ -46,9 +46,8 @@ def validate_model(history: History, survey: Survey, slowdowns: Sequence[Slowdow
     since = _held_out_from(history, np.sort(release[np.isfinite(release)]))
     routes = learn_routes(history, since)
     plant = Plant(survey.shifts, routes, learn_timing(history, routes, slowdowns, since), tuple(slowdowns))
-    return replace(
-        validate_plant(history, plant, since), finish=check_finishes(history, survey, plant, since)
-    )
+    queues = validate_plant(history, plant, since)
+    return replace(queues, finish=check_finishes(history, survey, plant, since, queues.fit != "poor"))
 
 
 def validate_plant(history: History, plant: Plant, since: float) -> Validation:
