@@ -103,6 +103,7 @@ def _worst_first(tile: Tile) -> tuple[float, ...]:
     machine = tile.machine
     return (
         _URGENCY.get(tile.state, 2),
+        (machine["queue"] or 0) < 0.5,
         -(machine["queue_work_s"] or 0),
         -(machine["queue"] or 0),
         -tile.recent_peak,
