@@ -190,6 +190,7 @@ def reading_document(reading: Reading) -> Document:
         "columns": reading.roles | reading.details,
         "attributes": list(reading.log.products.attributes),
         "context": list(reading.log.context),
+        "left_out": reading.left_out,
     }
 
 

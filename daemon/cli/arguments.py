@@ -51,6 +51,15 @@ States = Annotated[
         rich_help_panel=_READING,
     ),
 ]
+Read = Annotated[
+    list[str] | None,
+    Option(
+        "--read",
+        metavar="KEY=VALUE",
+        help="Any other key of the reading settings, as in decimal=, or clock=decimal.",
+        rich_help_panel=_READING,
+    ),
+]
 NoPools = Annotated[
     bool, Option("--no-pools", help="Do not pool machines that share a queue.", rich_help_panel=_READING)
 ]

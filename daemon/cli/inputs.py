@@ -59,6 +59,12 @@ def open_log(
     return read_log(logs, products, settings.read_options(), report)
 
 
+def warn_of(reading: Reading) -> None:
+    """Say how a log was read, for a command whose result has no place for that."""
+    for note in [*reading.notes, *map(str, reading.rejected[:3]), reading.columns_in_words]:
+        warn(note)
+
+
 def work_up(reading: Reading, settings: Settings) -> History:
     """Return the log's history. A machine that the settings name must be in it, or a typo would pass."""
     history, detection = History(reading.log, settings.options()), settings.detection
@@ -86,6 +92,8 @@ def open_plan(
     decisive = {condition.attribute for finding in model.flagging for condition in finding.conditions}
     if absent := sorted(decisive - set(plan.products.attributes)):
         warn(f"Findings turn on columns that the plan lacks, so they count as blank: {listed(absent)}.")
+    if plan.unused:
+        warn(f"Not used, as the log had no such attribute: {listed(plan.unused)}.")
     for note in plan.notes:
         warn(note)
     return plan
@@ -98,8 +106,12 @@ def reading_section(
     exclude: list[str] | None,
     states: Sequence[str] | None,
     no_pools: bool,
+    keys: Sequence[str] | None,
 ) -> dict[str, Any]:
-    return {
+    for pair in keys or ():
+        if not all(pair.partition("=")):
+            raise InputError(f"--read {pair!r} is not KEY=VALUE, as in --read encoding=cp1250")
+    section = {
         "columns": columns_from(columns),
         "date_order": date_order,
         "include": include,
@@ -107,6 +119,7 @@ def reading_section(
         "states": states_from(states),
         "pools": False if no_pools else None,
     }
+    return section | dict(pair.split("=", 1) for pair in keys or ())
 
 
 def surge_sections(

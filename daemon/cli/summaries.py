@@ -25,6 +25,7 @@ def show_analysis(
         f"{counted(machines, 'machine')}, from {day(model.first, model.timezone)} "
         f"to {day(model.last, model.timezone)}."
     )
+    say(reading.columns_in_words)
     show_overview(model)
     show_surges(analysis)
     say(

@@ -35,9 +35,7 @@ class Service:
         self.settings, self.site, self.started = settings, Site(settings, now), now()
         self.stopping = threading.Event()
         hooks = {name: make_hook(hook) for name, hook in settings.alerts.named_hooks().items()}
-        self.sources = {
-            one.label: make_source(one, self.site.read_options, self.stopping) for one in settings.sources
-        }
+        self.sources = {one.label: make_source(one, self.stopping) for one in settings.sources}
         self.store = Store(settings.data_dir)
         self.miner = Miner(self.site, self.store, self.stopping)
         self.forecaster = Forecaster(self.site, self.store, self.stopping)

@@ -11,16 +11,16 @@ from daemon.service import flagging, silence
 from daemon.service.queues import watch
 from daemon.service.site import Site
 from daemon.settings.sources import Table as Kind
-from daemon.store import Db, Store, events, flags, journal, reading, state
+from daemon.store import Db, Store, decisions, events, flags, journal, reading, state
 from daemon.store.products import list_products
 from simulator.errors import InputError
 from simulator.flagging.flags import Flag
 from simulator.log import Mask
 from simulator.plans import with_ids_of_parts
 from simulator.reading import Parsed, ReadOptions, Rejected, Table, load_plan, parse_events, parse_products
-from simulator.reading.cells.dates import UnclearDates
 from simulator.reading.cells.text import Coded, as_text, one_spelling
-from simulator.reading.remarks import better_guesses
+from simulator.reading.deciding.decide import decide, decide_products
+from simulator.reading.roles import header_key
 from simulator.reading.table import MOST_LISTED
 from simulator.units import DAY
 from simulator.wording import duration
@@ -57,6 +57,12 @@ class Feed:
         with reading(self.store.path) as db:
             return journal.positions(db, self.name)
 
+    def read_options(self, kind: Kind) -> ReadOptions:
+        """Return the options by which this source's bytes become a table."""
+        with reading(self.store.path) as db:
+            options = decisions.for_source(db, self.name, self.site.read_options)
+        return options if kind == "events" else options.for_products()
+
     def take(
         self,
         kind: Kind,
@@ -73,17 +79,22 @@ class Feed:
         """
         if kind == "plan" and len(table):
             table = with_ids_of_parts(table, self.site.read_options)
-        parsed = self._parse(kind, table)
+        options = self._decide(kind, table)
+        parsed = (parse_events if kind == "events" else parse_products)(table, options)
         with self.store.growing() as db:
+            if len(parsed.rows) and kind != "plan":
+                decisions.keep_decimal(db, options)
             if kind == "events":
                 parsed = self._with_known_machines(db, table, self._in_time(db, table, parsed))
-                receipt = self._events(db, table, parsed)
+                receipt = self._events(db, parsed)
+                if receipt.accepted:
+                    decisions.keep(db, options, self.site.read_options)
             else:
                 receipt = self._products(db, kind, table, parsed)
             if rereading and receipt.rejected:
                 receipt = self._without_repeats(db, table, parsed, receipt)
             journal.move(db, self.name, moved or {})
-            self._note(db, receipt, parsed.date_order)
+            self._note(db, receipt, parsed.date_order, table.encoding)
             if not more:
                 watch.settle(self.site, db)
         self.on_rows()
@@ -93,7 +104,7 @@ class Feed:
         """Record a file or a message that cannot be used at all, and move past it."""
         with self.store.growing() as db:
             journal.move(db, self.name, moved or {})
-            self._note(db, Receipt(0, 0, 1, (Rejected(what, 0, None, reason),)), None)
+            self._note(db, Receipt(0, 0, 1, (Rejected(what, 0, None, reason),)))
 
     def move(self, moved: Mapping[str, object]) -> None:
         """Store positions without rows. One that is None is forgotten."""
@@ -104,40 +115,34 @@ class Feed:
         with self.store.writing() as db:
             watch.settle(self.site, db)
 
-    def _parse(self, kind: Kind, table: Table) -> Parsed:
+    def _decide(self, kind: Kind, table: Table) -> ReadOptions:
         most = self.site.settings.limits.rows
         if len(table) > most:
             raise TooMuch(
                 f"{table.name} has {len(table):,} rows, and limits.rows is {most:,}; send it in parts"
             )
-        options = self._options(kind, table)
-        if kind == "plan":
-            load_plan(table, options)  # refuses what a products file may hold and a plan may not
-        parse = parse_events if kind == "events" else parse_products
-        try:
-            return parse(table, options)
-        except UnclearDates:  # a few rows may not tell day from month, as the source's earlier ones did
-            with reading(self.store.path) as db:
-                known = journal.source(db, self.name).date_order
-            return parse(table, options.model_copy(update={"date_order": known}))
-
-    def _options(self, kind: Kind, table: Table) -> ReadOptions:
-        """Choose between columns as `analyze` does, by the first events, so that ids never change meaning."""
-        options = self.site.read_options
         with reading(self.store.path) as db:
-            guesses = state.get(db, "guessed_columns")
-        if guesses is None or kind == "plan":
-            guesses = better_guesses(table, options.columns)
-        present = {role: header for role, header in guesses.items() if header in table.data.column_names}
-        return options.model_copy(update={"columns": present | options.columns})
+            options = decisions.for_source(db, self.name, self.site.read_options)
+            of_log = decisions.for_events(db, options)
+        if kind == "events":
+            return decide(table, of_log).options
+        if kind == "plan":
+            options = decide_products(table, options)
+            load_plan(table, options)  # refuses what a products file may hold and a plan may not
+            return options
+        # A products file calls its ids as the log does, if it has that column.
+        ids = [
+            one for one in table.data.column_names if of_log.decided.roles.get(header_key(one)) == "product"
+        ]
+        return decide_products(
+            table, options.changed(columns=({"product": ids[0]} if ids else {}) | of_log.columns)
+        )
 
-    def _events(self, db: Db, table: Table, parsed: Parsed) -> Receipt:
+    def _events(self, db: Db, parsed: Parsed) -> Receipt:
         added = events.add_events(db, parsed.rows, self.name) if len(parsed.rows) else events.Added(0, [], [])
         if added.spans:
             watch.mark(db, added.spans)
         if added.rows:
-            if state.get(db, "guessed_columns") is None:
-                state.put(db, "guessed_columns", better_guesses(table, self.site.read_options.columns))
             flagging.judge_begun(self.site, db, added.begun)
             silence.heard(self.site, db, self.name, latest=max(last for _, last in added.spans))
         return Receipt(added.rows, len(parsed.rows) - added.rows, parsed.rejected_count, parsed.rejected)
@@ -205,14 +210,16 @@ class Feed:
             rejections=tuple(row for row in receipt.rejections if row.line not in again),
         )
 
-    def _note(self, db: Db, receipt: Receipt, date_order: str | None) -> None:
+    def _note(
+        self, db: Db, receipt: Receipt, date_order: str | None = None, encoding: str | None = None
+    ) -> None:
         record, now = journal.source(db, self.name), self.site.now()
         record.accepted += receipt.accepted
         record.duplicates += receipt.duplicates
         record.rejected += receipt.rejected
         record.rows_at = now if receipt.accepted else record.rows_at
         record.silent &= not receipt.accepted
-        record.date_order = date_order or record.date_order
+        record.date_order, record.encoding = record.date_order or date_order, record.encoding or encoding
         journal.save_source(db, record)
         journal.add_rejections(db, self.name, receipt.rejections, now)
 

@@ -19,7 +19,7 @@ from simulator.reading.files import state_proposal
 
 def draft_settings(reading: Reading, settings: Settings, folder: Path) -> str:
     """Return TOML for a file in `folder`. It states what was guessed, so that later rows are read alike."""
-    options = settings.reading
+    options = reading.options
     environment = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     environment.filters["toml"] = _toml
     template = environment.from_string(files(__package__).joinpath("draft.toml.jinja").read_text("utf-8"))

@@ -12,15 +12,15 @@ from daemon.settings.sources import FolderSettings, Table
 from daemon.sources.source import SourceError
 from daemon.sources.tailing import Position, new_pieces
 from simulator.errors import InputError
-from simulator.reading import SUFFIXES, ReadOptions
+from simulator.reading import SUFFIXES
 
 _ORDER: tuple[Table, ...] = ("products", "events", "plan")
 _ROTATED = re.compile(r"([.-]\d[\d_-]*|\.old)?(\.gz)?$")
 
 
 class Folder:
-    def __init__(self, settings: FolderSettings, options: ReadOptions, stopping: threading.Event) -> None:
-        self._settings, self._options, self._stopping = settings, options, stopping
+    def __init__(self, settings: FolderSettings, stopping: threading.Event) -> None:
+        self._settings, self._stopping = settings, stopping
         self._seen: dict[
             str, tuple[tuple[int, int], float]
         ] = {}  # each file's stamp, and since when it has it
@@ -80,7 +80,7 @@ class Folder:
         position = Position(**stored) if stored else Position()
         if position.done == list(stamp) or not stamp[0] or self._stopping.is_set():
             return
-        options = self._options if kind == "events" else self._options.for_products()
+        options = feed.read_options(kind)
         try:
             for table, after in new_pieces(
                 path, position, options, self._quiet_s(path, stamp), kind == "plan"

@@ -6,14 +6,13 @@ from daemon.extras import needing
 from daemon.settings.sources import AnySource
 from daemon.sources.folder import Folder
 from daemon.sources.source import Source
-from simulator.reading import ReadOptions
 
 
-def make_source(settings: AnySource, options: ReadOptions, stopping: threading.Event) -> Source:
+def make_source(settings: AnySource, stopping: threading.Event) -> Source:
     """Raises `InputError` if a secret or a library is missing. It does not connect: a source may be down."""
     match settings.kind:
         case "folder":
-            return Folder(settings, options, stopping)
+            return Folder(settings, stopping)
         case "sql":
             with needing("sqlalchemy", settings.title):
                 from daemon.sources.sql.source import Sql
@@ -21,4 +20,4 @@ def make_source(settings: AnySource, options: ReadOptions, stopping: threading.E
         case "mqtt":
             with needing("paho-mqtt", settings.title):
                 from daemon.sources.mqtt.source import Mqtt
-            return Mqtt(settings, options, stopping)
+            return Mqtt(settings, stopping)

@@ -41,7 +41,8 @@ def new_pieces(
         by_lines = _BY_LINES.search(path.name) and b"\0" not in start and not re.search(rb"\r[^\n]", start)
         if by_lines and not whole:
             file.seek(0)
-            options = options.model_copy(update={"encoding": encoding_of(file, options)})
+            found = encoding_of(file, options)
+            options = options if found.startswith("utf") else options.changed(encoding=found)
             unchanged = _checksum(file, position.offset) == position.checksum
             yield from _tail(
                 file, path.name, position._replace(done=None) if unchanged else Position(), options, quiet_s

@@ -25,7 +25,8 @@ class SourceRecord:
     fresh_at: float | None = None  # when it last brought new events that were not old history
     longest_gaps_s: dict[str, float] = field(default_factory=dict)  # between those, on each recent day
     silent: bool = False  # and announced as such
-    date_order: str | None = None  # as its rows last showed
+    date_order: str | None = None  # as its rows first showed
+    encoding: str | None = None  # the same, of text that is not Unicode
 
 
 @dataclass(frozen=True)

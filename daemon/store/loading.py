@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from daemon.store import decisions
 from daemon.store.cells import load_cells
 from daemon.store.database import Db
 from daemon.store.events import FOREVER
@@ -53,6 +54,7 @@ def load_log(
     events = _events(db, selection, ids, described["product"].combine_chunks())
     if not len(events):
         return None
+    options = decisions.for_stored(db, options)
     log = assemble(events, described if described.num_columns > 1 else None, options, learnt).log
     place = pd.Index(described["product"].to_pandas()).get_indexer(log.products.ids)
     return Loaded(log, ids[place], *times[:, place]) if len(log) else None
@@ -63,7 +65,7 @@ def load_products(
 ) -> tuple[Products, Ints]:
     """Return the selected products as they were listed, and their ids in the store."""
     ids, _, described = _described(db, selection, learnt)
-    return assemble_products(described, options, learnt), ids
+    return assemble_products(described, decisions.for_stored(db, options), learnt), ids
 
 
 def _described(db: Db, selection: Selection, learnt: Learnt | None) -> tuple[Ints, Floats, pa.Table]:

@@ -13,7 +13,7 @@ from daemon.service.learning.comparing import compare_stored
 from daemon.settings.sources import Table
 from daemon.store import queues, state, surges
 from daemon.web import schemas
-from daemon.web.requests import SLOW, Body, TheService, parse_time
+from daemon.web.requests import SLOW, Body, Posted, TheService, parse_time
 from daemon.web.schemas import ROWS, answers
 from simulator.errors import InputError
 from simulator.reading import read_table
@@ -156,13 +156,13 @@ def get_journal(service: TheService, limit: Count = 50) -> Document:
         }
 
 
-def take(service: Service, kind: Table, body: bytes) -> Receipt:
+def take(service: Service, kind: Table, body: Posted) -> Receipt:
     """Hand a posted table to the service. One that cannot be used is also noted, for the admin to see."""
-    feed, options = service.feed(), service.site.read_options
+    feed = service.feed()
     try:
-        table = read_table(
-            body, options if kind == "events" else options.for_products(), f"the posted {kind}"
-        )
+        options = feed.read_options(kind)
+        declared = options.changed(encoding=body.charset) if body.charset else options
+        table = read_table(body.content, declared, f"the posted {kind}")
         if kind != "plan" and not len(table) and not table.rejected and not table.data.num_columns:
             return Receipt(0, 0, 0, ())
         return feed.take(kind, table)

@@ -1,7 +1,8 @@
 """What handlers take from a request: the service, a body within the limit, a time."""
 
 from collections.abc import AsyncIterator
-from typing import Annotated
+from email.message import Message
+from typing import Annotated, NamedTuple
 
 from fastapi import Depends, Request
 
@@ -9,6 +10,7 @@ from daemon.service.core import Service
 from daemon.service.intake import TooMuch
 from daemon.times import typed_time
 from simulator.errors import InputError
+from simulator.reading import ReadOptions
 
 
 async def _service(request: Request) -> Service:
@@ -19,7 +21,23 @@ async def _service(request: Request) -> Service:
 TheService = Annotated[Service, Depends(_service)]
 
 
-async def _body(request: Request, service: TheService) -> AsyncIterator[bytes]:
+class Posted(NamedTuple):
+    content: bytes
+    charset: str | None  # as its Content-Type declares
+
+
+def _charset(request: Request) -> str | None:
+    header = Message()
+    header["content-type"] = request.headers.get("content-type", "")
+    try:
+        return ReadOptions(encoding=header.get_content_charset()).encoding
+    except ValueError:
+        raise InputError(
+            f"{header.get_content_charset()!r} is not a charset like utf-8 or windows-1250"
+        ) from None
+
+
+async def _body(request: Request, service: TheService) -> AsyncIterator[Posted]:
     most_mb = service.settings.limits.body_mb
     too_much = TooMuch(f"the body is larger than the {most_mb} MB of limits.body_mb; send it in parts")
     if int(request.headers.get("content-length", 0)) > most_mb * 2**20:
@@ -32,10 +50,10 @@ async def _body(request: Request, service: TheService) -> AsyncIterator[bytes]:
         if len(body) > most_mb * 2**20:
             raise too_much
     async with request.app.state.uploads:  # parsed rows take many times the memory of their text
-        yield bytes(body)
+        yield Posted(bytes(body), _charset(request))
 
 
-Body = Annotated[bytes, Depends(_body)]
+Body = Annotated[Posted, Depends(_body)]
 
 
 async def _slow_turn(request: Request) -> AsyncIterator[None]:

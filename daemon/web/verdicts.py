@@ -40,7 +40,7 @@ def get_rules(service: TheService) -> Document:
 def put_verdict(service: TheService, id: str, body: Body) -> Document:
     """Accept or dismiss a finding or a rule. Batches that are not yet made are judged again."""
     try:
-        given = Given.model_validate_json(body)
+        given = Given.model_validate_json(body.content)
     except ValidationError as error:
         fault = error.errors()[0]
         raise InputError(

@@ -14,11 +14,13 @@ from simulator.errors import InputError
 from simulator.reading.assembly.columns import Columns
 from simulator.reading.assembly.log import Assembled, assemble_columns
 from simulator.reading.cells.text import differ_only_in_case, whole
+from simulator.reading.checks import check_log
 from simulator.reading.date_outliers import without_date_outliers
+from simulator.reading.deciding.sample import Sample
 from simulator.reading.formats.source import SUFFIXES
 from simulator.reading.options import DateOrder, ReadOptions
 from simulator.reading.roles import find_header, missing_column
-from simulator.reading.rows import Parsed, compact_events, compact_products
+from simulator.reading.rows import Parsed
 from simulator.reading.states import find_state_column, meanings, propose_states
 from simulator.reading.streaming import Stream
 from simulator.reading.table import MOST_LISTED, Rejected
@@ -38,9 +40,24 @@ class Reading(Assembled):
     rejected_count: int  # of the log and the products file
     roles: dict[str, str]  # role -> header
     time_format: str
-    date_order: DateOrder | None
-    encoding: str | None  # if it is an old code page that was guessed
+    options: ReadOptions  # those that were given, with all that was decided
     ambiguous_times: int
+
+    @property
+    def date_order(self) -> DateOrder | None:
+        return self.options.date_order
+
+    @property
+    def encoding(self) -> str | None:
+        return self.options.encoding
+
+    @property
+    def columns_in_words(self) -> str:
+        """Which columns may explain what happened, and which were left out and why."""
+        used = f"Attributes: {listed(self.attributes, 30) or 'none'}."
+        context = f" Context: {listed(self.log.context, 30)}." if self.log.context else ""
+        left_out = listed((f"{name} ({why})" for name, why in self.left_out.items()), 30)
+        return used + context + (f" Left out: {left_out}." if left_out else "")
 
 
 def read_log(
@@ -55,24 +72,34 @@ def read_log(
     lists = _expanded(products_path) if products_path else []
     logs = [path for path in logs if path not in lists] or logs
     advance = _meter([*logs, *lists], progress)
-    log_stream = Stream(compact_events, options, advance)
+    log_stream = Stream(True, options, advance)
     events = without_date_outliers(_usable(log_stream.read(logs), logs))
-    list_stream = Stream(compact_products, _like_the_log(options, events[0]), advance)
+    list_stream = Stream(False, _like_the_log(log_stream.options, events[0]), advance)
     products = _usable(list_stream.read(lists), lists) if lists else []
     _check_names(options, [*events, *products], [*log_stream.headers, *list_stream.headers], logs[0])
     _check_states(options, events, logs[0])
+    mark = (list_stream if lists else log_stream).options.decided.decimal  # that is where the attributes are
+    decided = log_stream.options.changed(
+        decided=log_stream.options.decided.model_copy(update={"decimal": mark})
+    )
     told = _Told(events, products, logs, lists)
     columns = Columns([part.rows for part in events]), Columns([part.rows for part in products])
     del events, products  # from here on the columns are freed one by one
     with ThreadPoolExecutor(1) as beside:  # assembling keeps one core busy, and kernels come next
         beside.submit(start_compiler)
-        assembled = columns[0].tidied(assemble_columns(*columns, options))
+        assembled = columns[0].tidied(assemble_columns(*columns, decided))
     if lists and not assembled.described:
         raise InputError(
             f"No product of the log, such as {assembled.log.products.ids[0]!r}, is in {listed(lists)}. "
             "Both must write ids alike; --column product=HEADER names the column."
         )
-    return told.reading(assembled, [log_stream, list_stream], options)
+    if not len(assembled.log):
+        raise InputError(f"There are no rows of work in {listed(logs)}. {' '.join(assembled.notes)}".rstrip())
+    assert log_stream.sample is not None
+    check_log(assembled.log, told.roles, Sample(log_stream.sample, decided), options)
+    encoding = decided.encoding or list_stream.options.encoding
+    decided = decided.changed(date_order=told.date_order or decided.date_order, encoding=encoding)
+    return told.reading(assembled, [*log_stream.notes, *list_stream.notes], decided)
 
 
 class _Told:
@@ -90,10 +117,10 @@ class _Told:
         self.time_format = next((part.time_format for part in events if part.time_format), "")
         self.date_order = next((part.date_order for part in parts if part.date_order), None)
         self.ambiguous = sum(part.ambiguous_times for part in events)
+        self.planned = sum(part.planned for part in events)
         self.notes = list(dict.fromkeys(note for part in parts for note in part.notes))
 
-    def reading(self, assembled: Assembled, streams: list[Stream], options: ReadOptions) -> Reading:
-        guesses = [note for stream in streams for note in stream.notes]
+    def reading(self, assembled: Assembled, guesses: list[str], options: ReadOptions) -> Reading:
         used = {*self.roles.values(), *assembled.details.values()}
         return Reading(
             log=assembled.log,
@@ -109,12 +136,13 @@ class _Told:
             rejected_count=self.rejected_count,
             roles=self.roles,
             time_format=self.time_format,
-            date_order=self.date_order,
-            encoding=next((stream.encoding for stream in streams if stream.encoding), None),
+            options=options,
             ambiguous_times=self.ambiguous,
         )
 
     def _notes(self, assembled: Assembled, options: ReadOptions) -> Iterator[str]:
+        if self.planned:
+            yield f"Not used: {counted(self.planned, 'row')} of work that has not begun."
         if self.ambiguous:
             yield (
                 f"Clocks went back, so the time of {counted(self.ambiguous, 'row')} occurred twice. "
@@ -184,7 +212,7 @@ def _meter(paths: Sequence[Path], progress: Progress | None) -> Callable[[int], 
 def _usable(parts: list[Parsed], paths: Sequence[Path]) -> list[Parsed]:
     """When most rows are bad, the fault is in how they are read, and the rest would mislead."""
     good, bad = sum(len(part.rows) for part in parts), sum(part.rejected_count for part in parts)
-    if bad > good and (bad > 10 or not good):
+    if bad > good:
         first = next(row for part in parts for row in part.rejected)
         raise InputError(f"{bad:,} of {counted(good + bad, 'row')} cannot be used. The first is {first}")
     if not good:

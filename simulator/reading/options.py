@@ -11,6 +11,20 @@ from simulator.reading.roles import DETAIL_HEADERS, ROLES
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 StateName = Literal["run", "setup", "down"]
+Shape = Literal["rows", "grouped", "named", "wide"]
+Unit = Literal["s", "min", "h"]
+
+
+class Decided(BaseModel):
+    """What a first sample showed of some columns, by `header_key`. Later rows are not asked again."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    seen: tuple[str, ...] = ()
+    roles: dict[str, str] = {}  # of those whose values gave them one
+    unfit: tuple[str, ...] = ()  # their values speak against the role that their header suggests
+    decimal: Literal[".", ","] | None = None  # for a column that does not show its own
+    dated: tuple[str, ...] = ()  # machines whose rows have no time of day, while others' do
 
 
 class ReadOptions(BaseModel):
@@ -32,6 +46,16 @@ class ReadOptions(BaseModel):
     pools: bool = True  # whether machines outside `groups` are pooled where the log shows one queue
     hide_people: bool = False  # replace the names of operators and others by pseudonyms
     states: dict[str, StateName] = {}  # what the values of the state column mean
+    shape: Shape | None = None  # how the log differs from a row for each product at each machine
+    clock: Literal["minutes", "decimal"] | None = None  # whether 8.25 is 08:25 or 08:15
+    duration_unit: Unit | None = None
+    keep_dates: bool = False  # use the rows of machines that record only dates
+    decided: Decided = Decided()  # kept by the program
+
+    @property
+    def marks(self) -> tuple[str | None, str | None]:
+        """The decimal mark that was set, and the one that is usual in the file."""
+        return self.decimal, self.decided.decimal
 
     @property
     def without_role(self) -> tuple[str, ...]:
@@ -44,8 +68,11 @@ class ReadOptions(BaseModel):
         grouped = {name for members in self.groups.values() for name in members}
         return {name: (name,) for name in machines if not self.pools and name not in grouped} | self.groups
 
+    def changed(self, **changes: object) -> "ReadOptions":
+        return self.model_copy(update=changes)
+
     def for_products(self) -> "ReadOptions":
-        return self.model_copy(update={"sheet": self.products_sheet})
+        return self.changed(sheet=self.products_sheet, decided=Decided(decimal=self.decided.decimal))
 
     @field_validator("timezone")
     @classmethod
@@ -54,6 +81,11 @@ class ReadOptions(BaseModel):
             return name if name is None else ZoneInfo(name).key
         except (KeyError, ValueError, OSError):
             raise ValueError(f"{name!r} is not a time zone like Europe/Prague or UTC") from None
+
+    @field_validator("date_order", "shape", "clock", "duration_unit", mode="before")
+    @classmethod
+    def _in_any_case(cls, word: object) -> object:
+        return word.strip().lower() if isinstance(word, str) else word
 
     @field_validator("encoding")
     @classmethod
@@ -77,7 +109,7 @@ class ReadOptions(BaseModel):
     @classmethod
     def _known_roles(cls, columns: dict[str, str]) -> dict[str, str]:
         columns = {role.strip().lower(): header for role, header in columns.items()}
-        roles = (*ROLES, *DETAIL_HEADERS)
+        roles = (*ROLES, "duration", *DETAIL_HEADERS)
         if unknown := [role for role in columns if role not in roles]:
             raise ValueError(f"{unknown[0]!r} is not a role; the roles are {', '.join(roles)}")
         return columns

@@ -1,5 +1,6 @@
 """Reading a plan: a products file in planned order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,9 +13,10 @@ from simulator.reading.assembly.columns import Columns
 from simulator.reading.assembly.products import products_of
 from simulator.reading.assembly.repeats import duplicates
 from simulator.reading.cells.text import Coded
+from simulator.reading.deciding.decide import decide_products
 from simulator.reading.formats.source import Source, read_table
 from simulator.reading.options import ReadOptions
-from simulator.reading.remarks import better_guesses
+from simulator.reading.roles import find_header
 from simulator.reading.rows import Parsed, compact_products
 from simulator.reading.table import Rejected, Table
 
@@ -27,6 +29,7 @@ class Plan:
     notes: list[str]
     roles: dict[str, str]  # the header of each
     row: Ints | None = None  # where rows were cut into pieces, the one that each came from
+    unused: Sequence[str] = ()  # its columns that have no role and are no attribute
 
 
 def load_plan(
@@ -37,8 +40,8 @@ def load_plan(
     table = source if isinstance(source, Table) else read_table(source, options)
     if not len(table) and not table.rejected:
         raise InputError(f"There are no rows in {table.name}")
-    named = options.columns | better_guesses(table, options.columns)
-    parsed = compact_products(table, options.model_copy(update={"columns": named}))
+    options = decide_products(table, options)
+    parsed = compact_products(table, options)
     if not len(parsed.rows):
         raise InputError(str(parsed.rejected[0]) if parsed.rejected else f"There are no rows in {table.name}")
     first = ~duplicates([Coded.of(column).codes for column in parsed.rows.columns])
@@ -46,7 +49,14 @@ def load_plan(
     attributes = Attributes(options, learnt)
     products = products_of(Columns(parsed.rows.filter(first)), attributes)
     rows = table.data.take(np.searchsorted(table.lines, parsed.lines[first]))
-    return Plan(products, rows, parsed.rejected, [*parsed.notes, *attributes.notes], parsed.roles)
+    unused = [
+        name
+        for name in table.data.column_names
+        if name not in parsed.roles.values() and not find_header(name, list(attributes.columns))
+    ]
+    return Plan(
+        products, rows, parsed.rejected, [*parsed.notes, *attributes.notes], parsed.roles, unused=unused
+    )
 
 
 def read_plan(

@@ -20,12 +20,21 @@ def header_key(header: str) -> str:
     return letters or header
 
 
+def words(header: str) -> str:
+    """Spell a header as words in lower case.
+
+    >>> words("case:scrapQty_2")
+    'case scrap qty 2'
+    """
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))).lower()
+
+
 def _keys(headers: str) -> tuple[str, ...]:
     return tuple(header_key(header) for header in headers.split(","))
 
 
 def _numbered(nouns: str) -> tuple[str, ...]:
-    endings = ("", "id", "no", "nr", "number", "name", "code", "key")
+    endings = ("", "id", "no", "nr", "num", "number", "name", "code", "key")
     return tuple(noun + ending for noun in _keys(nouns) for ending in endings)
 
 
@@ -39,10 +48,14 @@ def _dated(words: str) -> tuple[str, ...]:
     return tuple(form for word in _keys(words) for form in (word + "date", "date" + word, word + "day"))
 
 
-_STARTS = "actual start, start, started, begin"
-_ENDS = "actual end, actual finish, end, finish, complete, completion, finished, ended, completed, stop"
+_STARTS = "actual start, start, started, starting, begin"
+_ENDS = (
+    "actual end, actual finish, end, ending, finish, complete, completion, finished, ended, completed, stop"
+)
 CASES = _keys("case:concept:name") + _numbered("case, trace")
-ORDERS = _numbered("serial, work order, production order, shop order, order, job, service, ticket")
+ORDERS = _numbered(
+    "serial, manufacturing order, work order, production order, shop order, order, job, service, ticket"
+)
 ORDERS = tuple(key for key in ORDERS if key not in _keys("service, service name, service code, job name"))
 ACTIVITIES = _keys("concept:name, activity en") + _numbered("activity, operation, task, process step")
 _MACHINES = _numbered("machine, work centre, work center, workstation, station, workplace, equipment")
@@ -71,7 +84,7 @@ HEADERS: dict[str, tuple[str, ...]] = {
     "start_date": (*_dated(_STARTS), "isdd"),
     "end_date": (*_dated(_ENDS), "iedd"),
     "arrival_date": _dated("arrival"),
-    "date": _keys("date, event date, day"),
+    "date": _keys("date, event date, posting date, day"),
     "next_machine": tuple("next" + key for key in (*_MACHINES, "resource")),
     "step": (*_numbered("step, sequence"), *_keys("sorting, seq, operation no, operation number, vornr")),
     "row_id": _keys("row id"),
@@ -129,7 +142,7 @@ def find_header(name: str, headers: Sequence[str]) -> str | None:
 
 
 def event_roles(
-    headers: Sequence[str], named: Mapping[str, str], file: str, no_role: Sequence[str] = ()
+    headers: Sequence[str], named: Mapping[str, str], no_role: Sequence[str] = ()
 ) -> dict[str, str]:
     """Give each role its header. A quantity changes what queues count, so it is never guessed."""
     roles = _named(ROLES, headers, named)
@@ -140,14 +153,14 @@ def event_roles(
     _settle_times(roles, named)
     if "product" not in named and "product" not in roles and "batch" in roles:
         roles["product"] = roles.pop("batch")
-    for role in ("product", "machine"):
-        if role not in roles:
-            raise missing_column(role, headers, named, file)
-    if not roles.keys() & TIME_ROLES:
-        raise missing_column(
-            next((role for role in TIME_ROLES if role in named), "end"), headers, named, file
-        )
-    return {role: roles[role] for role in ROLES if role in roles}
+    duration = _named(["duration"], headers, named)
+    return {role: roles[role] for role in ROLES if role in roles} | duration
+
+
+def lacking(roles: Mapping[str, str]) -> list[str]:
+    """Return the roles that a log needs and does not have. `end` stands for any time."""
+    absent = [role for role in ("product", "machine") if role not in roles]
+    return absent if roles.keys() & TIME_ROLES else [*absent, "end"]
 
 
 def product_roles(

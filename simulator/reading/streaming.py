@@ -10,13 +10,13 @@ import pyarrow as pa
 
 from simulator.errors import InputError
 from simulator.reading.cells.dates import UnclearDates
+from simulator.reading.deciding.decide import decide, decide_products
 from simulator.reading.formats.source import pieces
+from simulator.reading.layout import lay_out
 from simulator.reading.options import ReadOptions
-from simulator.reading.remarks import better_guesses, guess_notes
-from simulator.reading.rows import Parsed
+from simulator.reading.rows import Parsed, compact_products, parse_layout
 from simulator.reading.table import Piece, Table
 
-Parse = Callable[[Table, ReadOptions], Parsed]
 _THREADS = min(pa.cpu_count(), 4)
 
 
@@ -24,12 +24,13 @@ _THREADS = min(pa.cpu_count(), 4)
 class Stream:
     """Parses the files of one log, or one products file, keeping only compact rows."""
 
-    parse: Parse
-    options: ReadOptions
+    is_log: bool
+    options: ReadOptions  # with all that has been decided so far
     advance: Callable[[int], None]
     headers: dict[str, None] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    encoding: str | None = None
+    sample: Table | None = None  # the first piece
+    _last_id: str | None = None
 
     def read(self, paths: Iterable[Path]) -> list[Parsed]:
         files = [list(self._attempts(path)) for path in paths]
@@ -39,31 +40,47 @@ class Stream:
         pending: deque[Future[Parsed | Table | None]] = deque()
         with ThreadPoolExecutor(_THREADS) as pool:
             for number, (piece, size) in enumerate(pieces(path, self.options)):
-                pending.append(pool.submit(self._attempt, piece if number else self._studied(piece())))
+                if not number or self.options.shape == "grouped":
+                    piece = self._studied(piece())
+                pending.append(pool.submit(self._attempt, piece, self.options))
                 self.advance(size)
                 if len(pending) > _THREADS and (done := pending.popleft().result()) is not None:
                     yield done
             yield from (done for job in pending if (done := job.result()) is not None)
 
     def _studied(self, table: Table) -> Piece:
-        """Let the first rows of the first file settle the guesses for all."""
-        if not self.headers:
-            guesses = better_guesses(table, self.options.columns)
-            self.notes += guess_notes(guesses, table.data.column_names)
-            self.options = self.options.model_copy(update={"columns": self.options.columns | guesses})
-        if table.encoding and not self.encoding:
-            self.encoding = table.encoding
+        """Let a file's first rows settle what is still open, and carry a grouped id on to the next piece."""
+        if table.encoding and not self.options.encoding:
+            self.options = self.options.changed(encoding=table.encoding)
             self.notes.append(
                 f"{table.name} is read as {table.encoding}. If accents look wrong, set reading.encoding."
             )
-        self.headers |= dict.fromkeys(table.data.column_names)
+        if table.data.num_columns and self.is_log:
+            decision = decide(table, self.options)
+            self.options, self.notes = decision.options, [*self.notes, *decision.notes]
+            layout = lay_out(table, self.options, self._last_id)
+            self.headers |= dict.fromkeys([*table.data.column_names, *layout.table.data.column_names])
+            self.sample = self.sample or layout.table
+            if self.options.shape == "grouped" and "product" in layout.roles:
+                table, ids = layout.table, layout.table.data[layout.roles["product"]].drop_null()
+                self._last_id = ids[-1].as_py() if len(ids) else self._last_id
+        elif table.data.num_columns:
+            self.options = decide_products(table, self.options)
+            self.headers |= dict.fromkeys(table.data.column_names)
         return lambda: table
 
-    def _attempt(self, piece: Piece) -> Parsed | Table | None:
+    def _parse(self, table: Table, options: ReadOptions) -> Parsed:
+        return (
+            parse_layout(lay_out(table, options), options)
+            if self.is_log
+            else compact_products(table, options)
+        )
+
+    def _attempt(self, piece: Piece, options: ReadOptions) -> Parsed | Table | None:
         """Give back a piece whose dates do not tell day from month; the others may."""
         table = piece()
         try:
-            return self.parse(table, self.options) if table.data.num_columns else None
+            return self._parse(table, options) if table.data.num_columns else None
         except UnclearDates:
             return table
 
@@ -79,4 +96,4 @@ class Stream:
         options = (
             self.options.model_copy(update={"date_order": known.pop()}) if len(known) == 1 else self.options
         )
-        return [self.parse(part, options) if isinstance(part, Table) else part for part in file]
+        return [self._parse(part, options) if isinstance(part, Table) else part for part in file]

@@ -36,7 +36,8 @@ class Table:
     lines: Ints  # where each row is in the file
     rejected: tuple[Rejected, ...] = ()  # lines that are no rows of this table
     notes: tuple[str, ...] = ()
-    encoding: str | None = None  # if it is an old code page that was guessed
+    encoding: str | None = None  # if it is an old code page
+    points: bool = True  # such a file writes decimals with a point, as a comma-separated one does
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -56,6 +57,7 @@ class Table:
             tuple(row for part in parts for row in part.rejected),
             parts[0].notes,
             parts[0].encoding,
+            parts[0].points,
         )
 
 

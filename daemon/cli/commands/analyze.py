@@ -20,6 +20,7 @@ def analyze(
     exclude: shared.Exclude = None,
     state: shared.States = None,
     no_pools: shared.NoPools = False,
+    keys: shared.Read = None,
     machine: shared.Machines = None,
     threshold: shared.Threshold = None,
     window: shared.Window = None,
@@ -54,7 +55,7 @@ def analyze(
     settings = inputs.settings_from(
         config,
         timezone,
-        reading=inputs.reading_section(column, date_order, include, exclude, state, no_pools),
+        reading=inputs.reading_section(column, date_order, include, exclude, state, no_pools, keys),
         **inputs.surge_sections(machine, threshold, window, shift),
         mining={"method": method and method.value, "flag_from": flag_from},
     )
@@ -68,8 +69,7 @@ def analyze(
         anywhere = miner.mine_together(history, result.explanations) if together else None
         if model:
             step("Checking the plant model")
-            as_read = settings.reading.model_copy(update={"date_order": reading.date_order})
-            outputs.write_file(model, replace(result.checked_model, reading=as_read).to_json())
+            outputs.write_file(model, replace(result.checked_model, reading=reading.options).to_json())
         if contrast:
             outputs.write_file(contrast, csv_file(contrast_sheet(result)))
         if visits:

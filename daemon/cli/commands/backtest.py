@@ -21,6 +21,7 @@ def backtest(
     exclude: shared.Exclude = None,
     state: shared.States = None,
     no_pools: shared.NoPools = False,
+    keys: shared.Read = None,
     machine: shared.Machines = None,
     threshold: shared.Threshold = None,
     window: shared.Window = None,
@@ -37,7 +38,7 @@ def backtest(
     from simulator import backtest as trial
 
     outputs.check_outputs([json], [*logs, products, config])
-    reading = inputs.reading_section(column, date_order, include, exclude, state, no_pools)
+    reading = inputs.reading_section(column, date_order, include, exclude, state, no_pools, keys)
     settings = inputs.settings_from(
         config,
         timezone,
@@ -50,8 +51,7 @@ def backtest(
         read = inputs.open_log(logs, products, settings, step)
         inputs.work_up(read, settings)
         result = trial.backtest(read.log, settings.options(), every_s, step)
-    for note in [*read.notes, *map(str, read.rejected[:3])]:
-        terminal.warn(note)
+    inputs.warn_of(read)
     if outputs.write_json(json, result):
         _show(result)
 

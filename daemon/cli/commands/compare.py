@@ -25,6 +25,7 @@ def compare(
     exclude: shared.Exclude = None,
     state: shared.States = None,
     no_pools: shared.NoPools = False,
+    keys: shared.Read = None,
     json: shared.JsonOut = None,
 ) -> None:
     """Compare each machine's times before and after a date, for the same mix of work."""
@@ -34,7 +35,7 @@ def compare(
     from simulator import comparison
 
     outputs.check_outputs([json], [*logs, products, config])
-    reading = inputs.reading_section(column, date_order, include, exclude, state, no_pools)
+    reading = inputs.reading_section(column, date_order, include, exclude, state, no_pools, keys)
     settings = inputs.settings_from(config, timezone, reading=reading)
     zone = settings.options().timezone
     time = typed_time(at, zone, "--at")
@@ -42,8 +43,7 @@ def compare(
         read = inputs.open_log(logs, products, settings, step)
         step("Comparing")
         comparisons = comparison.compare(inputs.work_up(read, settings), time, zone)
-    for note in [*read.notes, *map(str, read.rejected[:3])]:
-        terminal.warn(note)
+    inputs.warn_of(read)
     if outputs.write_json(json, comparison_document(comparisons, time, zone)):
         _show(comparisons)
 

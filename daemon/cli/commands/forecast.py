@@ -62,6 +62,7 @@ def forecast(
     exclude: shared.Exclude = None,
     state: shared.States = None,
     no_pools: shared.NoPools = False,
+    keys: shared.Read = None,
     shift: shared.Shift = None,
     json: shared.JsonOut = None,
 ) -> None:
@@ -73,7 +74,7 @@ def forecast(
     from simulator.plant.scenario import Scenario
 
     _check_sources(
-        plan, log, model, start, any((products, timezone, include, exclude, state, no_pools, shift))
+        plan, log, model, start, any((products, timezone, include, exclude, state, no_pools, keys, shift))
     )
     outputs.check_outputs([json], [plan, model, config, products, *(log or ())])
     scenario = Scenario(
@@ -81,15 +82,13 @@ def forecast(
     )
     with terminal.progress() as step:
         if log:
-            reading = inputs.reading_section(column, date_order, include, exclude, state, no_pools)
+            reading = inputs.reading_section(column, date_order, include, exclude, state, no_pools, keys)
             settings = inputs.settings_from(config, timezone, reading=reading, calendar={"shifts": shift})
             read = inputs.open_log(log, products, settings, step)
-            for note in [*read.notes, *map(str, read.rejected[:3])]:
-                terminal.warn(note)
+            inputs.warn_of(read)
             analysis = analyze(inputs.work_up(read, settings), settings.options(), progress=step)
             step("Checking the plant model")
-            as_read = settings.reading.model_copy(update={"date_order": read.date_order})
-            learnt = replace(analysis.checked_model, reading=as_read)
+            learnt = replace(analysis.checked_model, reading=read.options)
             given = inputs.open_plan(plan, learnt, config, None, date_order) if plan else None
             work, scenario = _from_the_log(analysis, settings.options(), given, scenario)
         else:

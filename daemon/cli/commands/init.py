@@ -19,6 +19,7 @@ def init(
     exclude: shared.Exclude = None,
     state: shared.States = None,
     no_pools: shared.NoPools = False,
+    keys: shared.Read = None,
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="Such as cp1250, if accents come out wrong.")
     ] = None,
@@ -33,9 +34,9 @@ def init(
     from daemon.settings.draft import draft_settings, local_zone
 
     outputs.check_outputs([out], [*logs, products])
-    section = inputs.reading_section(column, date_order, include, exclude, state, no_pools)
+    section = inputs.reading_section(column, date_order, include, exclude, state, no_pools, keys)
     settings = inputs.settings_from(
-        None, timezone or local_zone(), reading=section | {"encoding": encoding, "sheet": sheet}
+        None, timezone or local_zone(), reading={"encoding": encoding, "sheet": sheet} | section
     )
     with terminal.progress() as step:
         reading = inputs.open_log(logs, products, settings, step)

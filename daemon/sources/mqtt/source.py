@@ -13,16 +13,15 @@ from daemon.sources.mqtt.messages import message_name, read_message, runs, topic
 from daemon.sources.mqtt.session import Session
 from daemon.sources.source import SourceError
 from simulator.errors import InputError
-from simulator.reading import ReadOptions, Table
+from simulator.reading import Table
 
 _LONGEST_POLL_S = 5  # an unbroken stream must still let the queues be worked out
 log = logging.getLogger(__name__)
 
 
 class Mqtt:
-    def __init__(self, settings: MqttSettings, options: ReadOptions, stopping: threading.Event) -> None:
+    def __init__(self, settings: MqttSettings, stopping: threading.Event) -> None:
         self._settings, self._stopping = settings, stopping
-        self._options = options if settings.table == "events" else options.for_products()
         self._password = settings.password.reveal() if settings.password else None
         self._session: Session | None = None
 
@@ -60,9 +59,10 @@ class Mqtt:
     def _store(self, feed: Feed, session: Session) -> None:
         """What cannot be used is recorded and acknowledged too, or the broker would send it for ever."""
         tables, most_mb = [], feed.site.settings.limits.body_mb
+        options = feed.read_options(self._settings.table)
         for message in (one for one in session.inbox if one.payload):  # an empty one clears a retained one
             try:
-                tables.append(read_message(message, self._settings.topic, self._options, most_mb))
+                tables.append(read_message(message, self._settings.topic, options, most_mb))
             except InputError as error:
                 feed.skip(message_name(message), str(error))
         for run in ([one] for one in tables) if self._settings.table == "plan" else runs(tables):

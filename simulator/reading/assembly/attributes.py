@@ -14,12 +14,17 @@ from simulator.reading.cells.dates import LOOKS_LIKE_TIME
 from simulator.reading.cells.numbers import Numbers, read_numbers
 from simulator.reading.cells.text import Coded, matches, one_spelling, spelling_key
 from simulator.reading.options import ReadOptions
-from simulator.reading.roles import CASES, ORDERS, candidates, find_header, header_key
+from simulator.reading.roles import CASES, ORDERS, candidates, find_header, header_key, words
 from simulator.reading.table import Table
 from simulator.wording import listed
 
 # The attributes of a history, each `float` or the texts that it had: {"width": float, "core": ["solid"]}.
 Learnt = Mapping[str, type[float] | Sequence[str]]
+
+ODD_SHARE, FEWEST_PRODUCTS = (
+    0.02,
+    10,
+)  # a column may have that share of odd cells, or one among so many products
 
 _CODE = re.compile(r"\b(id|no|nr|code|key|number|sku)$")
 _REMARK = re.compile(r"\b(remark|comment|note)s?$")
@@ -32,7 +37,8 @@ _SIZE = re.compile(
 )
 _PLANNED = re.compile(r"\b(plan|planned|standard|std|target|expected|estimated|norm|nominal|allowed)\b")
 _OUTCOME = re.compile(
-    r"\b(duration|span|elapsed|scrap(ped)?|reject(s|ed)?|rework(ed)?|defect(s|ive)?|completed|produced|yield|mrb"
+    r"\b(duration|span|elapsed|scrap(ped)?|reject(s|ed)?|rework(ed)?|defect(s|ive)?|completed|produced|mrb|loss"
+    r"|yield(?! (strength|stress|point|limit))|[glxr]mnga|ism0\d|ausschuss|nacharbeit"
     r"|actual|result|outcome|status|wait(ing)?|delay(ed)?|downtime|lateness|satisfaction|variant index"
     r"|(cycle|lead|throughput|processing|run|setup|queue) time|good (qty|quantity)|(qty|quantity) good)\b"
 )
@@ -88,28 +94,29 @@ class Attributes:
 
     def _numbers(self, header: str, column: Coded) -> Numbers | None:
         """A column holds numbers if only stray cells are anything else, and none is a code like 007."""
-        numbers = read_numbers(column.values, self.options.decimal)
+        numbers = read_numbers(column.values, *self.options.marks)
         if np.isnan(numbers.values).all():
             return None
         if numbers.unreadable.any():
             counts, odd = column.counts(), column.values.filter(numbers.unreadable)
             share = counts[numbers.unreadable].sum() / counts.sum()
-            if share > 0.02 or matches(odd, r"^\d\w*$").any():
+            stray = 1 / counts.sum() if counts.sum() >= FEWEST_PRODUCTS else 0
+            if share > max(ODD_SHARE, stray) or matches(odd, r"^\d\w*$").any():
                 if share < 0.25:
                     self.notes.append(f"{header!r} is read as text, because {odd[0].as_py()!r} is no number.")
                 return None
         if numbers.unclear.any():
             example = column.values.filter(numbers.unclear)[0].as_py()
             self.notes.append(
-                f"{header!r} is read as text: the comma in {example!r} may mark decimals or thousands. "
-                "Set reading.decimal to ',' or '.' to have it read as numbers."
+                f"{header!r} is read as text: the mark in {example!r} may be for decimals or thousands. "
+                "To have it read as numbers, give --read decimal=, or --read decimal=. (reading.decimal)."
             )
             return None
         return numbers
 
     def _add_as(self, name: str, column: Coded, kind: type[float] | Sequence[str]) -> None:
         if isinstance(kind, type):
-            numbers = read_numbers(column.values, self.options.decimal)
+            numbers = read_numbers(column.values, *self.options.marks)
             values = np.where(numbers.unclear, np.nan, numbers.values)
             self._add(name, column, Numbers(values, numbers.unreadable | numbers.unclear, numbers.unclear))
         else:
@@ -165,15 +172,6 @@ def anonymous(column: Coded) -> Coded:
     """Replace each name by its pseudonym."""
     keys = spelling_key(column.values).to_pylist()
     return column.renamed(pa.array([pseudonym(key) for key in keys], pa.string()))
-
-
-def words(header: str) -> str:
-    """Spell a header as words in lower case.
-
-    >>> words("case:scrapQty_2")
-    'case scrap qty 2'
-    """
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))).lower()
 
 
 def _by_header(header: str) -> str | None:

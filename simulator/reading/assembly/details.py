@@ -1,6 +1,5 @@
 """The columns that describe the work: its operation, its state, its planned time and its work centre."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -10,16 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from simulator.log import Floats, Ints, State
-from simulator.reading.assembly.attributes import words
-from simulator.reading.cells.numbers import read_numbers
+from simulator.reading.cells.lengths import UNITS_S, read_lengths
 from simulator.reading.cells.text import Coded, one_spelling
 from simulator.reading.options import ReadOptions
 from simulator.reading.roles import candidates, find_header
 from simulator.reading.states import find_state_column, meanings, read_states
-from simulator.units import HOUR, MINUTE
-
-_UNITS = {r"\b(s|secs?|seconds)\b": 1, r"\b(mins?|minutes)\b": MINUTE, r"\b(h|hrs?|hours)\b": HOUR}
-_CLOCK = r"^(?P<h>\d{1,4}):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d))?$"
+from simulator.units import MINUTE
 
 
 @dataclass(frozen=True)
@@ -73,21 +68,13 @@ def _without_states(header: str, operation: Coded, options: ReadOptions) -> Code
 
 def _planned_s(header: str, column: Coded, took_s: Floats, options: ReadOptions) -> Floats | None:
     """Read numbers, or lengths like 1:30. Without a unit in the header, the one that fits is taken."""
-    hours, minutes, seconds = (
-        read_numbers(pc.replace_substring_regex(part, r"^0*(\d)|^$", r"\1")).values
-        for part in pc.extract_regex(column.values, _CLOCK).flatten()
-    )
-    clock_s = np.append(hours * HOUR + minutes * MINUTE + np.nan_to_num(seconds), np.nan)[column.codes]
-    planned = np.append(read_numbers(column.values, options.decimal).values, np.nan)[column.codes]
-    if (clock_s > 0).sum() > (planned > 0).sum():
-        return np.where(clock_s > 0, clock_s, np.nan)
+    planned, unit_s = read_lengths(column, header, options)
     if not (planned > 0).any():
         return None
-    unit_s = next((unit_s for pattern, unit_s in _UNITS.items() if re.search(pattern, words(header))), None)
     if unit_s is None:
         both = (planned > 0) & (took_s > 0)
         ratio = np.median(took_s[both] / planned[both]) if both.any() else MINUTE
-        unit_s = min(_UNITS.values(), key=lambda unit_s: abs(np.log(ratio / unit_s)))
+        unit_s = min(UNITS_S.values(), key=lambda unit_s: abs(np.log(ratio / unit_s)))
     return np.where(planned > 0, planned * unit_s, np.nan)
 
 

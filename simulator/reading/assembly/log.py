@@ -18,6 +18,7 @@ from simulator.reading.lifecycle import means
 from simulator.reading.options import ReadOptions
 from simulator.reading.rows import NUMBER_COLUMNS
 from simulator.reading.states import NO_PRODUCT
+from simulator.reading.statuses import cancelled
 from simulator.wording import counted, listed
 
 
@@ -61,6 +62,10 @@ def assemble_columns(
     texts = [ids, machine, *roles.values(), *others.values(), *([following] if following else [])]
     repeated = duplicates([*(column.codes for column in texts), *numbers.values()])
     keep = _current(~repeated, roles, notes)
+    void = cancelled(others, [ids.codes, machine.codes, numbers["start"], numbers["end"]])
+    if "lifecycle" not in roles and void.any():  # in a lifecycle, a cancellation is an abort
+        keep &= ~void
+        notes.append(f"Not used: {counted(int(void.sum()), 'row')} of work that was cancelled or reversed.")
     booked = np.asarray(pc.starts_with(ids.values, NO_PRODUCT))[ids.codes]
     details = read_details(others, machine, numbers["end"] - numbers["start"], options)
     log = _bare_log(ids, machine, following, numbers, details, options)

@@ -10,12 +10,19 @@ import pyarrow as pa
 
 from simulator.log import Floats, Ints, Log, Mask, Products
 from simulator.people import names_people
-from simulator.reading.assembly.attributes import Attributes, Learnt, anonymous, is_context, words
+from simulator.reading.assembly.attributes import (
+    FEWEST_PRODUCTS,
+    ODD_SHARE,
+    Attributes,
+    Learnt,
+    anonymous,
+    is_context,
+)
 from simulator.reading.assembly.columns import Columns, Rows
 from simulator.reading.cells.numbers import read_numbers
 from simulator.reading.cells.text import Coded, as_index, look_up, one_spelling, spelling_key
 from simulator.reading.options import ReadOptions
-from simulator.reading.roles import HEADERS, TOOLS, find_header, header_key
+from simulator.reading.roles import HEADERS, TOOLS, find_header, header_key, words
 from simulator.wording import counted
 
 _OF_THE_WORK = re.compile(r"^(org|lifecycle|concept)\b|\b(worker|operator|employee|user|agent|shift)\b")
@@ -71,6 +78,11 @@ class LogFacts:
             if not find_header(header, list(attributes.columns)):
                 of_products = self.of_products(column)
                 objection = self.objection(header, of_products)
+                if objection is None and (odd := self._varying(header, of_products)):
+                    of_products = self._by_majority(column, of_products)
+                    attributes.notes.append(
+                        f"{header!r} differs within {counted(odd, 'product')}; the commonest value holds."
+                    )
                 included = find_header(header, attributes.options.include)
                 if not (included and self._varying(header, of_products) > _MOSTLY * len(of_products.codes)):
                     attributes.offer(header, of_products, objection)
@@ -110,13 +122,35 @@ class LogFacts:
         if header_key(header) in _WORK_HEADERS or _OF_THE_WORK.search(words(header)):
             return "about the work, not the product"
         filled = column.codes >= 0
-        if varying := self._varying(header, of_product):
+        varying, products = self._varying(header, of_product), len(of_product.codes)
+        if (
+            varying > max(ODD_SHARE * products, products >= FEWEST_PRODUCTS)
+            or varying > self._with_several / 4
+        ):
             return f"varies within {counted(varying, 'product')}"
         if not filled.all():
             at_first = len(np.unique(product[filled & self._at_first_machine]))
             if at_first < 0.5 * np.count_nonzero(of_product.codes >= 0):
                 return "recorded only once work is under way"
         return None
+
+    def _by_majority(self, column: Coded, of_products: Coded) -> Coded:
+        """Give a product whose rows differ its commonest value, and of two such, the log's commoner."""
+        product, codes = self.log.product, of_products.codes.copy()
+        odd = np.isin(product, product[(column.codes >= 0) & (column.codes != codes[product])]) & (
+            column.codes >= 0
+        )
+        votes = (
+            pd.DataFrame({"product": product[odd], "code": column.codes[odd]}).value_counts().reset_index()
+        )
+        votes = votes.assign(overall=column.counts()[votes["code"]]).sort_values(["count", "overall"])
+        codes[votes["product"]] = votes["code"]  # of several, the last written stays
+        return Coded(codes, column.values)
+
+    @cached_property
+    def _with_several(self) -> int:
+        """The products that have several rows, and so could differ."""
+        return int(np.count_nonzero(np.bincount(self.log.product) > 1))
 
     def _varying(self, header: str, of_product: Coded) -> int:
         """Count the products whose rows do not all have the value that they are given."""

@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 
 from simulator.errors import InputError
 from simulator.log import Floats, Mask
+from simulator.reading.cells.months import month_numbers
 from simulator.reading.cells.text import matches
 from simulator.reading.options import DateOrder
 
 DAY_S = 86_400
-_MONTHS = pa.array(["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"])
 _CLOCK = (
     r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,:](?P<fraction>\d{1,9}))?)?"
     r"\s*(?:(?P<half>[ap])\.?m\.?)?"
@@ -21,11 +21,12 @@ _CLOCK = (
 )
 _DATE = (
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    r"(?P<a>\d{1,4}|[a-z]{3,9})[-./ ]+(?P<b>\d\d?|[a-z]{3,9})[-./, ]+(?P<c>\d{4}|\d\d?)\.?"
+    r"(?P<a>\d{1,4}|\pL{3,12})[-./ ]+(?:de )?(?P<b>\d\d?|\pL{3,12})[-./, ]+(?:de )?(?P<c>\d{4}|\d\d?)\.?"
 )
 _COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)(?:[t _]?(\d\d):?(\d\d):?(\d\d)?(.*))?$"
+DECIMAL_HOURS = r"^\d\d?([.,]\d{1,5})?$"
 LOOKS_LIKE_TIME = (
-    r"^(\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./] ?(\d\d?|[a-z]{3})[-./] ?\d\d(\d\d)?)($|[t ,])|^\d+:\d\d(:\d\d)?$"
+    r"^(\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./] ?(\d\d?|\pL{3,4})[-./] ?\d\d(\d\d)?)($|[t ,])|^\d+:\d\d(:\d\d)?$"
 )
 
 
@@ -72,7 +73,9 @@ class Written:
         month = np.where(month_first, self.first, self.second)
         day = np.where(year_first, self.third, np.where(month_first, self.second, self.first))
         months = np.nan_to_num((year - 1970) * 12 + month - 1).astype("int64").astype("datetime64[M]")
-        begins, ends = (edge.astype("datetime64[D]").astype("int64") for edge in (months, months + 1))
+        begins, ends = (
+            edge.astype("datetime64[D]").astype("int64") for edge in (months, months + np.timedelta64(1, "M"))
+        )
         exists = (month >= 1) & (month <= 12) & (day >= 1) & (day <= ends - begins) & ~np.isnan(year)
         return np.where(exists, (begins + day - 1) * DAY_S + self.clock_s, np.nan)
 
@@ -92,8 +95,16 @@ def date_order(columns: list[Written]) -> DateOrder | None:
     return "mdy" if months_first > 10 * days_first else None
 
 
-def times_of_day(texts: pa.Array) -> tuple[Floats, Floats]:
+def times_of_day(texts: pa.Array, decimal_hours: bool = False) -> tuple[Floats, Floats]:
     """Read times without a date: 23:30, 11:30 pm, 233000, 2330, or a spreadsheet's fraction of a day."""
+    if decimal_hours:
+        hours = _number(
+            pc.if_else(matches(texts, DECIMAL_HOURS), pc.replace_substring(texts, ",", "."), None)
+        )
+        others_s, offset = times_of_day(texts)
+        return np.where(
+            np.isnan(hours), others_s, np.where(hours <= 24, np.round(hours * 3600), np.nan)
+        ), offset
     digits = matches(texts, r"^\d{1,6}$")
     if digits.any():
         widths = pc.min_max(pc.utf8_length(texts.filter(digits))).as_py()
@@ -117,10 +128,15 @@ def _number(field: pa.Array, empty: str = "0") -> Floats:
 
 
 def _or_month(field: pa.Array) -> tuple[Floats, Mask]:
-    named = pc.ascii_is_alpha(field)
+    named = pc.utf8_is_alpha(field)
     if not pc.any(named).as_py():
         return _number(field), np.zeros(len(field), bool)
-    month = pc.add(pc.index_in(pc.utf8_slice_codeunits(field, 0, 3), _MONTHS), 1).cast(pa.string())
+    names = field.filter(named).unique()
+    month = (
+        pa.array(month_numbers(names.to_pylist()), pa.int8())
+        .take(pc.index_in(field, names))
+        .cast(pa.string())
+    )
     return _number(pc.if_else(named, month, field)), np.asarray(named.fill_null(False))
 
 

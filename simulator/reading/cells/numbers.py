@@ -19,8 +19,10 @@ class Numbers:
     unclear: Mask  # like 1,200, which may be a thousand and more or one and a bit
 
 
-def read_numbers(texts: pa.Array, decimal: str | None = None) -> Numbers:
+def read_numbers(texts: pa.Array, decimal: str | None = None, usual: str | None = None) -> Numbers:
     """Read trimmed texts that all have the same decimal mark. A code such as 007 is no number.
+
+    Without a `decimal` mark they must show their own, or else have the `usual` one.
 
     >>> read_numbers(pa.array(["1.234,5", "80", "007", "n/a"])).values.tolist()
     [1234.5, 80.0, nan, nan]
@@ -34,7 +36,7 @@ def read_numbers(texts: pa.Array, decimal: str | None = None) -> Numbers:
     if decimal:
         values, unclear = _with_mark(texts, decimal), nothing
     else:
-        values, unclear = _likelier(_with_mark(texts, "."), _with_mark(texts, ","))
+        values, unclear = _likelier(_with_mark(texts, "."), _with_mark(texts, ","), usual)
     return Numbers(values, np.isnan(values) & ~blank, unclear)
 
 
@@ -44,14 +46,22 @@ def _has_digit_first(texts: pa.Array) -> bool:
     return bool(pc.any(pc.utf8_is_decimal(first)).as_py())
 
 
-def _likelier(point: Floats, comma: Floats) -> tuple[Floats, Mask]:
-    differ = np.abs(point - comma) > 0
+def shown_mark(texts: pa.Array) -> set[str]:
+    """Return the decimal marks that some of these trimmed texts can only be read with."""
+    marked = texts.filter(matches(texts, r"^[-+]?[\d ']*[.,][\d., ']*\d$"))
+    point, comma = (~np.isnan(_with_mark(marked, mark)) for mark in ".,")
+    return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
+
+
+def _likelier(point: Floats, comma: Floats, usual: str | None) -> tuple[Floats, Mask]:
+    differ, sure = np.abs(point - comma) > 0, np.zeros(len(point), bool)
     more_with_point = np.isnan(comma).sum() - np.isnan(point).sum()
     if more_with_point or not differ.any():
-        return point if more_with_point >= 0 else comma, np.zeros_like(differ)
-    if (np.abs(point[~differ]) >= 100).any():  # beside 800, both 1.200 and 1,200 are thousands
-        return np.where(np.abs(point) > np.abs(comma), point, comma), np.zeros_like(differ)
-    return point, differ & (np.abs(point) > np.abs(comma))
+        return point if more_with_point >= 0 else comma, sure
+    if usual:
+        return point if usual == "." else comma, sure
+    could_be_thousands = (np.abs(point[~differ]) >= 100).any()  # beside 800, 1.200 may well be
+    return point, differ & (could_be_thousands | (np.abs(point) > np.abs(comma)))
 
 
 def _with_mark(texts: pa.Array, mark: str) -> Floats:

@@ -18,6 +18,7 @@ from simulator.reading.table import Table
 
 _YEAR_2100_S = 4_102_444_800
 _SPREADSHEET_1970 = 25_569  # spreadsheets count days from the end of 1899
+_PLACEHOLDER = r"^(\S*\W)?(000[01]|1753|1899|190[01]|2099|2999|4000|9999)(\D|\d{4}$|$)|^(0+\W*)+$"
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
@@ -32,8 +33,18 @@ class Stamps:
 
     @property
     def unreadable(self) -> Mask:
-        """Placeholders such as 1900-01-01 and 9999-12-31 are no times either."""
         return self.filled & ~((self.wall_s >= 0) & (self.wall_s < _YEAR_2100_S))
+
+    def without_placeholders(self, column: Column) -> "Stamps":
+        """Blank the dates, such as 1900-01-01 and 9999-12-31, that systems write for none."""
+        suspects = np.flatnonzero(
+            self.unreadable | (self.wall_s == 0) | (self.wall_s >= _YEAR_2100_S - DAY_S)
+        )
+        if not len(suspects):
+            return self
+        blank = np.zeros(len(self.filled), bool)
+        blank[suspects] = matches(_tidy(column.take(suspects)), _PLACEHOLDER) | (self.wall_s[suspects] == 0)
+        return replace(self, wall_s=np.where(blank, np.nan, self.wall_s), filled=self.filled & ~blank)
 
     def in_utc(self, timezone: str | None) -> tuple[Floats, Floats]:
         """Return the earlier and the later reading. They differ in the hour that autumn repeats."""
@@ -46,13 +57,13 @@ class Stamps:
         early[local], late[local] = _zone_offsets(wall[local], timezone or "UTC")
         return wall - early, wall - late
 
-    def on(self, dates: "Stamps", column: Column) -> tuple["Stamps", Mask]:
+    def on(self, dates: "Stamps", column: Column, decimal_hours: bool) -> tuple["Stamps", Mask]:
         """Put the cells that hold only a time of day on these dates. Also say which they were."""
         alone = self.unreadable
         if not alone.any():
             return self, alone
         texts = pc.replace_substring_regex(_tidy(column), r"^(1899-12-3[01]|1900-01-01)[ t]", "")
-        clock, offset = times_of_day(texts)
+        clock, offset = times_of_day(texts, decimal_hours)
         wall = np.where(alone, dates.wall_s // DAY_S * DAY_S + clock, self.wall_s)
         offset = np.where(alone, offset, np.nan if self.offset_s is None else self.offset_s)
         return Stamps(wall, offset, self.filled, f"{dates.form}, with the time of day apart"), alone

@@ -16,6 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from clevercsv import Detector
 
 from simulator.errors import InputError
 from simulator.log import Ints
@@ -27,6 +28,7 @@ from simulator.wording import counted
 BLOCK_BYTES = 4 * 2**20
 MOST_LINE_BYTES = 2**20
 _HEAD_BYTES = 200_000
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 
 
 @dataclass(frozen=True)
@@ -39,39 +41,42 @@ class Layout:
 
 def delimited(stream: BinaryIO, name: str, options: ReadOptions, has_header: bool = True) -> Iterator[Piece]:
     encoding = encoding_of(stream, options)
-    guessed = None if options.encoding or encoding.startswith("utf") else encoding
+    code_page = None if encoding.startswith("utf") else encoding
     blocks = _blocks(stream, name, encoding)
     block = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
     layout, line, size = _layout(block[:_HEAD_BYTES].decode(errors="ignore"), name, options, has_header)
     block = block[size:]
     while True:
         lines = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-        yield partial(_parse, block, layout, line + 1, lines, guessed)
+        yield partial(_parse, block, layout, line + 1, lines, code_page)
         line += lines
         if not (block := next(blocks, b"")):
             return
 
 
 def encoding_of(stream: BinaryIO, options: ReadOptions) -> str:
+    """Return the encoding of a file: Unicode, or else the one that is set, or else the likeliest."""
     head = stream.read(_HEAD_BYTES)
     stream.seek(0)
-    # These two are spelt in ASCII, so a part code such as A+BCD-1 could pass for them.
-    found = chardet.detect(head, exclude_encodings=("utf-7", "hz"))
-    name = codecs.lookup(found["encoding"] or "ascii").name
-    name = name if name.startswith("utf") else options.encoding or name
-    return "utf-8-sig" if name in ("ascii", "utf-8") else name
+    found = chardet.detect(
+        head,
+        include_encodings=(*_UNICODE, options.encoding) if options.encoding else None,
+        exclude_encodings=("utf-7", "hz"),  # a part code such as A+BCD-1 could pass for these
+        no_match_encoding=options.encoding or "utf-8",
+    )
+    return codecs.lookup(found["encoding"] or "ascii").name.replace("ascii", "utf-8")  # accents may follow
 
 
 def wrong_encoding(name: str, encoding: str) -> InputError:
     return InputError(
         f"{name} is not {encoding} text throughout. Save it as UTF-8, "
-        'or name its encoding under [reading] in the settings, as in encoding = "cp1252".'
+        "or name its encoding, as in --read encoding=cp1252 (reading.encoding in the settings)."
     )
 
 
 def _blocks(stream: BinaryIO, name: str, encoding: str) -> Iterator[bytes]:
     """Yield UTF-8 in blocks of whole rows."""
-    as_it_is = encoding == "utf-8-sig" and not re.search(rb"\r[^\n]", stream.read(_HEAD_BYTES))
+    as_it_is = encoding.startswith("utf-8") and not re.search(rb"\r[^\n]", stream.read(_HEAD_BYTES))
     stream.seek(0)
     text = stream if as_it_is else io.TextIOWrapper(stream, encoding)
 
@@ -117,13 +122,8 @@ def _delimiter(lines: list[str]) -> str:
     sample = "".join(
         re.sub(r"[\0\r\n]", "", line[:2000]) + "\n" for line in lines[:20] if not line.startswith("# ")
     )
-    present = [mark for mark in ",;\t|" if mark in sample]
-    if len(present) > 1:
-        from clevercsv import Detector  # slow to import
-
-        if (dialect := Detector().detect(sample, delimiters=present)) and dialect.delimiter:
-            return str(dialect.delimiter)
-    return max(present, key=sample.count, default=",")
+    dialect = Detector().detect(sample, delimiters=list(",;\t|"))
+    return str(dialect.delimiter) if dialect and dialect.delimiter else ","
 
 
 def _fitted(headers: list[str], rows: list[list[str]]) -> list[str]:
@@ -157,7 +157,14 @@ def _parse(block: bytes, layout: Layout, first_line: int, line_ends: int, encodi
         for row in ragged
         if row.text.strip(f"{layout.delimiter} \t\x1a")
     )
-    return Table(layout.name, data, lines[regular] if ragged else lines, rejected, encoding=encoding)
+    return Table(
+        layout.name,
+        data,
+        lines[regular] if ragged else lines,
+        rejected,
+        encoding=encoding,
+        points=layout.delimiter == ",",
+    )
 
 
 def _schema(layout: Layout) -> pa.Schema:

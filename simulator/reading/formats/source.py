@@ -85,7 +85,7 @@ def _format(stream: BinaryIO, name: str) -> Format:
     text = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")  # ASCII shows through any UTF
     if not text and len(head) < 4096:
         raise InputError(f"{name} is empty")
-    if re.match(rb"<(\?xml|!|log\b|html)", text, re.IGNORECASE):
+    if re.match(rb"<(\?xml|!|(\w+:)?log\b|html)", text, re.IGNORECASE):
         return xes.xes
     suffix = Path(name.lower().removesuffix(".gz")).suffix
     if re.match(rb'\{\s*["}]|\[\s*[\[{\]]', text) or suffix in (".json", ".jsonl", ".ndjson"):

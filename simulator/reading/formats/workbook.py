@@ -85,7 +85,7 @@ def _rows(sheet: CalamineSheet, most: int | None = None) -> list[list[str]]:
 
 def _text(cell: object) -> str:
     if isinstance(cell, float):
-        return f"{cell:.15g}"
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e20 else f"{cell:.15g}"
     if isinstance(cell, datetime):
         return (cell + timedelta(microseconds=500)).isoformat(" ", "milliseconds").removesuffix(".000")
     if isinstance(cell, timedelta):

@@ -16,7 +16,7 @@ def xes(stream: BinaryIO, name: str, _: ReadOptions) -> Iterator[Piece]:
     try:
         while block := stream.read(2**20):
             events.parser.Parse(block)
-            if len(events.rows) >= PIECE_ROWS:
+            if len(events.rows) >= PIECE_ROWS and (events.trace or events.event is None):
                 yield events.piece()
         events.parser.Parse(b"", True)
     except (expat.ExpatError, ValueError, LookupError) as error:
@@ -45,7 +45,12 @@ class _Events:
 
     def _open(self, tag: str, attributes: dict[str, str]) -> None:
         self.depth = depth = self.depth + 1
-        if depth == 4:
+        tag = tag.rpartition(":")[2]
+        if depth == 2 and tag == "event":  # of no trace, so it must name its own product
+            self.event = {}
+            self.rows.append(self.event)
+            self.lines.append(self.parser.CurrentLineNumber)
+        elif depth == 4 - (self.trace is None):
             if self.event is not None:
                 self.event[attributes.get("key", "")] = attributes.get("value")
         elif depth == 3 and self.trace is not None:
@@ -62,9 +67,9 @@ class _Events:
 
     def _close(self, _: str) -> None:
         self.depth -= 1
-        if self.depth == 1 and self.trace is not None:
+        if self.depth == 1:
             for line, event in self.of_trace:
-                self.rows.append(event | self.trace)
+                self.rows.append(event | (self.trace or {}))
                 self.lines.append(line)
             self.trace, self.event, self.of_trace = None, None, []
 

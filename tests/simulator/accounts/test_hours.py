@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,6 +29,12 @@ def workdays(weeks, first=0):
 def closed_at(machine, day, hour):
     time = (MONDAY + pd.Timedelta(days=day, hours=hour)).timestamp()
     return machine.calendar.between(time, time + 1) == 0
+
+
+@pytest.fixture
+def read_rows(read_rows):
+    """Each job here is a product of its own, which a log must say."""
+    return partial(read_rows, columns={"product": "product"})
 
 
 def test_each_pool_of_a_shop_gets_its_own_week(shop_analysis):

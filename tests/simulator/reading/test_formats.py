@@ -116,7 +116,7 @@ def test_xes_has_lifecycles_and_trace_attributes(write, trace):
         (CSV.splitlines()[0], "no rows"),
         (CSV.replace("800.5", '"800.5'), "line 2: a quote"),
         (bytes(range(256)) * 9, "log.csv"),
-        (CSV.encode() + b"\n" * 200_000 + CSV.encode("cp1252"), r"line 200005.*encoding ="),
+        (CSV.encode() + b"\n" * 200_000 + CSV.encode("cp1252"), r"line 200005.*encoding="),
     ],
     ids=lambda value: "" if len(value) > 40 or isinstance(value, bytes) else value,
 )

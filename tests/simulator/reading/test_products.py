@@ -20,8 +20,6 @@ def column(cells, header="size", **options):
         (["1,5", "2", "-0,25", "1.234,5"], [1.5, 2, -0.25, 1234.5]),
         (["1,234.5", "8.0E+02", "+3", "(4)", "5-", "\u22126"], [1234.5, 800, 3, -4, -5, -6]),
         (["1\u00a0970", "800"], [1970, 800]),
-        (["1,970", "800"], [1970, 800]),
-        (["1.970", "800"], [1970, 800]),
         (["1.970", "2.1"], [1.97, 2.1]),
         (["800 mm", "900mm"], [800, 900]),
         (["800"] * 60 + ["ask Jan"], [800] * 60 + [None]),
@@ -43,6 +41,7 @@ def test_cells_are_read_as_people_mean_them(cells, values):
         ["101"] * 60 + ["101A"],
         ["80 cm", "800 mm"],
         ["1,970", "2,100"],
+        ["1.970", "800"],
         ["m", "M"],
     ],
 )
@@ -59,7 +58,7 @@ def test_ids_times_outcomes_and_what_varies_are_no_attributes(read):
     header = "product,machine,end,colour,width,tag,ordered,Scrap Qty,Operator,heat,grade,spare\n"
     rows = "".join(
         f"D{n},saw,@08:00,Red,800,T{n},2025-04-0{n % 9 + 1},0,Ann,20,,\n"
-        f"D{n},press,@09:00,red,{('', 'n/a', '800.0')[n % 3]},T{n},,0,Ann,{20 + (n == 3)},A,\n"
+        f"D{n},press,@09:00,red,{('', 'n/a', '800.0')[n % 3]},T{n},,0,Ann,{20 + (n % 3 == 0)},A,\n"
         for n in range(30)
     )
     reading = read(rows, header=header)
@@ -70,9 +69,10 @@ def test_ids_times_outcomes_and_what_varies_are_no_attributes(read):
         "ordered": "a time",
         "Scrap Qty": "an outcome",
         "spare": "empty",
-        "heat": "varies within 1 product",
+        "heat": "varies within 10 products",
     }
-    assert read(rows, header=header, include=["HEAT"], exclude=["colour"]).attributes == ["width", "heat"]
+    chosen = read(rows, header=header, include=["HEAT"], exclude=["colour"])
+    assert chosen.attributes == ["width"] and "heat" in chosen.log.context
 
 
 def test_the_products_file_is_joined_by_id(read):

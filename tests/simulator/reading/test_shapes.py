@@ -14,11 +14,11 @@ def happenings(story):
 
 
 def test_an_open_row_is_in_work_and_a_bad_one_is_set_aside(read, trace):
-    reading = read("D1,saw,@08:00,@08:10\nD2,saw,@08:10,\nD3,saw,,0000-00-00 00:00:00\n")
+    reading = read("D1,saw,@08:00,@08:10\nD2,saw,@08:10,\nD3,saw,,2025-13-45 00:00:00\n")
     assert trace(reading.log) == ["D1 saw 08:00 08:10", "D2 saw 08:10 -"]
     (row,) = reading.rejected
     assert str(row).endswith(
-        "log.csv, line 4, column end: '0000-00-00 00:00:00' is not a time like 2025-04-30 08:00"
+        "log.csv, line 4, column end: '2025-13-45 00:00:00' is not a time like 2025-04-30 08:00"
     )
     assert (reading.rows_read, reading.rejected_count) == (3, 1)
 

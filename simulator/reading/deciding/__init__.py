@@ -1,0 +1,1 @@
+"""Settling, from a first sample, how a table is to be read."""

@@ -1,0 +1,104 @@
+"""How a sample writes its cells: the decimal mark, times of day, and the unit of a duration."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+
+from simulator.errors import InputError
+from simulator.log import Floats, Ints
+from simulator.reading.cells.dates import DECIMAL_HOURS
+from simulator.reading.cells.lengths import UNITS_S
+from simulator.reading.cells.numbers import read_numbers, shown_mark
+from simulator.reading.cells.text import matches
+from simulator.reading.deciding.evidence import gaps_s, overlapping
+from simulator.reading.deciding.sample import MOSTLY, Sample
+from simulator.reading.options import Unit
+from simulator.reading.roles import TIME_ROLES
+
+ENOUGH_MINUTES = 12  # different ones, none of them past 59: then 8.25 is 08:25
+MOST_OVERLAPS = {"product": 0.25, "machine": 0.6}  # of their jobs, under the right unit of a duration
+
+_THOUSANDS_OR_DECIMALS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
+
+
+def decimal_mark(sample: Sample, taken: list[str]) -> Literal[".", ","] | None:
+    """Return the mark that the numbers show, or else that of the format, unless a comma leaves it open."""
+    columns = [sample.values(header) for header in sample.of_kind("number") if header not in taken]
+    values = pa.concat_arrays([pa.array([], pa.string()), *columns])
+    shown = shown_mark(values)
+    if shown:
+        return None if len(shown) > 1 else "." if "." in shown else ","
+    in_doubt = any(
+        matches(one, _THOUSANDS_OR_DECIMALS).any() and not matches(one, r"^\d{3}$").any() for one in columns
+    )
+    return "." if sample.table.points and not in_doubt else None
+
+
+def clock_form(sample: Sample, roles: Mapping[str, str]) -> Literal["minutes", "decimal"] | None:
+    """Say whether times like 8.25 have minutes or hundredths. None means that there are none such."""
+    headers = [
+        roles[role]
+        for role in TIME_ROLES
+        if role in roles and sample.share(roles[role], DECIMAL_HOURS) >= MOSTLY
+    ]
+    texts = pa.concat_arrays([pa.array([], pa.string()), *map(sample.values, headers)])
+    hours = read_numbers(texts.filter(matches(texts, r"^[1-9]\d?[.,]\d+$"))).values
+    hundredths = np.unique(np.round(hours % 1 * 100))
+    if not hundredths.any():
+        return None
+    if hundredths.max() >= 60 or matches(texts, r"[.,](\d|\d{3,})$").any() or _hours_add_up(sample, roles):
+        return "decimal"
+    if len(hundredths) >= ENOUGH_MINUTES or matches(texts, r"^0\d[.,]").any():
+        return "minutes"
+    raise InputError(
+        f"{sample.table.name}, column {headers[0]}: a time like 8.25 may be 08:25 or a quarter past. "
+        "Give --read clock=minutes or --read clock=decimal (reading.clock in the settings)."
+    )
+
+
+def duration_unit(lengths: Floats, sign: int, times: Floats, ids: Mapping[str, Ints], where: str) -> Unit:
+    """Return the largest unit in which the jobs do not run into each other. `sign` is -1 back from an end."""
+    if any(len(gaps_s(codes, None, times, times + 0 * lengths)) for codes in ids.values()):
+        for unit in ("h", "min", "s"):
+            start, end = np.sort([times, times + sign * lengths * UNITS_S[unit]], axis=0)
+            if all(overlapping(ids[role], None, start, end) <= most for role, most in MOST_OVERLAPS.items()):
+                return unit
+    raise InputError(
+        f"{where}: the unit of these durations is not clear. "
+        "Give --read duration_unit=s, min or h (reading.duration_unit in the settings)."
+    )
+
+
+def dated_machines(sample: Sample, roles: Mapping[str, str]) -> tuple[str, ...]:
+    """Return the machines that write only dates, in a log whose others write the time of day."""
+    headers = [roles[role] for role in TIME_ROLES if role in roles]
+    if any(sample.kind(header) not in ("moment", "date", "blank") for header in headers):
+        return ()
+    timed, filled = np.zeros((2, len(sample)), bool)
+    for column in map(sample.coded, headers):
+        timed |= np.append(matches(column.values, r":|\dt\d|\d \d\d?\.\d\d$"), False)[column.codes]
+        filled |= column.codes >= 0
+    machine = sample.coded(roles["machine"])
+    rows, with_time = (
+        np.bincount(machine.codes + 1, one, len(machine.values) + 1)[1:] for one in (filled, timed)
+    )
+    return tuple(machine.values.filter((rows >= 3) & (with_time == 0)).to_pylist()) if timed.any() else ()
+
+
+def _hours_add_up(sample: Sample, roles: Mapping[str, str]) -> bool:
+    """Say whether another column holds the end less the start, taken as plain numbers of hours."""
+
+    def numbers(header: str) -> Floats:
+        column = sample.coded(header)
+        return np.append(read_numbers(column.values).values, np.nan)[column.codes]
+
+    if "start" not in roles or "end" not in roles:
+        return False
+    start, end = numbers(roles["start"]), numbers(roles["end"])
+    telling = end % 1 < start % 1  # with minutes, these would be 0.4 too long
+    others = (numbers(header) for header in sample.of_kind("number"))
+    return bool(telling.any()) and any(
+        np.mean(np.abs(end - start - one)[telling] < 0.015) >= MOSTLY for one in others
+    )
