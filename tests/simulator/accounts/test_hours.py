@@ -32,8 +32,8 @@ def closed_at(machine, day, hour):
 
 
 @pytest.fixture
-def read_rows(read_rows):
-    """Each job here is a product of its own, which a log must say."""
+def read_jobs(read_rows):
+    """Reads jobs that are each a product of their own, which a log must say."""
     return partial(read_rows, columns={"product": "product"})
 
 
@@ -51,11 +51,11 @@ def test_a_machine_that_works_alone_at_night_is_not_closed_with_the_rest(read_ro
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_a_machine_that_works_at_random_times_is_never_closed(read_rows, seed):
+def test_a_machine_that_works_at_random_times_is_never_closed(read_jobs, seed):
     rng = np.random.default_rng(seed)
     starts = np.sort(rng.uniform(0, 24 * 70, rng.integers(40, 900)))
     clock = jobs("clock", np.arange(0, 24 * 70, 0.7), 5)
-    lathe = History(read_rows(pd.concat([jobs("lathe", starts, 20), clock]))).machines["lathe"]
+    lathe = History(read_jobs(pd.concat([jobs("lathe", starts, 20), clock]))).machines["lathe"]
     assert not len(lathe.calendar.closed - lathe.hours.out_of_service)
 
 
@@ -74,17 +74,17 @@ def test_a_job_that_lies_across_the_night_rests_and_overtime_is_work(read_rows):
     assert work_s["late"] == 12 * 60 and work_s["across"] <= 10 * 60
 
 
-def test_hours_that_change_are_learnt_for_each_part_of_the_history(read_rows):
+def test_hours_that_change_are_learnt_for_each_part_of_the_history(read_jobs):
     starts = shift(workdays(10), 6, 22) + shift(workdays(10, first=10), 6, 14)
     rows = pd.concat([jobs("mill", starts, 12), jobs("oven", np.arange(0, 24 * 140, 0.5), 20)])
-    mill = History(read_rows(rows)).machines["mill"]
+    mill = History(read_jobs(rows)).machines["mill"]
     assert [closed_at(mill, day, 18.23) for day in (8, 120)] == [False, True]
     assert mill.hours.week.spelt() == ["Mon-Fri 06:00-14:00"]
 
 
-def test_one_machine_of_a_pool_may_work_fewer_hours_than_the_other(read_rows):
+def test_one_machine_of_a_pool_may_work_fewer_hours_than_the_other(read_jobs):
     rows = pd.concat([jobs("P1", shift(workdays(4), 6, 22), 14), jobs("P2", shift(workdays(4), 6, 14), 14)])
-    press = analyze(read_rows(rows, groups={"press": ["P1", "P2"]}), Options()).model.machines["press"]
+    press = analyze(read_jobs(rows, groups={"press": ["P1", "P2"]}), Options()).model.machines["press"]
     assert press.time_s.hours_s == pytest.approx(20 * 24 * 3600, rel=0.01)
 
 
