@@ -12,12 +12,12 @@ from simulator.reading.options import ReadOptions
 FEWEST_ROWS = 20  # in fewer, anything may happen
 MOST_OVERLAPS = 0.6  # of all moves; orders that are worked on at two machines at once stay well below
 
-_PRODUCTS = 5_000
+_ROWS = 20_000
 
 
 def check_log(log: Log, roles: dict[str, str], sample: Sample, given: ReadOptions) -> None:
     """Raise `InputError` if the log cannot be a plant's, with an option that would read it."""
-    rows = np.flatnonzero(log.product < _PRODUCTS)
+    rows = np.flatnonzero(log.product <= len(log.products.ids) * _ROWS / len(log))  # of whole products
     product, machine = log.product[rows], log.machine[rows]
     gap_s = gaps_s(product, machine, log.start[rows], log.end[rows])
     if "product" not in given.columns:

@@ -14,6 +14,7 @@ from simulator.reading.cells.text import matches
 from simulator.reading.options import DateOrder
 
 DAY_S = 86_400
+_LETTER = r"[a-z\x{c0}-\x{7ff}]"  # Latin to Arabic; all of Unicode's letters would make matching slow
 _CLOCK = (
     r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,:](?P<fraction>\d{1,9}))?)?"
     r"\s*(?:(?P<half>[ap])\.?m\.?)?"
@@ -21,12 +22,14 @@ _CLOCK = (
 )
 _DATE = (
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    r"(?P<a>\d{1,4}|\pL{3,12})[-./ ]+(?:de )?(?P<b>\d\d?|\pL{3,12})[-./, ]+(?:de )?(?P<c>\d{4}|\d\d?)\.?"
+    rf"(?P<a>\d{{1,4}}|{_LETTER}+)[-./ ]+(?:de )?(?P<b>\d\d?|{_LETTER}+)"
+    r"[-./, ]+(?:de )?(?P<c>\d{4}|\d\d?)\.?"
 )
 _COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)(?:[t _]?(\d\d):?(\d\d):?(\d\d)?(.*))?$"
 DECIMAL_HOURS = r"^\d\d?([.,]\d{1,5})?$"
 LOOKS_LIKE_TIME = (
-    r"^(\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./] ?(\d\d?|\pL{3,4})[-./] ?\d\d(\d\d)?)($|[t ,])|^\d+:\d\d(:\d\d)?$"
+    r"^(\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./] ?(\d\d?|" + _LETTER + r"{3,4})[-./] ?\d\d(\d\d)?)($|[t ,])"
+    r"|^\d+:\d\d(:\d\d)?$"
 )
 
 
@@ -128,7 +131,7 @@ def _number(field: pa.Array, empty: str = "0") -> Floats:
 
 
 def _or_month(field: pa.Array) -> tuple[Floats, Mask]:
-    named = pc.utf8_is_alpha(field)
+    named = pc.invert(pc.ascii_is_decimal(field))
     if not pc.any(named).as_py():
         return _number(field), np.zeros(len(field), bool)
     names = field.filter(named).unique()

@@ -8,6 +8,7 @@ import numpy as np
 
 from simulator.errors import InputError
 from simulator.log import Floats
+from simulator.reading.cells.dates import UnclearDates
 from simulator.reading.cells.lengths import read_lengths
 from simulator.reading.deciding import columns, forms
 from simulator.reading.deciding.evidence import joined, linked, overlapping
@@ -195,10 +196,10 @@ def _with_whole_id(sample: Sample, options: ReadOptions) -> ReadOptions:
 
 def _times(layout: Layout, options: ReadOptions) -> tuple[Floats, Floats]:
     """Return each row's start and end. Day and month need not be right for that, as long as both fit."""
-    readings = [
-        read_times(layout, options.changed(date_order=options.date_order or one)) for one in ("dmy", "mdy")
-    ]
-    return min(readings, key=lambda times: int(np.isnan(times).sum()))
+    try:
+        return read_times(layout, options)
+    except UnclearDates:
+        return read_times(layout, options.changed(date_order="dmy"))
 
 
 def _notes(layout: Layout, settled: ReadOptions, given: ReadOptions) -> Iterator[str]:

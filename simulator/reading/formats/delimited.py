@@ -16,7 +16,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from clevercsv import Detector
 
 from simulator.errors import InputError
 from simulator.log import Ints
@@ -122,7 +121,12 @@ def _delimiter(lines: list[str]) -> str:
     sample = "".join(
         re.sub(r"[\0\r\n]", "", line[:2000]) + "\n" for line in lines[:20] if not line.startswith("# ")
     )
-    dialect = Detector().detect(sample, delimiters=list(",;\t|"))
+    present = [mark for mark in ",;\t|" if mark in sample]
+    if len(present) < 2:
+        return "".join(present) or ","
+    from clevercsv import Detector  # slow to import
+
+    dialect = Detector().detect(sample, delimiters=present)
     return str(dialect.delimiter) if dialect and dialect.delimiter else ","
 
 
