@@ -22,7 +22,7 @@ def for_events(db: Db, options: ReadOptions) -> ReadOptions:
     return options.changed(
         **{name: getattr(options, name) or kept.get(name) for name in _OF_THE_LOG},
         columns=state.get(db, "guessed_columns", {}) | options.columns,
-        decided=Decided.model_validate(kept.get("decided", {})),
+        decided=Decided.model_validate(kept.get("decided", options.decided)),
     )
 
 

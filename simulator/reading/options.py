@@ -24,6 +24,7 @@ class Decided(BaseModel):
     roles: dict[str, str] = {}  # of those whose values gave them one
     unfit: tuple[str, ...] = ()  # their values speak against the role that their header suggests
     decimal: Literal[".", ","] | None = None  # for a column that does not show its own
+    unstarted: tuple[str, ...] = ()  # statuses such as Open, where they mark work that has not begun
     dated: tuple[str, ...] = ()  # machines whose rows have no time of day, while others' do
 
 

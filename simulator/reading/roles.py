@@ -48,17 +48,22 @@ def _dated(words: str) -> tuple[str, ...]:
     return tuple(form for word in _keys(words) for form in (word + "date", "date" + word, word + "day"))
 
 
-_STARTS = "actual start, start, started, starting, begin"
+_STARTS = "actual start, exec start, execution start, start, started, starting, begin"
 _ENDS = (
-    "actual end, actual finish, end, ending, finish, complete, completion, finished, ended, completed, stop"
+    "actual end, actual finish, exec finish, execution finish, end, ending, finish, complete, completion, "
+    "finished, ended, completed, stop"
 )
 CASES = _keys("case:concept:name") + _numbered("case, trace")
 ORDERS = _numbered(
-    "serial, manufacturing order, work order, production order, shop order, order, job, service, ticket"
+    "serial, manufacturing order, work order, production order, prod order, shop order, order, job, "
+    "service, ticket, mo, wo"
 )
 ORDERS = tuple(key for key in ORDERS if key not in _keys("service, service name, service code, job name"))
 ACTIVITIES = _keys("concept:name, activity en") + _numbered("activity, operation, task, process step")
-_MACHINES = _numbered("machine, work centre, work center, workstation, station, workplace, equipment")
+_MACHINES = _numbered(
+    "machine, machine centre, machine center, work centre, work center, workstation, station, workplace, "
+    "equipment"
+)
 TOOLS = _numbered("tool")  # a wafer fab's word for a machine, and elsewhere what is clamped in one
 TOOL_GROUPS = _numbered("tool group, toolset, tool family")
 
@@ -72,6 +77,7 @@ HEADERS: dict[str, tuple[str, ...]] = {
         "partid",
         "unitid",
         "itemid",
+        "barcode",
     ),
     "machine": (*_MACHINES, "arbpl", *_numbered("resource"), "orgresource", *ACTIVITIES, *TOOLS),
     "start": (*_timed(_STARTS), "timein", "isdz"),

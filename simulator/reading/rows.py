@@ -133,7 +133,7 @@ class _Parser:
                 planned |= timeless & matches(as_text(data[header]), LOOKS_LIKE_TIME)
         elif not self.roles.keys() & {"lifecycle", "arrival"}:  # with those, such a row says that it waits
             for header in status_headers(data.column_names):
-                planned |= not_started(Coded.of(data[header]))
+                planned |= not_started(Coded.of(data[header]), self.options.decided.unstarted)
         self.planned += int((planned & ~self.dropped).sum())
         self.dropped |= planned
 

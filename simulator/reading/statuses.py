@@ -16,6 +16,7 @@ _NOT_STARTED = (
     r"^(ready|to ?do|draft|pending|blocked|queued|(firm |re)?(planned|scheduled)|not (yet )?(started|begun)"
     r"|waiting\b.*|awaiting\b.*|geplant)$"
 )
+MAYBE_NOT_STARTED = r"^(open|new|created|released|confirmed|available|assigned|on hold|offen)$"
 _CANCELLED = r"^(cancell?(ed)?|void(ed)?|reversed|deleted|storn\w+|annul\S+|cancelad[oa])$"
 _FLAG = re.compile(
     r"^(is )?(stokz|cancell?(ed|ation)|void(ed)?|revers(ed|al)|deleted|storn\w+)( (flag|indicator|ind))?$"
@@ -31,9 +32,9 @@ def status_headers(headers: Iterable[str]) -> list[str]:
     return [header for header in headers if _STATUS.search(words(header))]
 
 
-def not_started(status: Coded) -> Mask:
+def not_started(status: Coded, also: Iterable[str]) -> Mask:
     """Mark the rows whose status says that their times are only planned."""
-    return _meeting(status, _NOT_STARTED)
+    return _meeting(status, "|".join([_NOT_STARTED, *(f"^{re.escape(word)}$" for word in also)]))
 
 
 def cancelled(columns: Mapping[str, Coded], work: Sequence[Ints | Floats]) -> Mask:

@@ -21,10 +21,8 @@ from simulator.wording import listed
 # The attributes of a history, each `float` or the texts that it had: {"width": float, "core": ["solid"]}.
 Learnt = Mapping[str, type[float] | Sequence[str]]
 
-ODD_SHARE, FEWEST_PRODUCTS = (
-    0.02,
-    10,
-)  # a column may have that share of odd cells, or one among so many products
+ODD_SHARE = 0.02  # of a column's cells may be odd
+FEWEST_PRODUCTS = 10  # among so many, one odd cell is allowed
 
 _CODE = re.compile(r"\b(id|no|nr|code|key|number|sku)$")
 _REMARK = re.compile(r"\b(remark|comment|note)s?$")
@@ -39,6 +37,7 @@ _PLANNED = re.compile(r"\b(plan|planned|standard|std|target|expected|estimated|n
 _OUTCOME = re.compile(
     r"\b(duration|span|elapsed|scrap(ped)?|reject(s|ed)?|rework(ed)?|defect(s|ive)?|completed|produced|mrb|loss"
     r"|yield(?! (strength|stress|point|limit))|[glxr]mnga|ism0\d|ausschuss|nacharbeit"
+    r"|waste|nok|output|real|^good$|^state$|(labou?r|operating) cost|(run|setup|labou?r) h(ou)?rs"
     r"|actual|result|outcome|status|wait(ing)?|delay(ed)?|downtime|lateness|satisfaction|variant index"
     r"|(cycle|lead|throughput|processing|run|setup|queue) time|good (qty|quantity)|(qty|quantity) good)\b"
 )

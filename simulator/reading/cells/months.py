@@ -1,5 +1,6 @@
 """The names of the months, in the languages that Babel knows."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -13,7 +14,7 @@ LANGUAGES = "en de fr es it pt nl cs sk pl hu ro sv da nb fi tr sl ru uk el id"
 def month_numbers(names: Sequence[str]) -> list[int | None]:
     """Return the number of each name or its beginning, all in one language.
 
-    >>> month_numbers(["mär", "okt", "sept"]), month_numbers(["ene", "xyz"])
+    >>> month_numbers(["mrz", "okt", "sept"]), month_numbers(["ene", "xyz"])
     ([3, 10, 9], [1, None])
     """
     best: list[int | None] = [None] * len(names)
@@ -38,4 +39,6 @@ def _months(language: str) -> dict[str, int | None]:
                 for part in (key[:length] for length in range(3, len(key) + 1)):
                     whole_name = width == "abbreviated" and part == key
                     months[part] = number if whole_name or months.get(part, number) == number else None
+    for number, name in get_month_names("wide", "format", language).items():
+        months.setdefault(re.sub("(?<=.)[aeiou]", "", header_key(name)), number)  # as in Mrz
     return months

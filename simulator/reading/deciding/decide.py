@@ -14,6 +14,7 @@ from simulator.reading.deciding import columns, forms
 from simulator.reading.deciding.evidence import joined, linked, overlapping
 from simulator.reading.deciding.proposal import as_options, unrecognised
 from simulator.reading.deciding.sample import Sample
+from simulator.reading.deciding.unstarted import doubtful_statuses, unstarted_statuses
 from simulator.reading.layout import Layout, lay_out
 from simulator.reading.options import ReadOptions, Shape
 from simulator.reading.roles import ACTIVITIES, TOOLS, candidates, header_key, lacking, words
@@ -55,7 +56,7 @@ def decide(table: Table, options: ReadOptions) -> Decision:
     if not len(sample):
         return Decision(settled.changed(decided=options.decided))
     settled = _with_forms(sample, settled.changed(shape=settled.shape or _shape(sample, roles)))
-    settled = _with_whole_id(sample, settled)
+    settled = _with_statuses(sample, _with_whole_id(sample, settled))
     seen = tuple(dict.fromkeys([*options.decided.seen, *keys]))
     settled = settled.changed(decided=settled.decided.model_copy(update={"seen": seen}))
     return Decision(settled, tuple(_notes(lay_out(sample.table, settled), settled, options)))
@@ -149,7 +150,7 @@ def _with_forms(sample: Sample, options: ReadOptions) -> ReadOptions:
     times = [header for role, header in roles.items() if role not in ("quantity", "duration")]
     cells = {
         "decimal": decided.decimal if decided.seen else forms.decimal_mark(sample, times),
-        "dated": (*decided.dated, *forms.dated_machines(sample, roles)),
+        "dated": tuple(dict.fromkeys([*decided.dated, *forms.dated_machines(sample, roles)])),
     }
     options = options.changed(
         clock=options.clock or forms.clock_form(sample, roles), decided=decided.model_copy(update=cells)
@@ -194,6 +195,16 @@ def _with_whole_id(sample: Sample, options: ReadOptions) -> ReadOptions:
     return options
 
 
+def _with_statuses(sample: Sample, options: ReadOptions) -> ReadOptions:
+    layout = lay_out(sample.table, options)
+    settled = options.decided.seen or options.decided.unstarted
+    if settled or "lifecycle" in layout.roles or not doubtful_statuses(sample):
+        return options
+    rows = Sample(layout.table, options)
+    found = unstarted_statuses(rows, rows.coded(layout.roles["product"]).codes, *_times(layout, options))
+    return options.changed(decided=options.decided.model_copy(update={"unstarted": tuple(found)}))
+
+
 def _times(layout: Layout, options: ReadOptions) -> tuple[Floats, Floats]:
     """Return each row's start and end. Day and month need not be right for that, as long as both fit."""
     try:
@@ -226,6 +237,8 @@ def _notes(layout: Layout, settled: ReadOptions, given: ReadOptions) -> Iterator
         )
     if settled.shape != given.shape and settled.shape in _SHAPES:
         yield f"{_SHAPES[settled.shape]} If that is wrong, give --read shape=rows."
+    for status in sorted(set(settled.decided.unstarted) - set(given.decided.unstarted)):
+        yield f"Rows with the status {status!r} are taken as not started, and their times as planned."
     if settled.clock != given.clock:
         time = "08:15" if settled.clock == "decimal" else "08:25"
         yield f"A time like 8.25 is read as {time}. To change that, give --read clock=minutes or decimal."

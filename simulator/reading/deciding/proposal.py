@@ -56,12 +56,16 @@ def propose(sample: Sample, roles: Mapping[str, str]) -> dict[str, str]:
     ][: 2 * MOST_TRIED]
     products, machines = ([roles[role]] if role in roles else names for role in ("product", "machine"))
     pairs = [(product, machine) for product in products for machine in machines if product != machine]
-    scores = {
-        (one, at): _score(sample.coded(one).codes, sample.coded(at).codes, start, end) for one, at in pairs
-    }
+    ids = {one: _held_downwards(sample.coded(one).codes) for one in products}
+    scores = {(one, at): _score(ids[one], sample.coded(at).codes, start, end) for one, at in pairs}
     best = max(pairs, key=lambda pair: (scores[pair], sample.kind(pair[1]) != "number"), default=None)
     found = dict(zip(("product", "machine"), best, strict=True)) if best and scores[best][0] > 0 else {}
     return found | times
+
+
+def _held_downwards(codes: Ints) -> Ints:
+    """An id may stand on its order's first row only."""
+    return np.asarray(codes[np.maximum.accumulate(np.where(codes >= 0, np.arange(len(codes)), 0))])
 
 
 def _score(product: Ints, machine: Ints, start: Floats, end: Floats) -> tuple[float, bool, int]:

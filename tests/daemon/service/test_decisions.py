@@ -44,3 +44,10 @@ def test_the_unit_of_a_duration_is_that_of_the_first_delivery(make_rig):
     )
     rig.post("events", head + "D,saw,2026-03-02 09:00,2\n")
     assert rig.get("status")["event_time"] == "2026-03-02T09:02:00+00:00"
+
+
+def test_what_init_decided_holds_for_a_first_delivery_of_one_row(make_rig):
+    rig = make_rig('[reading]\ndecided.unstarted = ["Open"]')
+    for number, status in enumerate(("Open", "Done")):
+        rig.post("events", HEAD + rows(number, 1, "saw", status))
+    assert rig.machine("saw")["visits"] == 1

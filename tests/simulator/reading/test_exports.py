@@ -69,6 +69,7 @@ def test_roles_and_forms_are_told_by_the_values(read, trace, header, row):
     ("extra", "cells", "rows"),
     [
         ("State", "Done", "K1,Paint,@13:00,@14:00,Planned\nK2,Paint,,,Not started"),
+        ("Status", "Closed", "K1,Paint,@13:00,@14:00,Open\nK4,Lathe,@13:00,@14:00,Open"),
         ("Status", "Done", "K2,Wash,@06:00,@06:05,Done\nK2,Wash,@06:00,@06:05,VOID"),
         ("Reversed", "false", "K2,Wash,@06:00,@06:05,true"),
         ("Reversal of", "0", "K2,Wash,@06:00,@06:05,0\nK2,Wash,@06:00,@06:05,17"),
@@ -79,6 +80,11 @@ def test_planned_cancelled_and_reversed_rows_are_no_work(read, trace, extra, cel
     reading = read(export(f"{PLAIN},{cells}") + rows, header=f"Order,Machine,Start,End,{extra}\n")
     assert (trace(reading.log), reading.rejected) == (RIGHT, [])
     assert any(note.startswith("Not used: ") for note in reading.notes)
+
+
+def test_the_rows_of_an_order_that_is_still_open_are_work(read, trace):
+    rows = export(PLAIN + ",Closed", JOBS[:4]) + export(PLAIN + ",Open", JOBS[4:])
+    assert trace(read(rows, header="Order,Machine,Start,End,Status\n").log) == RIGHT
 
 
 @pytest.mark.parametrize(
@@ -161,6 +167,12 @@ def test_a_refusal_names_the_fault_and_options_that_work(read, header, rows, fau
         columns = dict(word.split("=") for word in advice if "=" in word)
         log = read(rows, header=header + "\n", columns=columns).log
         assert (len(log.products), len(log.machines)) == (products, 2) and (log.end > log.start).all()
+
+
+def test_the_proposal_allows_for_ids_on_first_rows_only(read):
+    rows = "".join(line[2:] if ",Wash" in line else line for line in export(PLAIN).splitlines(True))
+    with pytest.raises(InputError, match="--column product=Ref --column machine=Poste"):
+        read(rows, header="Ref,Poste,Start,End\n")
 
 
 def test_a_log_in_which_nothing_ever_waits_is_asked_about(read):
