@@ -47,7 +47,7 @@ def test_the_unit_of_a_duration_is_that_of_the_first_delivery(make_rig):
 
 
 def test_what_init_decided_holds_for_a_first_delivery_of_one_row(make_rig):
-    rig = make_rig('[reading]\ndecided.unstarted = ["Open"]')
+    rig = make_rig(reading={"decided": {"unstarted": ["Open"]}})
     for number, status in enumerate(("Open", "Done")):
         rig.post("events", HEAD + rows(number, 1, "saw", status))
     assert rig.machine("saw")["visits"] == 1
