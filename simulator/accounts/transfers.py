@@ -7,6 +7,7 @@ which stood free, as nothing else held those products up.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,9 @@ PASSED_OVER = (
 
 _SAMPLE = 5_000
 _MOST_SPLITS = 3
+_CUTS = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
+
+_Column = Any  # an attribute of all products: numbers in an array, or a `pd.Categorical`
 
 
 @dataclass(frozen=True)
@@ -76,12 +80,13 @@ def learn_transfers(approach: Approach, batch_of: Ints) -> tuple[Transfer, ...]:
     batch = batch_of[visits.product]
     judged = np.flatnonzero((batch != np.r_[batch[1:], -1]) & (approach.source >= 0))
     free_arrival, free_start = visits.arrival[free], visits.start[free]
+    columns = {str(name): column.values for name, column in approach.attributes.items()}
     transfers: list[Transfer] = []
     for source in np.flatnonzero(np.bincount(approach.source[judged]) >= FEWEST_VISITS):
         rows = judged[approach.source[judged] == source][-_SAMPLE:]
         rows = rows[np.argsort(visits.start[rows] - visits.arrival[rows], kind="stable")]
         sample = _Sample(visits.arrival[rows], visits.start[rows], free[rows], free_arrival, free_start)
-        found = _transfers(sample, approach.attributes, visits.product[rows])
+        found = _transfers(sample, approach.attributes, columns, visits.product[rows])
         transfers += [Transfer(approach.sources[source], *one) for one in found]
     return tuple(transfers)
 
@@ -173,7 +178,7 @@ class _Sample:
 
 
 def _transfers(
-    sample: _Sample, attributes: pd.DataFrame, product: Ints
+    sample: _Sample, attributes: pd.DataFrame, columns: dict[str, _Column], product: Ints
 ) -> Iterator[tuple[tuple[Condition, ...], float, float]]:
     """Yield the transfer of all these waits, and those of the kinds of product that take much longer."""
     if common := sample.fit():
@@ -183,12 +188,13 @@ def _transfers(
         if len(wait_s) < 2 * FEWEST_VISITS or not len(sample.free_start):
             return
         beyond_s = WIDEST * max(wait_s[int(LOW_QUANTILE * len(wait_s))], SHORTEST_S)
-        table = attributes.take(product)
-        splits = (_slow_kinds(str(name), column, wait_s, beyond_s) for name, column in table.items())
+        if not _could_tell(wait_s, beyond_s):
+            return
+        splits = (_slow_kinds(name, column[product], wait_s, beyond_s) for name, column in columns.items())
         _, kinds = max(splits, key=lambda split: split[0], default=(0, []))
         if not kinds:
             return
-        masks = [kind.matches(table) for kind in kinds]
+        masks = [kind.matches(attributes.take(product)) for kind in kinds]
         for kind, meets in zip(kinds, masks, strict=True):
             if fit := sample[meets].fit():
                 yield (kind,), *fit
@@ -196,33 +202,42 @@ def _transfers(
         sample, product = sample[rest], product[rest]
 
 
-def _slow_kinds(
-    name: str, column: pd.Series, wait_s: Floats, beyond_s: float
-) -> tuple[float, list[Condition]]:
+def _could_tell(wait_s: Floats, beyond_s: float) -> bool:
+    """Say whether a kind of product that had just the longest waits would be beyond chance."""
+    count = np.arange(FEWEST_VISITS, len(wait_s))
+    low = len(wait_s) - count + (LOW_QUANTILE * count).astype(int)
+    return bool(((wait_s[low] > beyond_s) & (_surprise(count, low / len(wait_s)) > EVIDENCE)).any())
+
+
+def _slow_kinds(name: str, column: _Column, wait_s: Floats, beyond_s: float) -> tuple[float, list[Condition]]:
     """Return the values of an attribute whose shortest waits are too long for chance, and the evidence."""
-    if column.dtype.kind == "f":
-        cuts = column.quantile([0.1, 0.25, 0.5, 0.75, 0.9], interpolation="lower").dropna().unique().tolist()
-        kinds = [*(Condition(name, min=cut) for cut in cuts), *(Condition(name, max=cut) for cut in cuts)]
-        ranks = [np.flatnonzero(kind.matches(column.to_frame(name))) for kind in kinds]
-    else:
-        codes = column.cat.codes.to_numpy()
-        common = np.flatnonzero(np.bincount(codes + 1)[1:] >= FEWEST_VISITS)
-        kinds = [Condition(name, (value,)) for value in column.cat.categories[common]]
-        ranks = [np.flatnonzero(codes == code) for code in common]
-    scored = []
-    for kind, own in zip(kinds, ranks, strict=True):
-        low = own[int(LOW_QUANTILE * len(own))]  # its place among all the waits
-        evidence = _surprise(len(own), low / len(wait_s)) - np.log(len(kinds))
-        if len(own) >= FEWEST_VISITS and wait_s[low] > beyond_s and evidence > EVIDENCE:
-            scored.append((float(evidence), kind))
-    if column.dtype.kind == "f" and scored:  # ranges overlap, so only the best counts
-        scored = [max(scored, key=lambda pair: pair[0])]
-    return sum(evidence for evidence, _ in scored), [kind for _, kind in scored]
+    if isinstance(column, pd.Categorical):
+        common = np.flatnonzero(np.bincount(column.codes + 1)[1:] >= FEWEST_VISITS)
+        evidence = _evidence(column.codes == common[:, None], wait_s, beyond_s)
+        return float(evidence.sum()), [
+            Condition(name, (column.categories[one],)) for one in common[evidence > 0]
+        ]
+    known = np.sort(column[~np.isnan(column)])
+    cuts = np.unique(known[(_CUTS * (len(known) - 1)).astype(int)]) if len(known) else known
+    evidence = _evidence(np.vstack([column >= cuts[:, None], column <= cuts[:, None]]), wait_s, beyond_s)
+    if not evidence.any():
+        return 0.0, []
+    kinds = [
+        *(Condition(name, min=cut) for cut in cuts.tolist()),
+        *(Condition(name, max=cut) for cut in cuts.tolist()),
+    ]
+    return float(evidence.max()), [kinds[evidence.argmax()]]  # ranges overlap, so only the best counts
 
 
-def _surprise(count: int, share: float) -> float:
+def _evidence(kinds: Mask, wait_s: Floats, beyond_s: float) -> Floats:
+    """Return the nats that each kind, a row of marks on the sorted waits, is slow. Too few count as 0."""
+    count = kinds.sum(axis=1)
+    low = (kinds.cumsum(axis=1) > (LOW_QUANTILE * count).astype(int)[:, None]).argmax(axis=1)
+    evidence = _surprise(count, low / len(wait_s)) - np.log(max(len(kinds), 1))
+    return np.where((count >= FEWEST_VISITS) & (wait_s[low] > beyond_s) & (evidence > EVIDENCE), evidence, 0)
+
+
+def _surprise(count: Ints, share: Floats) -> Floats:
     """Return the nats against so few of `count` waits lying in the shortest `share` of all (Chernoff)."""
-    if share <= LOW_QUANTILE:
-        return 0.0
-    few, rest = LOW_QUANTILE, 1 - LOW_QUANTILE
-    return float(count * (few * np.log(few / share) + rest * np.log(rest / (1 - share))))
+    few, rest, share = LOW_QUANTILE, 1 - LOW_QUANTILE, np.maximum(share, LOW_QUANTILE)
+    return np.asarray(count * (few * np.log(few / share) + rest * np.log(rest / (1 - share))))
