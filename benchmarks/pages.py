@@ -19,8 +19,8 @@ from pathlib import Path
 
 import httpx
 
+from daemon.server.running import listen, serving
 from daemon.settings import parse_settings
-from daemon.web.server import listen, serving
 from simulator.plant.doors import DOORS_A_DAY, as_table, as_tables, door_log, door_products
 
 ROWS_A_POST = 200_000

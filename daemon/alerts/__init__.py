@@ -1,1 +1,1 @@
-"""Alerts: written to an outbox together with their cause, then sent by each hook at its own pace."""
+"""Sending the alerts of the store's outbox, through hooks."""

@@ -7,11 +7,13 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
-from daemon.alerts import outbox
-from daemon.alerts.alert import Hook, HookError, Repeating, attempt
+from daemon.alerts.hook import Hook, HookError, Repeating, attempt
 from daemon.alerts.standing import standing
+from daemon.documents.service import DeliveryState
 from daemon.store import Store, StoreFull, reading
+from daemon.store.outbox import Delivery
 
+FIRST_RETRY_S, LONGEST_RETRY_S = 1, 300
 _LOOK_EVERY_S = 0.25
 log = logging.getLogger(__name__)
 
@@ -41,9 +43,9 @@ class Courier:
 
     def deliver_next(self) -> bool:
         """Make one attempt, if one is due."""
-        with reading(self._store.path) as db:
-            delivery = outbox.next_delivery(db, self.name)
-        if delivery is None or self._now() < delivery.due <= self._now() + outbox.LONGEST_RETRY_S:
+        with reading(self._store.path) as tx:
+            delivery = tx.outbox.next_delivery(self.name)
+        if delivery is None or self._now() < delivery.due <= self._now() + LONGEST_RETRY_S:
             return False  # one due later than that was timed before the system clock was set back
         self._record(delivery, self._attempt(partial(self.hook.send, delivery.alert)))
         return True
@@ -51,8 +53,8 @@ class Courier:
     def _repeat_if_due(self) -> None:
         if isinstance(self.hook, Repeating) and time.monotonic() >= self._repeat_at:
             self._repeat_at = time.monotonic() + self.hook.repeat_s
-            with reading(self._store.path) as db:
-                alerts, owed = standing(db, self.name, self._now()), outbox.next_delivery(db, self.name)
+            with reading(self._store.path) as tx:
+                alerts, owed = standing(tx, self.name, self._now()), tx.outbox.next_delivery(self.name)
             if alerts or not owed:  # having nothing to repeat must not hide why a delivery fails
                 self._attempt(partial(self.hook.repeat, alerts))
 
@@ -63,12 +65,19 @@ class Courier:
         self.error = str(error) if error else None
         return error
 
-    def _record(self, delivery: outbox.Delivery, error: HookError | None) -> None:
-        """Wait for room on the disk, as going on would send the same alert over and over."""
+    def _record(self, delivery: Delivery, error: HookError | None) -> None:
+        """Mark an attempt as sent, as given up, or as due again after twice the last pause.
+
+        It waits for room on the disk, as going on would send the same alert over and over.
+        """
+        now = self._now()
+        hopeless = error and (error.permanent or now - delivery.alert.at >= self._give_up_after_s)
+        outcome: DeliveryState = "sent" if error is None else "failed" if hopeless else "pending"
+        due = now + min(FIRST_RETRY_S * 2 ** min(delivery.attempts, 20), LONGEST_RETRY_S)
         while True:
             try:
-                with self._store.writing() as db:
-                    outcome = outbox.record(db, delivery, error, self._give_up_after_s, self._now())
+                with self._store.writing() as tx:
+                    tx.outbox.record(delivery, outcome, str(error) if error else None, now, due)
                 return self.outcomes.update([outcome])
             except StoreFull:
                 if self._stopping.wait(1):

@@ -5,10 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from uuid import uuid4
 
-from daemon.alerts.alert import Alert, attempt
+from daemon.alerts.hook import attempt
 from daemon.alerts.hooks.kinds import make_hook
 from daemon.settings import Settings
 from daemon.settings.hooks import AnyHook
+from daemon.store.outbox import Alert
 from simulator.errors import InputError
 
 

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 import pandas as pd
 
-from daemon.demo.stage import Stage, Tell, monday_before, staged
-from daemon.documents import Document
+from daemon.demo.stage import Answer, Stage, Tell, monday_before, staged
 from simulator.history import History
 from simulator.log import Log
 from simulator.plant.doors import SHIFTS, as_tables, door_log
@@ -43,9 +42,9 @@ class Story:
         self._stage, self._log, self._begin = stage, log, begin
         self._rows, self._products = as_tables(log)
         self._sent, self._end = 0, end
-        self._batches: list[Document] = []
+        self._batches: list[Answer] = []
 
-    def play(self) -> Document:
+    def play(self) -> Answer:
         """Load some weeks of history, then run the plant live. Return what `analyze` and `flag` would."""
         live = self._begin + _HISTORY_WEEKS * WEEK
         self._tell(f"\nThe service is up at {self.url}. First it gets {_HISTORY_WEEKS} weeks of the log.", "")
@@ -79,7 +78,7 @@ class Story:
         batch, begun = self._products["batch"], self._log.product[self._log.start < time]
         return int(np.flatnonzero(batch == batch[begun.max()])[-1]) + 1 if len(begun) else 0
 
-    def _result(self) -> Document:
+    def _result(self) -> Answer:
         result = self._stage.result(self._sent, len(np.unique(self._log.product[: self._sent])))
         flagged = sum(batch["flagged"] for batch in self._batches)
         self._tell(

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 
 import pandas as pd
 
-from daemon.demo.stage import Stage, Tell, monday_before, staged
-from daemon.documents import Document
+from daemon.demo.stage import Answer, Stage, Tell, monday_before, staged
 from simulator.plant.valves import valve_rows
 from simulator.replay import Job, replay
 from simulator.units import DAY, HOUR, WEEK
@@ -30,7 +29,7 @@ class Story:
         self._stage, self._rows, self._live_from = stage, rows, live_from
         self._sent = 0
 
-    def play(self) -> Document:
+    def play(self) -> Answer:
         """Load the history, then run the shop live. Return what `analyze` would, and the forecast."""
         self._tell(f"\nThe service is up at {self.url}. First it gets {_HISTORY_WEEKS} weeks of the log.", "")
         self._feed(self._live_from)
@@ -50,7 +49,7 @@ class Story:
         if self._sent > sent:
             self._stage.post("events", self._rows[sent : self._sent])
 
-    def _tell_state(self, machines: list[Document], forecast: Document) -> None:
+    def _tell_state(self, machines: list[Answer], forecast: Answer) -> None:
         self._tell("\nWaiting now", "bold")
         for one in machines:
             self._tell(

@@ -6,16 +6,15 @@ from datetime import date, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import time as wall_clock
+from typing import Any
 
 import httpx
 import pandas as pd
 
-from daemon.alerts import outbox
-from daemon.documents import Document
+from daemon.server.running import listen, serving
 from daemon.service.core import Service
 from daemon.settings import parse_settings
 from daemon.settings.sections import PORT
-from daemon.web.server import listen, serving
 from simulator.errors import InputError
 from simulator.wording import moment
 
@@ -27,6 +26,7 @@ _MARKS = {
     "order.late": ("Late", "yellow"),
 }
 
+Answer = dict[str, Any]  # of the API, as any client gets it
 Tell = Callable[[str, str], None]  # a text, and its style
 
 
@@ -65,26 +65,26 @@ class Stage:
         self._service, self._client = service, client
         self._told: set[str] = set()
 
-    def post(self, path: str, table: pd.DataFrame | None = None) -> Document:
+    def post(self, path: str, table: pd.DataFrame | None = None) -> Answer:
         """Send a table, and tell of the alerts that this raises."""
         body = "" if table is None else table.to_csv(index=False)
-        answer: Document = self._client.post(path, content=body).raise_for_status().json()
+        answer: Answer = self._client.post(path, content=body).raise_for_status().json()
         self._tell_news()
         return answer
 
-    def get(self, path: str) -> Document:
-        answer: Document = self._client.get(path).raise_for_status().json()
+    def get(self, path: str) -> Answer:
+        answer: Answer = self._client.get(path).raise_for_status().json()
         return answer
 
-    def result(self, rows: int, products: int) -> Document:
+    def result(self, rows: int, products: int) -> Answer:
         """Return what `analyze` would."""
         counts = {"read": rows, "rejected": self.get("status")["sources"][0]["rejected"]}
         found = {name: self.get(name)[name] for name in ("machines", "surges", "findings")}
         return {"rows": counts, "products": products, **found, "slowdowns": self.get("findings")["slowdowns"]}
 
     def _tell_news(self) -> None:
-        with self._service.reading() as db:
-            alerts = outbox.alerts(db, limit=100)[::-1]
+        with self._service.reading() as tx:
+            alerts = tx.outbox.alerts(limit=100)[::-1]
         for alert in alerts:
             if alert.id not in self._told and alert.type in _MARKS:
                 mark, style = _MARKS[alert.type]

@@ -7,36 +7,35 @@ from typing import get_args
 
 from prometheus_client import Metric
 
-from daemon.alerts import outbox
 from daemon.metrics.families import counter, gauge, single
 from daemon.service.core import HTTP, Service
 from daemon.settings.hooks import AlertType
-from daemon.store import Db, Store, journal, state
+from daemon.store import Store, Transaction
 
 _VERSION = version("queuewatch")
 _ROW_OUTCOMES = ("accepted", "duplicates", "rejected")
 _ATTEMPT_OUTCOMES = {"sent": "sent", "pending": "retried", "failed": "given_up"}
 
 
-def health_metrics(service: Service, db: Db) -> Iterator[Metric]:
+def health_metrics(service: Service, tx: Transaction) -> Iterator[Metric]:
     yield gauge("build_info", "The release that is running.", "version", {_VERSION: 1})
-    yield from _store(service.store, db)
-    yield from _sources(service, db)
+    yield from _store(service.store, tx)
+    yield from _sources(service, tx)
     yield from _jobs(service)
-    yield from _mining(db)
-    yield from _alerts(service, db)
+    yield from _mining(tx)
+    yield from _alerts(service, tx)
 
 
-def _store(store: Store, db: Db) -> Iterator[Metric]:
-    yield single("events_stored", "Rows of the log in the store.", state.get(db, "events", 0))
-    yield single("last_event_timestamp_seconds", "The time that the log has reached.", state.get(db, "clock"))
+def _store(store: Store, tx: Transaction) -> Iterator[Metric]:
+    yield single("events_stored", "Rows of the log in the store.", tx.state.events)
+    yield single("last_event_timestamp_seconds", "The time that the log has reached.", tx.state.clock or None)
     yield single("store_writable", "0 while rows are refused for want of room.", store.fault is None)
     yield single("store_size_bytes", "Size of the store's file.", store.path.stat().st_size)
     yield single("store_free_bytes", "Room left on its disk.", shutil.disk_usage(store.folder).free)
 
 
-def _sources(service: Service, db: Db) -> Iterator[Metric]:
-    records = [journal.source(db, name) for name in (HTTP, *service.sources)]
+def _sources(service: Service, tx: Transaction) -> Iterator[Metric]:
+    records = [tx.journal.source(name) for name in (HTTP, *service.sources)]
     up = {name: service.jobs[f"source {name}"].error is None for name in service.sources}
     yield gauge("source_up", "0 if the source's last poll failed.", "source", {HTTP: True} | up)
     silent = {one.name: one.silent for one in records}
@@ -57,16 +56,16 @@ def _jobs(service: Service) -> Iterator[Metric]:
     yield gauge("job_last_success_timestamp_seconds", "When a run last succeeded.", "task", last)
 
 
-def _mining(db: Db) -> Iterator[Metric]:
-    for run in journal.mining_runs(db, 1):
+def _mining(tx: Transaction) -> Iterator[Metric]:
+    for run in tx.journal.mining_runs(1):
         yield single("mining_succeeded", "0 if the last mining run failed.", run.error is None)
         yield single("mining_last_run_timestamp_seconds", "When the last mining run began.", run.at)
         yield single("mining_duration_seconds", "How long it took.", run.took_s)
 
 
-def _alerts(service: Service, db: Db) -> Iterator[Metric]:
-    couriers, owed = service.couriers, outbox.pending(db)
-    raised = {type: outbox.raised(db, type) for type in get_args(AlertType)}
+def _alerts(service: Service, tx: Transaction) -> Iterator[Metric]:
+    couriers, owed = service.couriers, tx.outbox.pending()
+    raised = {type: tx.outbox.raised(type) for type in get_args(AlertType)}
     yield counter("alerts", "Alerts that were raised.", "type", raised)
     up = {one.name: one.error is None for one in couriers}
     yield gauge("hook_up", "0 if the hook's last attempt failed.", "hook", up)

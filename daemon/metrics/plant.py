@@ -8,13 +8,12 @@ from typing import get_args
 
 from prometheus_client import Metric
 
-from daemon.alerts import outbox
 from daemon.metrics.accounts import account_metrics
 from daemon.metrics.families import counter, gauge, single
 from daemon.service import views
 from daemon.service.flagging import EXPECTED_FOR_S
 from daemon.service.site import Site
-from daemon.store import Db, flags, state, surges
+from daemon.store import Transaction
 from simulator.mining.findings import Finding
 from simulator.surges.detector import Cause
 from simulator.units import DAY
@@ -30,38 +29,38 @@ _OF_MACHINES = {
 }
 
 
-def plant_metrics(site: Site, db: Db) -> Iterator[Metric]:
-    queues, model = views.queue_documents(site, db), site.knowledge(db).model
+def plant_metrics(site: Site, tx: Transaction) -> Iterator[Metric]:
+    queues, model = views.queue_documents(site, tx), site.knowledge(tx).model
     for key, (name, meaning) in _OF_MACHINES.items():
-        yield gauge(name, meaning, "machine", {one["machine"]: one[key] for one in queues})
+        yield gauge(name, meaning, "machine", {one.machine: getattr(one, key) for one in queues})
     yield single(
         "between_machines_products",
         "Products that have left a machine and not shown at the next.",
-        views.between_machines(db),
+        views.between_machines(tx),
     )
-    watched = [one["machine"] for one in queues if one["watched"]]
-    yield from _surges(db, watched)
+    watched = [one.machine for one in queues if one.watched]
+    yield from _surges(tx, watched)
     yield from _findings(model.open_findings if model else (), watched)
-    yield from _flags(site, db, watched)
-    yield from _forecast(db)
-    yield from account_metrics(site.knowledge(db).survey)
+    yield from _flags(site, tx, watched)
+    yield from _forecast(tx)
+    yield from account_metrics(site.knowledge(tx).survey)
 
 
-def _surges(db: Db, machines: list[str]) -> Iterator[Metric]:
+def _surges(tx: Transaction, machines: list[str]) -> Iterator[Metric]:
     pairs = list(product(machines, get_args(Cause)))
     yield gauge(
         "jammed",
         "1 from the alert of a surge until its queue has drained.",
         "machine",
-        {name: any(one.alert == "open" for one in surges.undrained(db, name)) for name in machines},
+        {name: any(one.alert == "open" for one in tx.surges.undrained(name)) for name in machines},
     )
     yield counter(
         "surges",
         "Surges that were announced, by the cause that was likely then.",
         "machine cause",
-        {pair: outbox.surges_raised(db, *pair) for pair in pairs},
+        {pair: tx.outbox.surges_raised(*pair) for pair in pairs},
     )
-    week = surges.started(db, state.get(db, "clock", 0) - 7 * DAY, inf)
+    week = tx.surges.started(tx.state.clock - 7 * DAY, inf)
     found = Counter((one.surge.machine, one.surge.cause) for one in week)
     yield gauge(
         "recent_surges",
@@ -91,35 +90,39 @@ def _findings(findings: Sequence[Finding], machines: list[str]) -> Iterator[Metr
     )
 
 
-def _flags(site: Site, db: Db, machines: list[str]) -> Iterator[Metric]:
+def _flags(site: Site, tx: Transaction, machines: list[str]) -> Iterator[Metric]:
     batches = dict.fromkeys(product(machines, ("coming", "under way")), 0)
     extra_s = dict.fromkeys(machines, 0)
-    for flag in flags.flagged(db, site.now() - EXPECTED_FOR_S, made=False):
-        if (key := (flag.document["machine"], flag.progress)) in batches:
+    for flag in tx.flags.flagged(site.now() - EXPECTED_FOR_S, made=False):
+        if (key := (flag.document.machine or "", flag.progress)) in batches:
             batches[key] += 1
-            extra_s[key[0]] += flag.document["extra_s"]
+            extra_s[key[0]] += flag.document.extra_s
     yield gauge("flagged_batches", "Flagged batches that are not yet made.", "machine progress", batches)
     yield gauge("flagged_work_seconds", "Extra work that those batches will bring.", "machine", extra_s)
 
 
-def _forecast(db: Db) -> Iterator[Metric]:
-    forecast = state.get(db, "forecast") or {}
-    machines = forecast["machines"] if forecast.get("planned") else []
-    yield single("open_products", "Products in the plant at the last forecast.", forecast.get("underway"))
+def _forecast(tx: Transaction) -> Iterator[Metric]:
+    forecast = tx.state.forecast
+    machines = forecast.machines if forecast and forecast.planned else []
+    yield single(
+        "open_products",
+        "Products in the plant at the last forecast.",
+        forecast.underway if forecast else None,
+    )
     yield single(
         "late_products",
         "Open or planned products that are expected to be late.",
-        forecast.get("late_products"),
+        forecast.late_products if forecast else None,
     )
     yield gauge(
         "forecast_surge_probability",
         "The chance that the current plan starts a surge.",
         "machine",
-        {one["machine"]: one["surge_probability"] for one in machines},
+        {one.machine: one.surge_probability for one in machines},
     )
     yield gauge(
         "forecast_peak_queue_products",
         "The likely peak of the queue under the current plan.",
         "machine",
-        {one["machine"]: one["peak_queue"]["p50"] for one in machines},
+        {one.machine: one.peak_queue.p50 for one in machines},
     )

@@ -20,5 +20,5 @@ class _ServiceCollector(Collector):
         self._service = service
 
     def collect(self) -> list[Metric]:
-        with self._service.reading() as db:
-            return [*plant_metrics(self._service.site, db), *health_metrics(self._service, db)]
+        with self._service.reading() as tx:
+            return [*plant_metrics(self._service.site, tx), *health_metrics(self._service, tx)]

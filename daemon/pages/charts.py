@@ -7,17 +7,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from daemon.documents import Document
+from daemon.documents.evidence import Evidence
+from daemon.documents.forecasts import ForecastDocument
 from daemon.pages.rendering import CAUSES
 from daemon.store.surges import StoredSurge
 from simulator.log import Floats
 from simulator.mining.findings import Finding
 from simulator.units import HOUR, MINUTE
 
+Chart = dict[str, object]
+
 
 def queue_chart(
     times: Floats, peaks: Floats, until: float, surges: Sequence[StoredSurge], zone: str
-) -> Document:
+) -> Chart:
     """`peaks` holds the highest queue from each of `times` to the next, so that thinning hides none."""
     changes = np.diff(peaks, prepend=np.nan) != 0
     starts = np.array([one.surge.start for one in surges])
@@ -41,9 +44,9 @@ def queue_chart(
     }
 
 
-def evidence_chart(finding: Finding, evidence: Document, zone: str) -> Document:
-    groups = {name: evidence[name] for name in ("matching", "others")}
-    top_s = 1.2 * max(float(np.quantile(one["took_s"] or [0], 0.97)) for one in groups.values())
+def evidence_chart(finding: Finding, evidence: Evidence, zone: str) -> Chart:
+    groups = {"matching": evidence.matching, "others": evidence.others}
+    top_s = 1.2 * max(float(np.quantile(one.took_s or [0], 0.97)) for one in groups.values())
     unit, unit_s = ("h", HOUR) if top_s > 3 * HOUR else ("min", MINUTE) if top_s > 3 * MINUTE else ("s", 1)
     edges = {"began": finding.since, "ended": finding.until}
     return {
@@ -53,20 +56,20 @@ def evidence_chart(finding: Finding, evidence: Document, zone: str) -> Document:
         "edges": {name: wall_clock([time], zone)[0] for name, time in edges.items() if time is not None},
         **{
             name: {
-                "times": wall_clock(one["starts"], zone),
-                "values": (np.array(one["took_s"]) / unit_s).round(2).tolist(),
+                "times": wall_clock(one.starts, zone),
+                "values": (np.array(one.took_s) / unit_s).round(2).tolist(),
             }
             for name, one in groups.items()
         },
     }
 
 
-def forecast_charts(forecast: Document, zone: str, most: int) -> list[Document]:
+def forecast_charts(forecast: ForecastDocument, zone: str, most: int) -> list[Chart]:
     """Return the bands of the most endangered machines, on one scale."""
-    times = wall_clock([datetime.fromisoformat(time).timestamp() for time in forecast["times"]], zone)
-    bands = [one["queue"] for one in forecast["machines"][:most]]
-    top = max([4, *(level for band in bands for level in band["p90"])])
-    return [{"kind": "forecast", "times": times, "top": top, **band} for band in bands]
+    times = wall_clock([datetime.fromisoformat(time).timestamp() for time in forecast.times], zone)
+    bands = [one.queue for one in forecast.machines[:most]]
+    top = max([4, *(level for band in bands for level in band.p90)])
+    return [{"kind": "forecast", "times": times, "top": top, **dict(band)} for band in bands]
 
 
 def sparkline(peaks: Floats, level: float, least_top: float) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from daemon.documents import Document, finding_document
-from daemon.evidence import shown
-from daemon.pages.charts import evidence_chart
+from daemon.documents.evidence import Evidence, shown
+from daemon.documents.findings import FindingDocument, finding_document
+from daemon.pages.charts import Chart, evidence_chart
 from daemon.pages.simplex import Point, label_place, simplex_place
 from simulator.mining.findings import Finding
 from simulator.model import Model
@@ -14,19 +14,17 @@ from simulator.model import Model
 @dataclass(frozen=True)
 class FindingView:
     rank: int
-    document: Document
+    document: FindingDocument
     measure: str  # what its chart shows
     jams: bool  # it is a finding proper, and not only a slowdown
-    evidence: Document | None
-    chart: Document | None
+    evidence: Evidence | None
+    chart: Chart | None
     place: Point | None
     label: Point | None
 
 
-def finding_views(model: Model, evidence: Mapping[str, Document]) -> list[FindingView]:
-    places = {
-        id: simplex_place(one["both"], one["match_only"], one["surge_only"]) for id, one in evidence.items()
-    }
+def finding_views(model: Model, evidence: Mapping[str, Evidence]) -> list[FindingView]:
+    places = {id: simplex_place(one.both, one.match_only, one.surge_only) for id, one in evidence.items()}
     taken = [place for place in places.values() if place]
 
     def view(rank: int, finding: Finding) -> FindingView:

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from heapq import nlargest
 
-from daemon.documents import Document
-from daemon.pages.charts import queue_chart
+from daemon.pages.charts import Chart, queue_chart
 from daemon.pages.rendering import CAUSES
 from daemon.store.surges import StoredSurge
 from simulator.log import Floats
@@ -21,7 +20,7 @@ class Loss:
 @dataclass(frozen=True)
 class MachineView:
     name: str
-    chart: Document
+    chart: Chart
     peak: float
     surges: int
     marked: int
@@ -53,7 +52,7 @@ def losses(surges: Sequence[StoredSurge]) -> list[Loss]:
         Loss(
             cause,
             sum(one.surge.cause == cause for one in surges),
-            sum(one.details["lost_s"].get(cause, 0) for one in surges if one.details),
+            sum(one.lost_s.get(cause, 0) for one in surges),
         )
         for cause in CAUSES
     ]

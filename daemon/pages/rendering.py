@@ -9,9 +9,10 @@ from jinja2.runtime import Context
 from daemon.pages.assets import fingerprint, map_style_ids
 from simulator.accounts.totals import recorded_kinds
 from simulator.overview.sentences import PARTS, month_name
+from simulator.surges.detector import Cause
 from simulator.wording import counted, duration, figure, listed, moment, percent
 
-CAUSES = {
+CAUSES: dict[Cause, str] = {
     "products": "Slow products",
     "size": "Large orders",
     "stoppage": "Stoppage",

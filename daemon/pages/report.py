@@ -6,14 +6,14 @@ from heapq import nlargest
 
 import numpy as np
 
-from daemon.evidence import evidence_documents
+from daemon.documents.evidence import evidence_documents
 from daemon.pages.answer import three_sentences
 from daemon.pages.assets import allowed, asset, policy
 from daemon.pages.findings import finding_views, ranks
 from daemon.pages.machines import MachineView, largest, losses, machine_view
 from daemon.pages.rendering import render
 from daemon.service.queues.causes import details
-from daemon.store.surges import StoredSurge
+from daemon.store.surges import Details, StoredSurge
 from simulator.analysis import Analysis
 from simulator.overview.sentences import constraint_sentences, lead_time_sentences
 from simulator.reading import Reading
@@ -37,7 +37,7 @@ def report_file(reading: Reading, analysis: Analysis, notes: Sequence[str]) -> b
     surges: dict[str, list[StoredSurge]] = {name: [] for name in model.machines}
     for id, one in enumerate(analysis.explanations):
         limit = model.machines[one.surge.machine].limit
-        surges[one.surge.machine].append(StoredSurge(one.surge, limit, details={"lost_s": one.lost_s}, id=id))
+        surges[one.surge.machine].append(StoredSurge(one.surge, limit, details=Details(one.lost_s), id=id))
     profiles = sorted(model.machines.values(), key=lambda one: (-len(surges[one.machine]), -one.wait_s))
     charted = [one for one in profiles if one.peak_queue and one.machine not in analysis.unwatched][
         :_MOST_CHARTED

@@ -7,12 +7,11 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from functools import partial
 from importlib.metadata import version
 
-from daemon.alerts import outbox
 from daemon.alerts.courier import Courier
 from daemon.alerts.hooks.kinds import make_hook
-from daemon.documents import Document, iso
-from daemon.service import flagging, silence, views
-from daemon.service.intake import Feed
+from daemon.documents.service import HookStatus, JobStatus, MiningRunDocument, SourceStatus, Status
+from daemon.service import flagging, silence
+from daemon.service.intake import Intake
 from daemon.service.jobs import Job, schedule
 from daemon.service.learning.forecasting import Forecaster
 from daemon.service.learning.mining import Miner
@@ -20,8 +19,8 @@ from daemon.service.queues import watch
 from daemon.service.site import Site
 from daemon.settings import Settings
 from daemon.sources.kinds import make_source
-from daemon.store import Db, Store, StoreFull, journal, queues, reading, state
-from daemon.store.retention import prune
+from daemon.store import Store, StoreFull, Transaction, reading
+from daemon.store.state import Basis
 from simulator.errors import InputError
 from simulator.units import HOUR, MINUTE
 
@@ -48,10 +47,10 @@ class Service:
         with suppress(StoreFull):  # the watch job tries again
             self._resume()
 
-    def feed(self, source: str = HTTP) -> Feed:
-        return Feed(source, self.site, self.store)
+    def feed(self, source: str = HTTP) -> Intake:
+        return Intake(source, self.site, self.store)
 
-    def reading(self) -> AbstractContextManager[Db]:
+    def reading(self) -> AbstractContextManager[Transaction]:
         return reading(self.store.path)
 
     @contextmanager
@@ -73,39 +72,29 @@ class Service:
         """Say what a restart might mend. A source or a hook that is down is not among that."""
         return [f"the job {job.name} is stuck" for job in self.jobs.values() if job.stuck]
 
-    def status(self, db: Db) -> Document:
-        owed, zone = outbox.pending(db), self.site.timezone
-        return {
-            "version": version("queuewatch"),
-            **views.store_document(self.site, db),
-            "store_error": self.store.fault,
-            "sources": [self._source_document(db, name) for name in (HTTP, *self.sources)],
-            "hooks": [
-                {"hook": one.name, "pending": owed.get(one.name, 0), "error": one.error}
-                for one in self.couriers
-            ],
-            "jobs": [
-                {
-                    "job": job.name,
-                    "stuck": job.stuck,
-                    "error": job.error,
-                    "succeeded_at": _iso(job.succeeded_at, zone),
-                }
-                for job in self.jobs.values()
-            ],
-        }
+    def status(self, tx: Transaction) -> Status:
+        owed, zone = tx.outbox.pending(), self.site.timezone
+        return Status.of(
+            zone=zone,
+            version=version("queuewatch"),
+            events=tx.state.events,
+            alerts_pending=sum(owed.values()),
+            event_time=tx.state.clock or None,
+            alerts_since=self.site.since(tx),
+            last_mining=next(
+                (MiningRunDocument.of(run, zone=zone) for run in tx.journal.mining_runs(1)), None
+            ),
+            store_error=self.store.fault,
+            sources=[self._source_status(tx, name) for name in (HTTP, *self.sources)],
+            hooks=[HookStatus.of(one, hook=one.name, pending=owed.get(one.name, 0)) for one in self.couriers],
+            jobs=[JobStatus.of(job, zone=zone, job=job.name) for job in self.jobs.values()],
+        )
 
-    def _source_document(self, db: Db, name: str) -> Document:
-        record, job = journal.source(db, name), self.jobs.get(f"source {name}")
-        return {
-            "source": name,
-            "state": "down" if job and job.error else silence.state_of(self.site, db, record),
-            "error": job and job.error,
-            "rows_at": _iso(record.rows_at, self.site.timezone),
-            "accepted": record.accepted,
-            "duplicates": record.duplicates,
-            "rejected": record.rejected,
-        }
+    def _source_status(self, tx: Transaction, name: str) -> SourceStatus:
+        record, job = tx.journal.source(name), self.jobs.get(f"source {name}")
+        error = job.error if job else None
+        state = "down" if error else silence.state_of(self.site, tx, record)
+        return SourceStatus.of(record, zone=self.site.timezone, source=name, state=state, error=error)
 
     def _jobs(self) -> Iterator[Job]:
         timeout_s, look_s = self.settings.mining.timeout, min(self.settings.mining.every, 20)
@@ -117,49 +106,45 @@ class Service:
             yield Job(f"source {one.label}", partial(self._poll, one.label), one.every)
 
     def _poll(self, name: str) -> None:
-        self.sources[name].poll(Feed(name, self.site, self.store, self.jobs[f"source {name}"].beat))
+        self.sources[name].poll(Intake(name, self.site, self.store, self.jobs[f"source {name}"].beat))
 
     def _watch(self) -> None:
         if not self._resumed:
             self._resume()
         stated_s = dict.fromkeys([HTTP]) | {one.label: one.silent_after for one in self.settings.sources}
-        with self.store.writing() as db:
+        with self.store.writing() as tx:
             for name in stated_s:
-                silence.check(self.site, db, name, stated_s[name], self.started)
+                silence.check(self.site, tx, name, stated_s[name], self.started)
 
     def _prune(self) -> None:
-        prune(self.store, self.settings.storage.retention, self.site.now())
+        self.store.prune(self.settings.storage.retention, self.site.now())
 
     def _resume(self) -> None:
         """Pick up where the last run ended, and redo what rests on settings that have changed since."""
         settings = self.settings
-        basis = {
-            "queues": settings.reading.model_dump_json(
+        basis = Basis(
+            queues=settings.reading.model_dump_json(
                 include={"columns", "exclude", "groups", "pools", "states"}
             ),
-            "model": settings.model_dump_json(
+            model=settings.model_dump_json(
                 include={"timezone", "reading", "detection", "calendar", "mining"}
             ),
-        }
-        with self.store.writing() as db:
-            if state.get(db, "first_start") is None:
-                state.put(db, "first_start", self.started)
-            outbox.resume(db, [courier.name for courier in self.couriers])
-            earlier, clock = state.get(db, "basis", basis), state.get(db, "clock", 0)
-            state.put(db, "basis", basis)
-            watch.follow_pools(self.site, db)
-            if earlier["queues"] != basis["queues"]:
-                for machine in queues.current(db):
-                    queues.forget(db, machine)
-                watch.reconsider(db, 0)
-            if earlier["model"] != basis["model"]:
-                state.put(db, "model_outdated", True)
-                watch.mark(db, [(clock, clock)] if clock else [])
-            watch.settle(self.site, db, old_news=earlier != basis)
+        )
+        with self.store.writing() as tx:
+            if tx.state.first_start is None:
+                tx.state.first_start = self.started
+            tx.outbox.resume([courier.name for courier in self.couriers])
+            earlier, clock = tx.state.basis or basis, tx.state.clock
+            tx.state.basis = basis
+            watch.follow_pools(self.site, tx)
+            if earlier.queues != basis.queues:
+                for machine in tx.queues.current():
+                    tx.queues.forget(machine)
+                watch.reconsider(tx, 0)
+            if earlier.model != basis.model:
+                tx.state.model_outdated = True
+                watch.mark(tx, [(clock, clock)] if clock else [])
+            watch.settle(self.site, tx, old_news=earlier != basis)
             with suppress(InputError):  # the page says what is wrong with the plan
-                flagging.judge_plan(self.site, db)  # loads compiled code, for which a page would wait
+                flagging.judge_plan(self.site, tx)  # loads compiled code, for which a page would wait
         self._resumed = True
-
-
-def _iso(time: float | None, timezone: str) -> str | None:
-    return iso(time and round(time), timezone)

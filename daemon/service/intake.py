@@ -10,9 +10,11 @@ import pyarrow.compute as pc
 from daemon.service import flagging, silence
 from daemon.service.queues import watch
 from daemon.service.site import Site
+from daemon.settings.sections import Limits
 from daemon.settings.sources import Table as Kind
-from daemon.store import Db, Store, decisions, events, flags, journal, reading, state
-from daemon.store.products import list_products
+from daemon.store import Store, Transaction, reading
+from daemon.store.events import Added
+from daemon.store.state import PlanNote
 from simulator.errors import InputError
 from simulator.flagging.flags import Flag
 from simulator.log import Mask
@@ -42,8 +44,8 @@ class Receipt:
 
 
 @dataclass(frozen=True)
-class Feed:
-    """The way in for one source. Any thread may use it."""
+class Intake:
+    """The way in for one source: its `Feed`. Any thread may use it."""
 
     name: str
     site: Site
@@ -52,15 +54,17 @@ class Feed:
         tuple  # told of each delivery, so that a long backlog is not taken for a hang
     )
 
+    @property
+    def limits(self) -> Limits:
+        return self.site.settings.limits
+
     def positions(self) -> dict[str, object]:
-        """Return the positions that were stored with this source's rows, by key."""
-        with reading(self.store.path) as db:
-            return journal.positions(db, self.name)
+        with reading(self.store.path) as tx:
+            return tx.journal.positions(self.name)
 
     def read_options(self, kind: Kind) -> ReadOptions:
-        """Return the options by which this source's bytes become a table."""
-        with reading(self.store.path) as db:
-            options = decisions.for_source(db, self.name, self.site.read_options)
+        with reading(self.store.path) as tx:
+            options = tx.decisions.for_source(self.name, self.site.read_options)
         return options if kind == "events" else options.for_products()
 
     def take(
@@ -71,49 +75,41 @@ class Feed:
         more: bool = False,
         rereading: bool = False,
     ) -> Receipt:
-        """Store the rows, and the positions in `moved`; both are on disk when this returns.
-
-        Raises `InputError` if the table as a whole cannot be used, and `StoreFull`; nothing is stored then.
-        With `more`, queues wait for `settle`, so that a backlog that comes a machine at a time is no jam.
-        With `rereading`, a bad row is rejected only the first time that it comes.
-        """
         if kind == "plan" and len(table):
             table = with_ids_of_parts(table, self.site.read_options)
         options = self._decide(kind, table)
         parsed = (parse_events if kind == "events" else parse_products)(table, options)
-        with self.store.growing() as db:
+        with self.store.growing() as tx:
             if len(parsed.rows) and kind != "plan":
-                decisions.keep_decimal(db, options)
+                tx.decisions.keep_decimal(options)
             if kind == "events":
-                parsed = self._with_known_machines(db, table, self._in_time(db, table, parsed))
-                receipt = self._events(db, parsed)
+                parsed = self._with_known_machines(tx, table, self._in_time(tx, table, parsed))
+                receipt = self._events(tx, parsed)
                 if receipt.accepted:
-                    decisions.keep(db, options, self.site.read_options)
+                    tx.decisions.keep(options, self.site.read_options)
             else:
-                receipt = self._products(db, kind, table, parsed)
+                receipt = self._products(tx, kind, table, parsed)
             if rereading and receipt.rejected:
-                receipt = self._without_repeats(db, table, parsed, receipt)
-            journal.move(db, self.name, moved or {})
-            self._note(db, receipt, parsed.date_order, table.encoding)
+                receipt = self._without_repeats(tx, table, parsed, receipt)
+            tx.journal.move(self.name, moved or {})
+            self._note(tx, receipt, parsed.date_order, table.encoding)
             if not more:
-                watch.settle(self.site, db)
+                watch.settle(self.site, tx)
         self.on_rows()
         return receipt
 
     def skip(self, what: str, reason: str, moved: Mapping[str, object] | None = None) -> None:
-        """Record a file or a message that cannot be used at all, and move past it."""
-        with self.store.growing() as db:
-            journal.move(db, self.name, moved or {})
-            self._note(db, Receipt(0, 0, 1, (Rejected(what, 0, None, reason),)))
+        with self.store.growing() as tx:
+            tx.journal.move(self.name, moved or {})
+            self._note(tx, Receipt(0, 0, 1, (Rejected(what, 0, None, reason),)))
 
     def move(self, moved: Mapping[str, object]) -> None:
-        """Store positions without rows. One that is None is forgotten."""
-        with self.store.writing() as db:
-            journal.move(db, self.name, moved)
+        with self.store.writing() as tx:
+            tx.journal.move(self.name, moved)
 
     def settle(self) -> None:
-        with self.store.writing() as db:
-            watch.settle(self.site, db)
+        with self.store.writing() as tx:
+            watch.settle(self.site, tx)
 
     def _decide(self, kind: Kind, table: Table) -> ReadOptions:
         most = self.site.settings.limits.rows
@@ -121,9 +117,9 @@ class Feed:
             raise TooMuch(
                 f"{table.name} has {len(table):,} rows, and limits.rows is {most:,}; send it in parts"
             )
-        with reading(self.store.path) as db:
-            options = decisions.for_source(db, self.name, self.site.read_options)
-            of_log = decisions.for_events(db, options)
+        with reading(self.store.path) as tx:
+            options = tx.decisions.for_source(self.name, self.site.read_options)
+            of_log = tx.decisions.for_events(options)
         if kind == "events":
             return decide(table, of_log).options
         if kind == "plan":
@@ -138,46 +134,46 @@ class Feed:
             table, options.changed(columns=({"product": ids[0]} if ids else {}) | of_log.columns)
         )
 
-    def _events(self, db: Db, parsed: Parsed) -> Receipt:
-        added = events.add_events(db, parsed.rows, self.name) if len(parsed.rows) else events.Added(0, [], [])
+    def _events(self, tx: Transaction, parsed: Parsed) -> Receipt:
+        added = tx.events.add(parsed.rows, self.name) if len(parsed.rows) else Added(0, [], [])
         if added.spans:
-            watch.mark(db, added.spans)
+            watch.mark(tx, added.spans)
         if added.rows:
-            flagging.judge_begun(self.site, db, added.begun)
-            silence.heard(self.site, db, self.name, latest=max(last for _, last in added.spans))
+            flagging.judge_begun(self.site, tx, added.begun)
+            silence.heard(self.site, tx, self.name, latest=max(last for _, last in added.spans))
         return Receipt(added.rows, len(parsed.rows) - added.rows, parsed.rejected_count, parsed.rejected)
 
-    def _products(self, db: Db, kind: Kind, table: Table, parsed: Parsed) -> Receipt:
+    def _products(self, tx: Transaction, kind: Kind, table: Table, parsed: Parsed) -> Receipt:
         if not len(parsed.rows):
             return Receipt(0, 0, parsed.rejected_count, parsed.rejected)
-        listed, changed = list_products(db, parsed.rows, self.site.now())
-        watch.mark(db, events.reopen(db, changed))
+        listed, changed = tx.products.describe(parsed.rows, self.site.now())
+        watch.mark(tx, tx.timeline.reopen(changed))
         receipt = Receipt(
             len(changed), len(parsed.rows) - len(changed), parsed.rejected_count, parsed.rejected
         )
         if kind == "products":
-            flagging.judge_listed(self.site, db, listed, changed)
+            flagging.judge_listed(self.site, tx, listed, changed)
             return receipt
-        flags.follow_plan(db, listed)
-        flags.save_plan(db, table, self.site.now())
-        return replace(receipt, flags=flagging.judge_plan(self.site, db))
+        tx.flags.follow_plan(listed)
+        tx.plan.save(table, PlanNote(table.name, self.site.now()))
+        return replace(receipt, flags=flagging.judge_plan(self.site, tx))
 
-    def _in_time(self, db: Db, table: Table, parsed: Parsed) -> Parsed:
+    def _in_time(self, tx: Transaction, table: Table, parsed: Parsed) -> Parsed:
         """One mistyped date must not move the event clock, nor make a product wait for years."""
         columns = [name for name in ("start", "end", "arrival") if name in parsed.rows.column_names]
         times = [np.asarray(parsed.rows[name], float) for name in columns]
         latest, earliest = np.fmax.reduce(times), np.fmin.reduce(times)
         ahead, retention_s = latest > self.site.now() + DAY, self.site.settings.storage.retention
-        clock = max(state.get(db, "clock", 0), float(np.median(latest[~ahead])) if not ahead.all() else 0)
+        clock = max(tx.state.clock, float(np.median(latest[~ahead])) if not ahead.all() else 0)
         parsed = _without(
             parsed, ahead, table, "the row is dated more than a day ahead of this computer's clock"
         )
         reason = f"the row is older than the {duration(retention_s)} that storage.retention keeps"
         return _without(parsed, earliest[~ahead] < max(clock - retention_s, 1), table, reason)
 
-    def _with_known_machines(self, db: Db, table: Table, parsed: Parsed) -> Parsed:
+    def _with_known_machines(self, tx: Transaction, table: Table, parsed: Parsed) -> Parsed:
         """Spell each machine as it first was, and keep a wrong column from making thousands of them."""
-        known, rows = list(events.machines(db)), parsed.rows
+        known, rows = list(tx.events.machines()), parsed.rows
         spellings = [
             *known,
             *(name for members in self.site.read_options.groups.values() for name in members),
@@ -197,10 +193,10 @@ class Feed:
         reason = f"its machine is beyond limits.machines ({most:,}), or has over {LONGEST_NAME} characters"
         return _without(replace(parsed, rows=rows), refused, table, reason)
 
-    def _without_repeats(self, db: Db, table: Table, parsed: Parsed, receipt: Receipt) -> Receipt:
+    def _without_repeats(self, tx: Transaction, table: Table, parsed: Parsed, receipt: Receipt) -> Receipt:
         """A bad row that is read again is a duplicate, as a good one is, and no new fault."""
         bad = np.flatnonzero(~np.isin(table.lines, parsed.lines))
-        known = journal.note_bad_rows(db, self.name, table.data.take(bad).to_pylist())
+        known = tx.journal.note_bad_rows(self.name, table.data.take(bad).to_pylist())
         again = set(table.lines[bad[known]].tolist())
         repeats = min(len(again), receipt.rejected)  # an empty row is neither used nor rejected
         return replace(
@@ -211,17 +207,17 @@ class Feed:
         )
 
     def _note(
-        self, db: Db, receipt: Receipt, date_order: str | None = None, encoding: str | None = None
+        self, tx: Transaction, receipt: Receipt, date_order: str | None = None, encoding: str | None = None
     ) -> None:
-        record, now = journal.source(db, self.name), self.site.now()
+        record, now = tx.journal.source(self.name), self.site.now()
         record.accepted += receipt.accepted
         record.duplicates += receipt.duplicates
         record.rejected += receipt.rejected
         record.rows_at = now if receipt.accepted else record.rows_at
         record.silent &= not receipt.accepted
         record.date_order, record.encoding = record.date_order or date_order, record.encoding or encoding
-        journal.save_source(db, record)
-        journal.add_rejections(db, self.name, receipt.rejections, now)
+        tx.journal.save_source(record)
+        tx.journal.add_rejections(self.name, receipt.rejections, now)
 
 
 def _without(parsed: Parsed, bad: Mask, table: Table, reason: str) -> Parsed:

@@ -3,10 +3,13 @@
 from collections.abc import Collection
 from datetime import datetime, timedelta
 
-from daemon.documents import Document, finding_document, flag_document, iso
-from daemon.service.site import Site
-from daemon.service.views import stored_surge_document
-from daemon.store import Db
+from daemon.documents.findings import finding_document
+from daemon.documents.flags import BatchDocument
+from daemon.documents.forecasts import MachineOutlook, OrderDocument
+from daemon.documents.service import Silence
+from daemon.service.site import Message, Site
+from daemon.service.views import surge_document
+from daemon.store import Transaction
 from daemon.store.surges import StoredSurge
 from simulator.flagging.flags import Flag
 from simulator.mining.findings import Finding
@@ -24,19 +27,19 @@ _CAUSES: dict[Cause, str] = {
 }
 
 
-def surge_started(site: Site, db: Db, stored: StoredSurge) -> Document:
+def surge_started(site: Site, tx: Transaction, stored: StoredSurge) -> Message:
     surge = stored.surge
     summary = (
         f"The queue at {surge.machine} grew by {figure(surge.growth)} "
         f"within {duration(stored.limit.window_s)} ({_clock(surge.start, site)}). "
-        f"Likely cause: {_cause(stored, site.knowledge(db).model)}."
+        f"Likely cause: {_cause(stored, site.knowledge(tx).model)}."
     )
-    return stored_surge_document(stored, site.timezone) | {"summary": summary}
+    return Message(surge_document(stored, site.timezone), summary)
 
 
-def surge_ended(site: Site, db: Db, stored: StoredSurge) -> Document:
+def surge_ended(site: Site, tx: Transaction, stored: StoredSurge) -> Message:
     surge = stored.surge
-    if surge.machine not in site.pool_of(db).values():
+    if surge.machine not in site.pool_of(tx).values():
         summary = f"The alert for {surge.machine} is over: its queue is now watched under another name."
     elif stored.withdrawn:
         summary = (
@@ -45,21 +48,21 @@ def surge_ended(site: Site, db: Db, stored: StoredSurge) -> Document:
     else:
         lasted = duration((stored.drained or surge.start) - surge.start)
         summary = f"The queue at {surge.machine} has drained, {lasted} after its surge began."
-    return stored_surge_document(stored, site.timezone) | {"summary": summary}
+    return Message(surge_document(stored, site.timezone), summary)
 
 
-def surge_forecast(machine: Document) -> Document:
-    """`machine` is one of those of a forecast's document."""
-    at = datetime.fromisoformat(machine["surge_at"]["p50"])
-    behind = f", behind batch {listed(machine['batches'])}" if machine["batches"] else ""
+def surge_forecast(machine: MachineOutlook) -> Message:
+    assert machine.surge_at
+    at = datetime.fromisoformat(machine.surge_at.p50)
+    behind = f", behind batch {listed(machine.batches)}" if machine.batches else ""
     summary = (
-        f"The plan is likely to jam {machine['machine']} ({machine['surge_probability']:.0%}) "
-        f"around {at:%a %H:%M}{behind}. Its queue would peak at about {figure(machine['peak_queue']['p50'])}."
+        f"The plan is likely to jam {machine.machine} ({machine.surge_probability:.0%}) "
+        f"around {at:%a %H:%M}{behind}. Its queue would peak at about {figure(machine.peak_queue.p50)}."
     )
-    return {key: value for key, value in machine.items() if key != "queue"} | {"summary": summary}
+    return Message(MachineOutlook.of(machine), summary)
 
 
-def batch_flagged(flag: Flag, model: Model) -> Document:
+def batch_flagged(flag: Flag, model: Model) -> Message:
     subject = (
         f"Batch {flag.batch} ({flag.products:,} products)" if flag.products > 1 else f"Order {flag.batch}"
     )
@@ -70,45 +73,41 @@ def batch_flagged(flag: Flag, model: Model) -> Document:
         summary += f": risk {flag.risk:.0%}, about {duration(flag.extra_s)} of extra work"
     if kind := _kind(flag.findings, flag.machine, model):
         summary += f". It is among the {kind}"
-    return flag_document(flag) | {"summary": summary + "."}
+    return Message(BatchDocument.of(flag), summary + ".")
 
 
-def order_late(product: Document) -> Document:
-    due, likely = (datetime.fromisoformat(one) for one in (product["due"], product["finish"]["p50"]))
+def order_late(product: OrderDocument) -> Message:
+    assert product.due
+    due, likely = (datetime.fromisoformat(one) for one in (product.due, product.finish.p50))
     by = (
         f"the end of {due - timedelta(days=1):%a %d %b}"
         if not (due.hour or due.minute)
         else f"{due:%a %d %b %H:%M}"
     )
     summary = (
-        f"Order {product['batch']} is due by {by}, and will be late with a chance of "
-        f"{product['late_probability']:.0%}. It should be done about {likely:%a %d %b %H:%M}."
+        f"Order {product.batch} is due by {by}, and will be late with a chance of "
+        f"{product.late_probability:.0%}. It should be done about {likely:%a %d %b %H:%M}."
     )
-    if product["machine"]:
-        where = "partly done at" if product["state"] == "in work" else "waiting for"
-        hedge = "" if product["machine_probability"] >= 0.9 else "probably "
+    if product.machine:
+        where = "partly done at" if product.state == "in work" else "waiting for"
+        hedge = "" if (product.machine_probability or 0) >= 0.9 else "probably "
         summary += (
-            f" It is {hedge}{where} {product['machine']}, and came there {duration(product['there_s'])} ago."
+            f" It is {hedge}{where} {product.machine}, and came there {duration(product.there_s or 0)} ago."
         )
-    return product | {"summary": summary}
+    return Message(product, summary)
 
 
-def finding_new(finding: Finding, model: Model) -> Document:
+def finding_new(finding: Finding, model: Model) -> Message:
     document = finding_document(finding.without_names(), model)
-    return document | {"summary": document["sentence"]}
+    return Message(document, document.sentence)
 
 
-def source_silent(site: Site, name: str, since: float, silent_s: float) -> Document:
+def source_silent(site: Site, name: str, since: float, silent_s: float) -> Message:
     summary = (
         f"The source {name} has brought no new rows for {duration(silent_s)} of working time. "
         "Until it does, queues are out of date and surges go unnoticed."
     )
-    return {
-        "source": name,
-        "since": iso(since, site.timezone),
-        "silent_s": round(silent_s),
-        "summary": summary,
-    }
+    return Message(Silence.of(zone=site.timezone, source=name, since=since, silent_s=silent_s), summary)
 
 
 def _clock(time: float, site: Site) -> str:
@@ -116,14 +115,14 @@ def _clock(time: float, site: Site) -> str:
 
 
 def _cause(stored: StoredSurge, model: Model | None) -> str:
-    cause, batches = stored.surge.cause or "inflow", stored.details.get("batches")
+    cause, batches = stored.surge.cause or "inflow", stored.batches
     if cause not in ("products", "size") or not batches:
         return _CAUSES[cause]
     if cause == "size":
-        return f"{_CAUSES[cause]}, above all {max(batches, key=lambda one: one['size_s'])['batch']}"
-    worst = max(batches, key=lambda one: one["lost_s"] - one.get("size_s", 0))
-    kind = model and _kind(worst["findings"], stored.surge.machine, model)
-    return f"slow products, above all batch {worst['batch']}{f', one of the {kind}' if kind else ''}"
+        return f"{_CAUSES[cause]}, above all {max(batches, key=lambda one: one.size_s).batch}"
+    worst = max(batches, key=lambda one: one.lost_s - one.size_s)
+    kind = model and _kind(worst.findings, stored.surge.machine, model)
+    return f"slow products, above all batch {worst.batch}{f', one of the {kind}' if kind else ''}"
 
 
 def _kind(ids: Collection[str], machine: str | None, model: Model) -> str | None:

@@ -1,11 +1,11 @@
 """Telling a source that has fallen silent from a plant that is idle."""
 
 from statistics import median
-from typing import Literal
 
+from daemon.documents.service import SourceState
 from daemon.service import messages
 from daemon.service.site import Site
-from daemon.store import Db, journal
+from daemon.store import Transaction
 from daemon.store.journal import SourceRecord
 from simulator.units import DAY, MINUTE
 
@@ -15,60 +15,58 @@ _DAYS_REMEMBERED = 14
 _FRESH_S = 4 * DAY  # older rows are history, and whoever loads that does not go on sending
 _ENOUGH_FOR_SHIFTS_S = 7 * DAY
 
-State = Literal["waiting", "ok", "idle", "silent"]
 
-
-def heard(site: Site, db: Db, name: str, latest: float) -> None:
+def heard(site: Site, tx: Transaction, name: str, latest: float) -> None:
     """Note that a source has brought new events up to `latest`, and learn its rhythm."""
-    record, now = journal.source(db, name), site.now()
+    record, now = tx.journal.source(name), site.now()
     if latest < now - _FRESH_S:
         return
     if record.fresh_at is not None:
         gaps, today = record.longest_gaps_s, str(int(now // DAY))
         gap_s = now - record.fresh_at
         if gap_s > SHORTEST_S / _USUAL_GAPS:  # how long a shorter one was makes no difference
-            gap_s = _working_s(site, db, record.fresh_at, now)
+            gap_s = _working_s(site, tx, record.fresh_at, now)
         gaps[today] = max(gap_s, gaps.get(today, 0))
         record.longest_gaps_s = dict(list(gaps.items())[-_DAYS_REMEMBERED:])
     record.fresh_at = now
-    journal.save_source(db, record)
+    tx.journal.save_source(record)
 
 
-def state_of(site: Site, db: Db, record: SourceRecord) -> State:
+def state_of(site: Site, tx: Transaction, record: SourceRecord) -> SourceState:
     if record.silent:
         return "silent"
     if record.rows_at is None:
         return "waiting"
-    return "ok" if _is_working(site, db) or site.now() - record.rows_at < SHORTEST_S else "idle"
+    return "ok" if _is_working(site, tx) or site.now() - record.rows_at < SHORTEST_S else "idle"
 
 
-def check(site: Site, db: Db, name: str, stated_s: float | None, listening_since: float) -> None:
+def check(site: Site, tx: Transaction, name: str, stated_s: float | None, listening_since: float) -> None:
     """Announce a source, once, that has been quiet for too long a working time while the service listened."""
-    record = journal.source(db, name)
+    record = tx.journal.source(name)
     general_s = site.settings.alerts.silent_after if record.fresh_at else None  # not for one of plans only
-    allowed_s = stated_s or general_s or _usual_limit_s(site, db, record)
-    if record.silent or allowed_s is None or not _is_working(site, db):
+    allowed_s = stated_s or general_s or _usual_limit_s(site, tx, record)
+    if record.silent or allowed_s is None or not _is_working(site, tx):
         return
     last = record.rows_at or 0
-    silent_s = _working_s(site, db, max(last, listening_since), site.now())
+    silent_s = _working_s(site, tx, max(last, listening_since), site.now())
     if silent_s > allowed_s:
         record.silent = True
-        journal.save_source(db, record)
+        tx.journal.save_source(record)
         data = messages.source_silent(site, name, round(last or listening_since), silent_s)
-        site.announce(db, "source.silent", f"source {name}", data, "/status")
+        site.announce(tx, "source.silent", f"source {name}", data, "/status")
 
 
-def _usual_limit_s(site: Site, db: Db, record: SourceRecord) -> float | None:
+def _usual_limit_s(site: Site, tx: Transaction, record: SourceRecord) -> float | None:
     """Without a rhythm and the plant's hours, a nightly export or a weekend would pass for silence."""
-    knows_hours = site.options.shifts or site.knowledge(db).survey.observed_s >= _ENOUGH_FOR_SHIFTS_S
+    knows_hours = site.options.shifts or site.knowledge(tx).survey.observed_s >= _ENOUGH_FOR_SHIFTS_S
     if not knows_hours or len(record.longest_gaps_s) < 2:
         return None
     return max(SHORTEST_S, _USUAL_GAPS * median(record.longest_gaps_s.values()))
 
 
-def _working_s(site: Site, db: Db, since: float, until: float) -> float:
-    return float(site.knowledge(db).survey.shifts.calendar(since, until).between(since, until))
+def _working_s(site: Site, tx: Transaction, since: float, until: float) -> float:
+    return float(site.knowledge(tx).survey.shifts.calendar(since, until).between(since, until))
 
 
-def _is_working(site: Site, db: Db) -> bool:
-    return _working_s(site, db, site.now(), site.now() + 1) > 0.5
+def _is_working(site: Site, tx: Transaction) -> bool:
+    return _working_s(site, tx, site.now(), site.now() + 1) > 0.5

@@ -3,16 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 from uuid import uuid4
 from zoneinfo import ZoneInfo
 
-from pydantic import TypeAdapter
-
-from daemon.alerts import outbox
+from daemon.documents.base import Document
 from daemon.settings import Settings
 from daemon.settings.hooks import AlertType
-from daemon.store import Db, events, state
+from daemon.store import Transaction
 from simulator.accounts.machine import learnt_pools
 from simulator.errors import InputError
 from simulator.flow.pools import pool_names
@@ -24,7 +22,12 @@ from simulator.reading import Learnt
 from simulator.surges.detector import Limit
 from simulator.units import DAY
 
-_SURVEY = TypeAdapter(Survey)
+
+class Message(NamedTuple):
+    """What an alert says."""
+
+    about: Document
+    summary: str  # for a person
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,11 @@ class Knowledge:
         return {name: values for name, values in self.learnt.items() if name in names}
 
 
+def stored_model(tx: Transaction) -> Model | None:
+    file = tx.state.model
+    return Model.from_json(file, "the stored model") if file else None
+
+
 class Site:
     def __init__(self, settings: Settings, now: Callable[[], float]) -> None:
         if settings.timezone is None:
@@ -60,57 +68,60 @@ class Site:
         )
         self._unknown = self._known
 
-    def since(self, db: Db) -> float:
+    def since(self, tx: Transaction) -> float:
         """Return the time before which all is history, to be recorded and not announced."""
         stated = self.settings.alerts.since
         if stated is None:
-            return float(state.get(db, "first_start", self.now()))
+            return tx.state.first_start or self.now()
         return stated.replace(tzinfo=stated.tzinfo or ZoneInfo(self.timezone)).timestamp()
 
-    def has_caught_up(self, db: Db) -> bool:
+    def has_caught_up(self, tx: Transaction) -> bool:
         """Say whether the loading of history is over: the log reaches to within a long weekend of `since`."""
-        return bool(state.get(db, "clock", 0) >= self.since(db) - 4 * DAY)
+        return bool(tx.state.clock >= self.since(tx) - 4 * DAY)
 
-    def knowledge(self, db: Db) -> Knowledge:
-        """Return what `db` holds. It is parsed once, and an undone transaction leaves no trace here."""
-        known, revision = self._known, state.get(db, "revision")
+    def knowledge(self, tx: Transaction) -> Knowledge:
+        """Return what `tx` holds. It is parsed once, and an undone transaction leaves no trace here."""
+        known, revision = self._known, tx.state.revision
         if revision is None:
             return self._unknown
         if revision != known.revision:
-            model = state.get(db, "model") and Model.from_json(state.get(db, "model"), "the stored model")
-            survey = model or _SURVEY.validate_json(state.get(db, "survey"))
+            model = stored_model(tx)
+            survey = model or tx.state.survey or Survey()
             survey = replace(survey, shifts=self.options.shifts or survey.shifts)
             self._known = known = Knowledge(survey, model, revision)
         return known
 
-    def learn(self, db: Db, learnt: Survey) -> None:
+    def learn(self, tx: Transaction, learnt: Survey) -> None:
         """Keep a model, or until there is one, a survey."""
         if isinstance(learnt, Model):
-            state.put(db, "model", learnt.to_json())
+            tx.state.model = learnt.to_json()
         else:
-            state.put(db, "survey", _SURVEY.dump_json(learnt))
-        state.put(db, "revision", uuid4().hex)
+            tx.state.survey = learnt
+        tx.state.revision = uuid4().hex
 
-    def limit(self, db: Db, machine: str) -> Limit | None:
-        return self.knowledge(db).survey.limit(machine, self.options)
+    def limit(self, tx: Transaction, machine: str) -> Limit | None:
+        return self.knowledge(tx).survey.limit(machine, self.options)
 
-    def watches(self, db: Db, machine: str) -> bool:
-        return self.options.watches(machine, self.knowledge(db).survey.members(machine))
+    def watches(self, tx: Transaction, machine: str) -> bool:
+        return self.options.watches(machine, self.knowledge(tx).survey.members(machine))
 
-    def pool_of(self, db: Db) -> dict[str, str]:
+    def pool_of(self, tx: Transaction) -> dict[str, str]:
         """Return the name of the queue of each machine that has a row."""
-        machines, norms = list(events.machines(db)), self.knowledge(db).survey.norms
+        machines, norms = list(tx.events.machines()), self.knowledge(tx).survey.norms
         pooled = pool_names(self.read_options.stated_pools(machines), learnt_pools(norms))
         return {machine: pooled.get(machine, machine) for machine in machines}
 
-    def presumption(self, db: Db) -> Presumption:
-        pool_of, reports_starts = self.pool_of(db), dict[str, bool]()
-        for machine, reports in events.machines(db).items():
+    def presumption(self, tx: Transaction) -> Presumption:
+        pool_of, reports_starts = self.pool_of(tx), dict[str, bool]()
+        for machine, reports in tx.events.machines().items():
             reports_starts[pool_of[machine]] = reports or reports_starts.get(pool_of[machine], False)
-        survey, drop_after_s = self.knowledge(db).survey, self.settings.detection.drop_after
+        survey, drop_after_s = self.knowledge(tx).survey, self.settings.detection.drop_after
         return Presumption(survey, self.options, pool_of, reports_starts, drop_after_s)
 
-    def announce(self, db: Db, type: AlertType, subject: str, data: dict[str, Any], page: str) -> None:
-        """`data` holds a `summary`. `page` is the path at which a person can see more."""
-        linked = data | {"url": self.settings.server.url + page}
-        outbox.enqueue(db, self.settings.alerts, type, subject, linked, self.now())
+    def announce(self, tx: Transaction, type: AlertType, subject: str, message: Message, page: str) -> None:
+        """Raise an alert. `page` is the path at which a person can see more."""
+        linked = message.about.model_dump(mode="json") | {
+            "summary": message.summary,
+            "url": self.settings.server.url + page,
+        }
+        tx.outbox.enqueue(self.settings.alerts, type, subject, linked, self.now())

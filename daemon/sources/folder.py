@@ -7,9 +7,8 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from daemon.service.intake import Feed
 from daemon.settings.sources import FolderSettings, Table
-from daemon.sources.source import SourceError
+from daemon.sources.source import Feed, SourceError
 from daemon.sources.tailing import Position, new_pieces
 from simulator.errors import InputError
 from simulator.reading import SUFFIXES

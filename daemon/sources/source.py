@@ -1,12 +1,52 @@
 """What it takes to be a source."""
 
+from collections.abc import Mapping
 from typing import Protocol
 
-from daemon.service.intake import Feed
+from daemon.settings.sections import Limits
+from daemon.settings.sources import Table as Kind
+from simulator.reading import ReadOptions, Table
 
 
 class SourceError(Exception):
     """The source is down. The message is logged and shown, so it must not hold a secret."""
+
+
+class Feed(Protocol):
+    """Where a source hands in its rows, each time with how far it has come: its positions, by key."""
+
+    @property
+    def limits(self) -> Limits: ...
+
+    def positions(self) -> dict[str, object]:
+        """Return the positions that were stored with this source's rows."""
+
+    def read_options(self, kind: Kind) -> ReadOptions:
+        """Return the options by which this source's bytes become a table."""
+
+    def take(
+        self,
+        kind: Kind,
+        table: Table,
+        moved: Mapping[str, object] | None = None,
+        more: bool = False,
+        rereading: bool = False,
+    ) -> object:
+        """Store the rows, and the positions in `moved`; both are on disk when this returns.
+
+        Raises `InputError` if the table as a whole cannot be used, and `StoreFull`; nothing is stored then.
+        With `more`, queues wait for `settle`, so that a backlog that comes a machine at a time is no jam.
+        With `rereading`, a bad row is rejected only the first time that it comes.
+        """
+
+    def skip(self, what: str, reason: str, moved: Mapping[str, object] | None = None) -> None:
+        """Record a file or a message that cannot be used at all, and move past it."""
+
+    def move(self, moved: Mapping[str, object]) -> None:
+        """Store positions without rows. One that is None is forgotten."""
+
+    def settle(self) -> None:
+        """Work out the queues, now that all rows are in."""
 
 
 class Source(Protocol):

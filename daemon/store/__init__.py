@@ -1,5 +1,7 @@
-"""All that the service keeps, in one SQLite file. Each module reads and writes a few of its tables."""
+"""All that the service keeps, in one SQLite file. It is read and written through a `Transaction`."""
 
-from daemon.store.database import Db, Store, StoreFull, back_up, reading
+from daemon.store.backup import back_up
+from daemon.store.database import Store, StoreFull, reading
+from daemon.store.transaction import Transaction
 
-__all__ = ["Db", "Store", "StoreFull", "back_up", "reading"]
+__all__ = ["Store", "StoreFull", "Transaction", "back_up", "reading"]

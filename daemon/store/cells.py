@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from daemon.store.database import Db
+from daemon.store.part import Db
 from simulator.log import Ints
 from simulator.reading import NUMBER_COLUMNS
 

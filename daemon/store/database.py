@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from daemon.store.part import Db
 from daemon.store.schema import MIGRATIONS
+from daemon.store.transaction import Transaction
 from simulator.errors import InputError
-
-Db = sqlite3.Connection
 
 FILE = "queuewatch.db"
 _RESERVE_BYTES = 64 * 2**20
@@ -37,31 +37,42 @@ class Store:
             self._opened = opened.pop_all()
 
     @contextmanager
-    def writing(self) -> Iterator[Db]:
+    def writing(self) -> Iterator[Transaction]:
         """One transaction: on disk when the block ends, or undone if it raises."""
         with self._turn:
             try:
                 with self._db:
                     self._db.execute("BEGIN IMMEDIATE")
-                    yield self._db
+                    yield Transaction(self._db)
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
                     raise
                 raise StoreFull(f"the disk of the data folder is full or failing ({error})") from None
 
     @contextmanager
-    def growing(self) -> Iterator[Db]:
+    def growing(self) -> Iterator[Transaction]:
         """As `writing`, but leave a little room, without which not even old rows could be deleted."""
         disk = shutil.disk_usage(self.folder)
         try:
             if disk.free < min(_RESERVE_BYTES, _RESERVE_SHARE * disk.total):
                 raise StoreFull(f"the disk of the data folder is full ({disk.free >> 20} MB left)")
-            with self.writing() as db:
-                yield db
+            with self.writing() as tx:
+                yield tx
         except StoreFull as error:
             self.fault = str(error)
             raise
         self.fault = None
+
+    def prune(self, retention_s: float, now: float) -> None:
+        """Forget what is too old, in many short transactions."""
+        more = True
+        while more:
+            with self.writing() as tx:
+                more = tx.retention.prune_some(retention_s, now)
+        more = True
+        while more:
+            with self.writing() as tx:
+                more = tx.retention.shrink_some()
 
     def close(self) -> None:
         with self._turn:
@@ -69,31 +80,15 @@ class Store:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[Db]:
+def reading(path: Path) -> Iterator[Transaction]:
     """A view of one moment, from any thread or process. It never waits for the writer."""
-    with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as db:
+    with closing(connect_to_read(path)) as db:
         db.execute("BEGIN")
-        yield db
+        yield Transaction(db)
 
 
-def back_up(folder: Path, target: Path) -> None:
-    """Copy the store as it is at one moment, whether the service runs or not."""
-    if not (folder / FILE).is_file():
-        raise InputError(f"there is no {FILE} in {folder}; has the service run with these settings?")
-    if target.exists():
-        raise InputError(f"{target} exists already; name a new file")
-    partial = target.with_name(target.name + ".partial")
-    try:
-        partial.unlink(missing_ok=True)
-        partial.touch(0o600)
-        with reading(folder / FILE) as db, closing(sqlite3.connect(partial)) as copy:
-            db.backup(copy)
-            copy.execute("PRAGMA journal_mode = DELETE")
-        partial.replace(target)
-    except (OSError, sqlite3.DatabaseError) as error:
-        if partial.is_file():
-            partial.unlink()
-        raise InputError(f"cannot write a backup to {target}: {error}") from None
+def connect_to_read(path: Path) -> Db:
+    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)
 
 
 def _claim(folder: Path) -> Db:

@@ -1,47 +1,43 @@
 """How rows are read, as far as the settings leave that open: the first delivery decides, for good."""
 
-from daemon.store import journal, state
-from daemon.store.database import Db
+from daemon.store.journal import Journal
+from daemon.store.part import Part
 from simulator.reading import ReadOptions
 from simulator.reading.options import Decided
 
 _OF_THE_LOG = ("shape", "clock", "duration_unit")
 
 
-def for_source(db: Db, source: str, options: ReadOptions) -> ReadOptions:
-    """Return the options with what a source's rows have shown of its encoding and its dates."""
-    record = journal.source(db, source)
-    return options.changed(
-        encoding=options.encoding or record.encoding, date_order=options.date_order or record.date_order
-    )
+class Decisions(Part):
+    """What deliveries have shown of how rows are read."""
 
+    def for_source(self, source: str, options: ReadOptions) -> ReadOptions:
+        """Return the options with what a source's rows have shown of its encoding and its dates."""
+        record = Journal(self._db).source(source)
+        return options.changed(
+            encoding=options.encoding or record.encoding, date_order=options.date_order or record.date_order
+        )
 
-def for_events(db: Db, options: ReadOptions) -> ReadOptions:
-    """Return the options with what was decided of the log. That holds for all sources, as they share ids."""
-    kept = state.get(db, "decided", {})
-    return options.changed(
-        **{name: getattr(options, name) or kept.get(name) for name in _OF_THE_LOG},
-        columns=state.get(db, "guessed_columns", {}) | options.columns,
-        decided=Decided.model_validate(kept.get("decided", options.decided)),
-    )
+    def for_events(self, options: ReadOptions) -> ReadOptions:
+        """Return the options with what was decided of the log. It holds for all sources alike."""
+        kept = self._state.decided or options
+        return options.changed(
+            **{name: getattr(options, name) or getattr(kept, name) for name in _OF_THE_LOG},
+            columns=self._state.guessed_columns | options.columns,
+            decided=kept.decided,
+        )
 
+    def keep(self, decided: ReadOptions, settings: ReadOptions) -> None:
+        """Remember what was decided for events that are now stored, beyond what the settings say."""
+        own = {name: getattr(decided, name) for name in _OF_THE_LOG if not getattr(settings, name)}
+        self._state.decided = ReadOptions(decided=decided.decided, **own)
+        guessed = {role: one for role, one in decided.columns.items() if role not in settings.columns}
+        self._state.guessed_columns = guessed
 
-def keep(db: Db, decided: ReadOptions, settings: ReadOptions) -> None:
-    """Remember what was decided for events that are now stored, beyond what the settings say."""
-    own = {name: getattr(decided, name) for name in _OF_THE_LOG if not getattr(settings, name)}
-    state.put(db, "decided", own | {"decided": decided.decided.model_dump()})
-    state.put(
-        db,
-        "guessed_columns",
-        {role: one for role, one in decided.columns.items() if role not in settings.columns},
-    )
+    def keep_decimal(self, decided: ReadOptions) -> None:
+        if decided.decided.decimal and not self._state.decimal:
+            self._state.decimal = decided.decided.decimal
 
-
-def keep_decimal(db: Db, decided: ReadOptions) -> None:
-    if decided.decided.decimal and not state.get(db, "decimal"):
-        state.put(db, "decimal", decided.decided.decimal)
-
-
-def for_stored(db: Db, options: ReadOptions) -> ReadOptions:
-    """Return the options by which stored cells are read as numbers."""
-    return options.changed(decided=Decided(decimal=state.get(db, "decimal")))
+    def for_stored(self, options: ReadOptions) -> ReadOptions:
+        """Return the options by which stored cells are read as numbers."""
+        return options.changed(decided=Decided(decimal=self._state.decimal))

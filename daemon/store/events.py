@@ -6,15 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from daemon.store import state
 from daemon.store.cells import store_cells
-from daemon.store.database import Db
-from daemon.store.products import AMONG, id_list, product_ids
+from daemon.store.part import Db, Part
+from daemon.store.products import ProductRows
+from daemon.store.selections import AMONG, FOREVER, id_list
+from daemon.store.state import Span
+from daemon.store.timeline import Timeline
 from simulator.log import Ints
-from simulator.reading.states import NO_PRODUCT
-
-FOREVER = 1e18
-Span = tuple[float, float]
 
 _TIMES = ("start", "end", "arrival")
 _EARLIEST = 'min(iif(start, start, 1e18), iif("end", "end", 1e18), iif(arrival, arrival, 1e18))'
@@ -35,52 +33,41 @@ class Added:
     begun: list[int]  # the products that had no event before
 
 
-def machines(db: Db) -> dict[str, bool]:
-    """Return each machine that has a row, and whether it has ever reported work that had only begun."""
-    return {name: bool(starts) for name, starts in db.execute("SELECT name, reports_starts FROM machines")}
+class Events(Part):
+    """The rows of the log."""
 
+    def machines(self) -> dict[str, bool]:
+        """Return each machine that has a row, and whether it has ever reported work that had only begun."""
+        return {
+            name: bool(starts)
+            for name, starts in self._db.execute("SELECT name, reports_starts FROM machines")
+        }
 
-def add_events(db: Db, rows: pa.Table, source: str) -> Added:
-    """Store parsed rows. Their products bear on every later queue until `give_up` says otherwise."""
-    names = rows["product"].combine_chunks().dictionary_encode()
-    ids = product_ids(db, names.dictionary.to_pylist())
-    times = [_times(rows, name) for name in _TIMES]
-    machine = _machine_ids(db, rows["machine"], is_open=(times[0] != 0) & (times[1] == 0))
-    own = {"product", "machine", "row_id", *_TIMES}
-    cells = store_cells(db, rows.select([name for name in rows.column_names if name not in own]))
-    row_ids, number, mark = _row_ids(rows), state.get(db, "next_row", 0), f"\x02{source}\x03"
-    columns = [column.tolist() for column in (ids[np.asarray(names.indices)], machine, *times, cells)]
-    values = [*columns, row_ids, range(number, number + len(rows)), [id and mark for id in row_ids]]
-    added = db.executemany(_INSERT, zip(*values, strict=True)).rowcount
-    state.put(db, "next_row", number + len(rows))
-    shared = added < len(rows) and any(row_ids) and db.executemany(_SHARE, zip(*values, strict=True)).rowcount
-    corrected = _replace_earlier(db, set(row_ids) - {""}, mark) if added or shared else []
-    if not added and not corrected:
-        return Added(0, [], [])
-    state.add(db, "events", added)
-    state.add(db, "rows_taken", added)
-    spans = reopen(db, corrected) if corrected else []
-    return _extend_products(db, np.union1d(ids, corrected).astype(np.int64), number, added, spans)
-
-
-def reopen(db: Db, ids: Ints | list[int]) -> list[Span]:
-    """Have these products looked at afresh. Return the spans of those that have events."""
-    among = (id_list(ids),)
-    db.execute(f"UPDATE products AS p SET until = {FOREVER} WHERE {AMONG} AND last IS NOT NULL", among)
-    return db.execute(
-        f"SELECT first, last FROM products p WHERE {AMONG} AND last IS NOT NULL", among
-    ).fetchall()
-
-
-def give_up(db: Db, ids: Ints, until: np.ndarray) -> None:
-    pairs = zip(until.tolist(), ids.tolist(), strict=True)
-    db.executemany("UPDATE products SET until = max(last, ?) WHERE id = ?", pairs)
-
-
-def settle_machine_rows(db: Db) -> None:
-    """Let the stand-ins for a product bear on no later queue: nothing follows a machine's own row."""
-    query = f"UPDATE products SET until = last WHERE until = {FOREVER} AND substr(+name, 1, ?) = ?"
-    db.execute(query, (len(NO_PRODUCT), NO_PRODUCT))
+    def add(self, rows: pa.Table, source: str) -> Added:
+        """Store parsed rows. Their products bear on every later queue until `give_up` says otherwise."""
+        names = rows["product"].combine_chunks().dictionary_encode()
+        ids = ProductRows(self._db).ids(names.dictionary.to_pylist())
+        times = [_times(rows, name) for name in _TIMES]
+        machine = _machine_ids(self._db, rows["machine"], is_open=(times[0] != 0) & (times[1] == 0))
+        own = {"product", "machine", "row_id", *_TIMES}
+        cells = store_cells(self._db, rows.select([name for name in rows.column_names if name not in own]))
+        row_ids, number, mark = _row_ids(rows), self._state.next_row, f"\x02{source}\x03"
+        columns = [column.tolist() for column in (ids[np.asarray(names.indices)], machine, *times, cells)]
+        values = [*columns, row_ids, range(number, number + len(rows)), [id and mark for id in row_ids]]
+        added = self._db.executemany(_INSERT, zip(*values, strict=True)).rowcount
+        self._state.next_row = number + len(rows)
+        shared = (
+            added < len(rows)
+            and any(row_ids)
+            and self._db.executemany(_SHARE, zip(*values, strict=True)).rowcount
+        )
+        corrected = _replace_earlier(self._db, set(row_ids) - {""}, mark) if added or shared else []
+        if not added and not corrected:
+            return Added(0, [], [])
+        self._state.events += added
+        self._state.rows_taken += added
+        spans = Timeline(self._db).reopen(corrected) if corrected else []
+        return _extend_products(self._db, np.union1d(ids, corrected).astype(np.int64), number, added, spans)
 
 
 def _times(rows: pa.Table, name: str) -> np.ndarray:

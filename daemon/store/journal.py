@@ -6,7 +6,7 @@ from dataclasses import asdict, astuple, dataclass, field
 from hashlib import blake2b
 from typing import Any
 
-from daemon.store.database import Db
+from daemon.store.part import Db, Part
 from simulator.reading import Rejected
 
 KEPT = 1000  # rejected rows, and mining runs
@@ -45,66 +45,64 @@ class MiningRun:
     error: str | None = None
 
 
-def source(db: Db, name: str) -> SourceRecord:
-    row = db.execute("SELECT record FROM sources WHERE name = ?", (name,)).fetchone()
-    return SourceRecord(**json.loads(row[0])) if row else SourceRecord(name)
+class Journal(Part):
+    """Sources, rejected rows and mining runs."""
 
+    def source(self, name: str) -> SourceRecord:
+        row = self._db.execute("SELECT record FROM sources WHERE name = ?", (name,)).fetchone()
+        return SourceRecord(**json.loads(row[0])) if row else SourceRecord(name)
 
-def save_source(db: Db, record: SourceRecord) -> None:
-    db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?)", (record.name, json.dumps(asdict(record))))
+    def save_source(self, record: SourceRecord) -> None:
+        self._db.execute(
+            "INSERT OR REPLACE INTO sources VALUES (?, ?)", (record.name, json.dumps(asdict(record)))
+        )
 
+    def positions(self, source: str) -> dict[str, Any]:
+        rows = self._db.execute("SELECT key, position FROM positions WHERE source = ?", (source,))
+        return {key: json.loads(position) for key, position in rows}
 
-def positions(db: Db, source: str) -> dict[str, Any]:
-    rows = db.execute("SELECT key, position FROM positions WHERE source = ?", (source,))
-    return {key: json.loads(position) for key, position in rows}
+    def move(self, source: str, moved: Mapping[str, object]) -> None:
+        """A position of None is forgotten."""
+        for key, position in moved.items():
+            if position is None:
+                self._db.execute("DELETE FROM positions WHERE source = ? AND key = ?", (source, key))
+            else:
+                self._db.execute(
+                    "INSERT OR REPLACE INTO positions VALUES (?, ?, ?)", (source, key, json.dumps(position))
+                )
 
+    def add_rejections(self, source: str, rows: Iterable[Rejected], now: float) -> None:
+        values = [(now, source, *astuple(row)) for row in rows]
+        if values:
+            self._db.executemany("INSERT INTO rejections VALUES (NULL, ?, ?, ?, ?, ?, ?)", values)
+            _keep_latest(self._db, "rejections")
 
-def move(db: Db, source: str, moved: Mapping[str, object]) -> None:
-    """A position of None is forgotten."""
-    for key, position in moved.items():
-        if position is None:
-            db.execute("DELETE FROM positions WHERE source = ? AND key = ?", (source, key))
-        else:
-            db.execute(
-                "INSERT OR REPLACE INTO positions VALUES (?, ?, ?)", (source, key, json.dumps(position))
-            )
+    def note_bad_rows(self, source: str, rows: Iterable[object]) -> list[bool]:
+        """Remember these rows, and return for each whether the source had brought it before."""
+        digests = [blake2b(repr((source, row)).encode(), digest_size=16).digest() for row in rows]
+        known = [
+            bool(self._db.execute("SELECT 1 FROM bad_rows WHERE digest = ?", (one,)).fetchone())
+            for one in digests
+        ]
+        self._db.executemany("INSERT OR IGNORE INTO bad_rows (digest) VALUES (?)", zip(digests))
+        _keep_latest(self._db, "bad_rows", _BAD_ROWS_KEPT)
+        return known
 
+    def rejections(self, limit: int) -> list[Rejection]:
+        """Return the latest first."""
+        rows = self._db.execute("SELECT * FROM rejections ORDER BY id DESC LIMIT ?", (limit,))
+        return [Rejection(row[1], row[2], Rejected(*row[3:])) for row in rows]
 
-def add_rejections(db: Db, source: str, rows: Iterable[Rejected], now: float) -> None:
-    values = [(now, source, *astuple(row)) for row in rows]
-    if values:
-        db.executemany("INSERT INTO rejections VALUES (NULL, ?, ?, ?, ?, ?, ?)", values)
-        _keep_latest(db, "rejections")
+    def add_mining_run(self, run: MiningRun) -> None:
+        self._db.execute("INSERT INTO mining_runs VALUES (NULL, ?, ?, ?, ?, ?)", astuple(run))
+        _keep_latest(self._db, "mining_runs")
 
-
-def note_bad_rows(db: Db, source: str, rows: Iterable[object]) -> list[bool]:
-    """Remember these rows, and return for each whether the source had brought it before."""
-    digests = [blake2b(repr((source, row)).encode(), digest_size=16).digest() for row in rows]
-    known = [
-        bool(db.execute("SELECT 1 FROM bad_rows WHERE digest = ?", (one,)).fetchone()) for one in digests
-    ]
-    db.executemany("INSERT OR IGNORE INTO bad_rows (digest) VALUES (?)", zip(digests))
-    _keep_latest(db, "bad_rows", _BAD_ROWS_KEPT)
-    return known
-
-
-def rejections(db: Db, limit: int) -> list[Rejection]:
-    """Return the latest first."""
-    rows = db.execute("SELECT * FROM rejections ORDER BY id DESC LIMIT ?", (limit,))
-    return [Rejection(row[1], row[2], Rejected(*row[3:])) for row in rows]
-
-
-def add_mining_run(db: Db, run: MiningRun) -> None:
-    db.execute("INSERT INTO mining_runs VALUES (NULL, ?, ?, ?, ?, ?)", astuple(run))
-    _keep_latest(db, "mining_runs")
-
-
-def mining_runs(db: Db, limit: int) -> list[MiningRun]:
-    """Return the latest first."""
-    return [
-        MiningRun(*row[1:])
-        for row in db.execute("SELECT * FROM mining_runs ORDER BY id DESC LIMIT ?", (limit,))
-    ]
+    def mining_runs(self, limit: int) -> list[MiningRun]:
+        """Return the latest first."""
+        return [
+            MiningRun(*row[1:])
+            for row in self._db.execute("SELECT * FROM mining_runs ORDER BY id DESC LIMIT ?", (limit,))
+        ]
 
 
 def _keep_latest(db: Db, table: str, kept: int = KEPT) -> None:

@@ -7,17 +7,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from daemon.store import decisions
 from daemon.store.cells import load_cells
-from daemon.store.database import Db
-from daemon.store.events import FOREVER
-from daemon.store.products import AMONG, id_list
+from daemon.store.decisions import Decisions
+from daemon.store.part import Db, Part
+from daemon.store.selections import Selection
 from simulator.log import Floats, Ints, Log, Products
 from simulator.reading import Learnt, ReadOptions, assemble, assemble_products
 from simulator.reading.roles import ROLES, find_header
 from simulator.reading.rows import OTHER
-
-Selection = tuple[str, tuple[object, ...]]  # a condition on `products p`, and its parameters
 
 
 @dataclass(frozen=True)
@@ -28,44 +25,24 @@ class Loaded:
     until: Floats
 
 
-def bearing_on(since: float, until: float) -> Selection:
-    """Select the products that may be in a queue or on a machine at some time in this span."""
-    return "p.until >= ? AND p.first < ?", (since, until)
+class Loader(Part):
+    """Reads the rows of a `Selection` of products."""
 
+    def log(self, selection: Selection, options: ReadOptions, learnt: Learnt | None = None) -> Loaded | None:
+        """Return all the rows of the selected products, or None if they have none."""
+        ids, times, described = _described(self._db, selection, learnt)
+        events = _events(self._db, selection, ids, described["product"].combine_chunks())
+        if not len(events):
+            return None
+        options = Decisions(self._db).for_stored(options)
+        log = assemble(events, described if described.num_columns > 1 else None, options, learnt).log
+        place = pd.Index(described["product"].to_pandas()).get_indexer(log.products.ids)
+        return Loaded(log, ids[place], *times[:, place]) if len(log) else None
 
-def active_since(since: float) -> Selection:
-    return "p.last >= ?", (since,)
-
-
-def not_waiting(since: float, clock: float) -> Selection:
-    """As `active_since`, without the products that were waiting at `clock` and have had no row since."""
-    return "p.last >= ? AND (p.until <= ? OR p.until = ?)", (since, clock, FOREVER)
-
-
-def among(ids: Ints | list[int]) -> Selection:
-    return AMONG, (id_list(ids),)
-
-
-def load_log(
-    db: Db, selection: Selection, options: ReadOptions, learnt: Learnt | None = None
-) -> Loaded | None:
-    """Return all the rows of the selected products, or None if they have none."""
-    ids, times, described = _described(db, selection, learnt)
-    events = _events(db, selection, ids, described["product"].combine_chunks())
-    if not len(events):
-        return None
-    options = decisions.for_stored(db, options)
-    log = assemble(events, described if described.num_columns > 1 else None, options, learnt).log
-    place = pd.Index(described["product"].to_pandas()).get_indexer(log.products.ids)
-    return Loaded(log, ids[place], *times[:, place]) if len(log) else None
-
-
-def load_products(
-    db: Db, selection: Selection, options: ReadOptions, learnt: Learnt
-) -> tuple[Products, Ints]:
-    """Return the selected products as they were listed, and their ids in the store."""
-    ids, _, described = _described(db, selection, learnt)
-    return assemble_products(described, decisions.for_stored(db, options), learnt), ids
+    def products(self, selection: Selection, options: ReadOptions, learnt: Learnt) -> tuple[Products, Ints]:
+        """Return the selected products as they were listed, and their ids in the store."""
+        ids, _, described = _described(self._db, selection, learnt)
+        return assemble_products(described, Decisions(self._db).for_stored(options), learnt), ids
 
 
 def _described(db: Db, selection: Selection, learnt: Learnt | None) -> tuple[Ints, Floats, pa.Table]:

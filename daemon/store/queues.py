@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from daemon.store.database import Db
+from daemon.store.part import Db, Part
 from simulator.flow.queues import Queue
 from simulator.live.flows import Flow
 from simulator.log import Floats
@@ -21,79 +21,82 @@ class Totals:
     peak_queue: float = 0.0  # of the waits that the log shows
 
 
-def current(db: Db) -> dict[str, tuple[float, float]]:
-    """Return every machine's queue, and its growth over one window, at the event clock."""
-    rows = db.execute("SELECT machine, level, growth FROM queues ORDER BY machine")
-    return {machine: (level, growth) for machine, level, growth in rows}
+class Queues(Part):
+    """The queues, as worked out from the events."""
 
+    def current(self) -> dict[str, tuple[float, float]]:
+        """Return every machine's queue, and its growth over one window, at the event clock."""
+        rows = self._db.execute("SELECT machine, level, growth FROM queues ORDER BY machine")
+        return {machine: (level, growth) for machine, level, growth in rows}
 
-def set_current(db: Db, machine: str, level: float, growth: float) -> None:
-    db.execute("UPDATE queues SET level = ?, growth = ? WHERE machine = ?", (level, growth, machine))
+    def set_current(self, machine: str, level: float, growth: float) -> None:
+        self._db.execute(
+            "UPDATE queues SET level = ?, growth = ? WHERE machine = ?", (level, growth, machine)
+        )
 
+    def totals(self, machine: str, since: float = 0, until: float = np.inf) -> Totals:
+        """Sum up the hours that begin from `since` and before `until`."""
+        query = """
+            SELECT total(visits), total(wait_s), ifnull(max(logged_peak), 0) FROM hours
+            WHERE machine = ? AND hour >= ? AND hour < ?
+        """
+        visits, wait_s, peak = self._db.execute(query, (machine, since / HOUR, until / HOUR)).fetchone()
+        return Totals(int(visits), wait_s, peak)
 
-def totals(db: Db, machine: str, since: float = 0, until: float = np.inf) -> Totals:
-    """Sum up the hours that begin from `since` and before `until`."""
-    query = """
-        SELECT total(visits), total(wait_s), ifnull(max(logged_peak), 0) FROM hours
-        WHERE machine = ? AND hour >= ? AND hour < ?
-    """
-    visits, wait_s, peak = db.execute(query, (machine, since / HOUR, until / HOUR)).fetchone()
-    return Totals(int(visits), wait_s, peak)
+    def load(self, machine: str, since: float, until: float) -> Queue:
+        """Return a queue that is exact from `since` to `until`."""
+        first = int(since // HOUR)
+        query = "SELECT steps FROM steps WHERE machine = ? AND hour BETWEEN ? AND ? ORDER BY hour"
+        steps = np.frombuffer(
+            b"".join(row[0] for row in self._db.execute(query, (machine, first, until // HOUR))), _STEP
+        )
+        times = np.concatenate([[first * HOUR - 1.0], steps["time"]])
+        return Queue(times, np.concatenate([[_level_before(self._db, machine, first)], steps["level"]]))
 
+    def peaks(self, machine: str, since: float, until: float, points: int) -> tuple[Floats, Floats]:
+        """Thin a queue for a chart: the starts of about `points` periods, and the highest level in each."""
+        if until - since <= _EXACT_UP_TO_S:
+            edges = np.linspace(since, until, points + 1)
+            return edges[:-1], self.load(machine, since, until).peaks(edges)
+        first, last = int(since // HOUR), int(until // HOUR)
+        query = "SELECT hour, peak, level FROM hours WHERE machine = ? AND hour BETWEEN ? AND ? ORDER BY hour"
+        hour, peak, level = (
+            np.array(self._db.execute(query, (machine, first, last)).fetchall(), float).reshape(-1, 3).T
+        )
+        times = np.r_[first - 1, np.column_stack([hour + 0.25, hour + 0.5]).ravel()]
+        outline = Queue(
+            times, np.r_[_level_before(self._db, machine, first), np.column_stack([peak, level]).ravel()]
+        )
+        stride = int(np.ceil((last + 1 - first) / points))
+        edges = np.arange(first, last + 1 + stride, stride, dtype=float)
+        return edges[:-1] * HOUR, outline.peaks(edges)
 
-def load_queue(db: Db, machine: str, since: float, until: float) -> Queue:
-    """Return a queue that is exact from `since` to `until`."""
-    first = int(since // HOUR)
-    query = "SELECT steps FROM steps WHERE machine = ? AND hour BETWEEN ? AND ? ORDER BY hour"
-    steps = np.frombuffer(
-        b"".join(row[0] for row in db.execute(query, (machine, first, until // HOUR))), _STEP
-    )
-    times = np.concatenate([[first * HOUR - 1.0], steps["time"]])
-    return Queue(times, np.concatenate([[_level_before(db, machine, first)], steps["level"]]))
+    def replace_hours(self, flows: dict[str, Flow], since: float, until: float) -> None:
+        """Put `flows` in place of all that is stored between two whole hours."""
+        first, last = int(since // HOUR), int(until // HOUR)
+        self._db.executemany("INSERT OR IGNORE INTO queues VALUES (?, 0, 0)", zip(flows))
+        for machine, (level, _) in self.current().items():
+            for table in ("hours", "steps"):
+                self._db.execute(
+                    f"DELETE FROM {table} WHERE machine = ? AND hour >= ? AND hour < ?",
+                    (machine, first, last),
+                )
+            if machine in flows:
+                _insert(self._db, machine, flows[machine], first, last)
+            elif level and _level_before(self._db, machine, first):
+                self._db.execute("INSERT INTO hours VALUES (?, ?, 0, 0, 0, 0, 0)", (machine, first))
+                self._db.execute(
+                    "INSERT INTO steps VALUES (?, ?, ?)", (machine, first, _packed([since], [0]).tobytes())
+                )
 
+    def first_time(self, machine: str) -> float:
+        """Return the start of a machine's first hour, or infinity."""
+        (hour,) = self._db.execute("SELECT min(hour) FROM hours WHERE machine = ?", (machine,)).fetchone()
+        return np.inf if hour is None else float(hour * HOUR)
 
-def peaks(db: Db, machine: str, since: float, until: float, points: int) -> tuple[Floats, Floats]:
-    """Thin a queue for a chart: the starts of about `points` periods, and the highest level in each."""
-    if until - since <= _EXACT_UP_TO_S:
-        edges = np.linspace(since, until, points + 1)
-        return edges[:-1], load_queue(db, machine, since, until).peaks(edges)
-    first, last = int(since // HOUR), int(until // HOUR)
-    query = "SELECT hour, peak, level FROM hours WHERE machine = ? AND hour BETWEEN ? AND ? ORDER BY hour"
-    hour, peak, level = np.array(db.execute(query, (machine, first, last)).fetchall(), float).reshape(-1, 3).T
-    times = np.r_[first - 1, np.column_stack([hour + 0.25, hour + 0.5]).ravel()]
-    outline = Queue(times, np.r_[_level_before(db, machine, first), np.column_stack([peak, level]).ravel()])
-    stride = int(np.ceil((last + 1 - first) / points))
-    edges = np.arange(first, last + 1 + stride, stride, dtype=float)
-    return edges[:-1] * HOUR, outline.peaks(edges)
-
-
-def replace_hours(db: Db, flows: dict[str, Flow], since: float, until: float) -> None:
-    """Put `flows` in place of all that is stored between two whole hours."""
-    first, last = int(since // HOUR), int(until // HOUR)
-    db.executemany("INSERT OR IGNORE INTO queues VALUES (?, 0, 0)", zip(flows))
-    for machine, (level, _) in current(db).items():
-        for table in ("hours", "steps"):
-            db.execute(
-                f"DELETE FROM {table} WHERE machine = ? AND hour >= ? AND hour < ?", (machine, first, last)
-            )
-        if machine in flows:
-            _insert(db, machine, flows[machine], first, last)
-        elif level and _level_before(db, machine, first):
-            db.execute("INSERT INTO hours VALUES (?, ?, 0, 0, 0, 0, 0)", (machine, first))
-            db.execute(
-                "INSERT INTO steps VALUES (?, ?, ?)", (machine, first, _packed([since], [0]).tobytes())
-            )
-
-
-def first_time(db: Db, machine: str) -> float:
-    """Return the start of a machine's first hour, or infinity."""
-    (hour,) = db.execute("SELECT min(hour) FROM hours WHERE machine = ?", (machine,)).fetchone()
-    return np.inf if hour is None else float(hour * HOUR)
-
-
-def forget(db: Db, machine: str) -> None:
-    for table in ("hours", "steps", "queues"):
-        db.execute(f"DELETE FROM {table} WHERE machine = ?", (machine,))
+    def forget(self, machine: str) -> None:
+        for table in ("hours", "steps", "queues"):
+            self._db.execute(f"DELETE FROM {table} WHERE machine = ?", (machine,))
 
 
 def _level_before(db: Db, machine: str, hour: int) -> float:

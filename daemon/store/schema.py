@@ -91,4 +91,9 @@ DELETE FROM state WHERE key = 'revision' AND NOT EXISTS (SELECT 1 FROM state WHE
 INSERT OR REPLACE INTO state SELECT 'model_outdated', 'true' FROM state WHERE key = 'model'
 """
 
-MIGRATIONS = [_FIRST, _POOLS_AND_HOURS]
+# A forecast has a new shape, and is made again at the next start.
+_REAL_PLANTS = """
+DELETE FROM state WHERE key IN ('forecast', 'forecast_products')
+"""
+
+MIGRATIONS = [_FIRST, _POOLS_AND_HOURS, _REAL_PLANTS]

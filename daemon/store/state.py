@@ -1,23 +1,104 @@
 """Single values that the service remembers: counters, the event clock, the model."""
 
-import json
-from typing import Any
+import sqlite3
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, Literal, TypeVar, get_args
 
-from daemon.store.database import Db
+from pydantic import TypeAdapter
 
+from daemon.documents.evidence import Evidence
+from daemon.documents.forecasts import LiveForecast, OrderDocument, ProposalDocument
+from simulator.model import Survey
+from simulator.reading import ReadOptions
 
-def get(db: Db, key: str, default: Any = None) -> Any:
-    """Return what was put: bytes as they were, anything else by way of JSON."""
-    row = db.execute("SELECT value FROM state WHERE key = ?", (key,)).fetchone()
-    if row is None:
-        return default
-    return row[0] if isinstance(row[0], bytes) else json.loads(row[0])
-
-
-def put(db: Db, key: str, value: object) -> None:
-    stored = value if isinstance(value, bytes) else json.dumps(value)
-    db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", (key, stored))
+Value = TypeVar("Value")
+Span = tuple[float, float]
 
 
-def add(db: Db, key: str, amount: int) -> None:
-    put(db, key, get(db, key, 0) + amount)
+class Kept(Generic[Value]):
+    """An attribute that is a row of the table `state`. Bytes are kept as they are, and all else as JSON."""
+
+    def __init__(self, unset: Value) -> None:
+        self._unset = unset
+
+    def __set_name__(self, owner: type, key: str) -> None:
+        self._key, (self._type,) = key, get_args(owner.__annotations__[key])
+
+    @cached_property
+    def _json(self) -> TypeAdapter[Value]:
+        return TypeAdapter(self._type)
+
+    def __get__(self, state: "State", owner: type) -> Value:
+        row = state._db.execute("SELECT value FROM state WHERE key = ?", (self._key,)).fetchone()
+        if row is None or row[0] == "null":
+            return copy(self._unset)
+        value: Value = row[0] if self._type is bytes else self._json.validate_json(row[0])
+        return value
+
+    def __set__(self, state: "State", value: Value) -> None:
+        stored = value if self._type is bytes else self._json.dump_json(value).decode()
+        state._db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", (self._key, stored))
+
+
+@dataclass(frozen=True)
+class Basis:
+    """The settings that the stored queues and the model rest on, each as a text."""
+
+    queues: str
+    model: str
+
+
+@dataclass(frozen=True)
+class PlanNote:
+    name: str
+    at: float  # when it came, by the wall clock
+
+
+class State:
+    """Times are event times, unless they say otherwise."""
+
+    __slots__ = ("_db",)  # so that a misspelt name is an error
+
+    # The log
+    events: Kept[int] = Kept(0)  # rows stored
+    next_row: Kept[int] = Kept(0)
+    rows_taken: Kept[int] = Kept(0)  # of events and products, ever
+    unswept: Kept[int] = Kept(0)  # rows deleted since unused cells were last sought
+    decided: Kept[ReadOptions | None] = Kept(None)  # what the first delivery showed, beyond the settings
+    guessed_columns: Kept[dict[str, str]] = Kept({})
+    decimal: Kept[Literal[".", ","] | None] = Kept(None)
+
+    # Queues
+    clock: Kept[float] = Kept(0.0)  # 0 before the first row
+    unsettled: Kept[list[Span]] = Kept([])
+    estimated: Kept[bool] = Kept(False)  # the log lacks starts or ends
+    unplaced: Kept[float] = Kept(0.0)  # products that no known route leads on from
+    pools: Kept[dict[str, str]] = Kept({})  # by machine, as the queues were worked out
+
+    # What was learnt
+    survey: Kept[Survey | None] = Kept(None)
+    rows_surveyed: Kept[int] = Kept(0)
+    model: Kept[bytes] = Kept(b"")  # the model file
+    revision: Kept[str | None] = Kept(None)  # changes with the survey or the model
+    model_outdated: Kept[bool] = Kept(False)
+    notes: Kept[list[str]] = Kept([])
+    evidence: Kept[dict[str, Evidence]] = Kept({})
+    findings_told: Kept[list[str]] = Kept([])
+
+    # What is to come
+    plan: Kept[PlanNote | None] = Kept(None)
+    plan_rows: Kept[bytes] = Kept(b"")
+    plan_products: Kept[list[int]] = Kept([])
+    forecast: Kept[LiveForecast | None] = Kept(None)  # without its products, which few readers need
+    forecast_products: Kept[list[OrderDocument]] = Kept([])
+    proposal: Kept[ProposalDocument | None] = Kept(None)
+    proposal_file: Kept[bytes] = Kept(b"")
+
+    # The service
+    first_start: Kept[float | None] = Kept(None)  # by the wall clock
+    basis: Kept[Basis | None] = Kept(None)
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db

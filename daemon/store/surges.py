@@ -1,36 +1,31 @@
 """Surges as the service remembers them: with an id, an explanation and the state of their alert."""
 
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import astuple, dataclass, field, replace
-from typing import Any, Literal
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, replace
+from typing import Any, Literal, Self
 
-from daemon.store.database import Db
-from simulator.surges.detector import Limit, Surge
+from pydantic import TypeAdapter
+
+from daemon.documents.surges import BatchOnMachine
+from daemon.store.part import Db, Part
+from simulator.surges.detector import Cause, Limit, Surge
 
 _COLUMNS = """machine, start, "end", growth, queue_before, cause, threshold, window_s,
     drained, withdrawn, alert, lost_s, batches, id"""
-_DETAILS = ("lost_s", "batches")
+_BATCHES = TypeAdapter(list[BatchOnMachine])
 
 
 @dataclass(frozen=True)
-class Packed(Mapping[str, Any]):
-    """Values kept as JSON until they are asked for. Years of surges would be millions of objects."""
+class Details:
+    """What explains a surge. The batches stay JSON until asked for, as years of them are millions."""
 
-    texts: dict[str, str]
+    lost_s: Mapping[Cause, float]
+    batches_json: str = "[]"
 
     @classmethod
-    def of(cls, values: Mapping[str, Any]) -> "Packed":
-        return values if isinstance(values, cls) else cls({key: json.dumps(values[key]) for key in values})
-
-    def __getitem__(self, key: str) -> Any:
-        return json.loads(self.texts[key])
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.texts)
-
-    def __len__(self) -> int:
-        return len(self.texts)
+    def of(cls, lost_s: Mapping[Cause, float], batches: list[BatchOnMachine]) -> Self:
+        return cls({cause: round(lost_s[cause]) for cause in lost_s}, _BATCHES.dump_json(batches).decode())
 
 
 @dataclass(frozen=True)
@@ -40,49 +35,65 @@ class StoredSurge:
     drained: float | None = None  # when its queue was back near where it began
     withdrawn: bool = False  # later rows showed that it was none; kept so that it is not announced again
     alert: Literal["open", "closed"] | None = None
-    details: Mapping[str, Any] = field(default_factory=dict)  # `lost_s` by cause, and the `batches` there
+    details: Details | None = None
     id: int | None = None
+
+    @property
+    def lost_s(self) -> Mapping[Cause, float]:
+        return self.details.lost_s if self.details else {}
+
+    @property
+    def batches(self) -> list[BatchOnMachine]:
+        """Those that were on the machine, costliest first."""
+        return _BATCHES.validate_json(self.details.batches_json) if self.details else []
 
     def other_batches_s(self, listed: int | None = None) -> float:
         """Return the time lost to products and size by the batches after the first that are `listed`."""
-        lost_s, batches = self.details.get("lost_s", {}), self.details.get("batches", [])[:listed]
-        return float(
-            max(lost_s.get("products", 0) + lost_s.get("size", 0) - sum(one["lost_s"] for one in batches), 0)
+        all_s = self.lost_s.get("products", 0) + self.lost_s.get("size", 0)
+        return max(all_s - sum(one.lost_s for one in self.batches[:listed]), 0)
+
+
+class Surges(Part):
+    """The surges of all queues."""
+
+    def save(self, stored: StoredSurge) -> StoredSurge:
+        values = (
+            *astuple(stored.surge),
+            *astuple(stored.limit),
+            stored.drained,
+            stored.withdrawn,
+            stored.alert,
+        )
+        query = f"INSERT OR REPLACE INTO surges ({_COLUMNS}) VALUES ({', '.join('?' * 14)})"
+        texts = (json.dumps(stored.lost_s), stored.details.batches_json) if stored.details else (None, None)
+        return replace(stored, id=self._db.execute(query, (*values, *texts, stored.id)).lastrowid)
+
+    def delete(self, stored: StoredSurge) -> None:
+        self._db.execute("DELETE FROM surges WHERE id = ?", (stored.id,))
+
+    def by_id(self, id: int) -> StoredSurge | None:
+        return next(iter(_select(self._db, "id = ?", id)), None)
+
+    def started(
+        self, since: float, until: float, machine: str | None = None, withdrawn: bool = False
+    ) -> list[StoredSurge]:
+        """Return the surges that start from `since` and before `until`, in order."""
+        where = "start >= ?1 AND start < ?2 AND (?3 IS NULL OR +machine = ?3) AND withdrawn <= ?4"
+        return _select(self._db, where, since, until, machine, withdrawn)
+
+    def undrained(self, machine: str, at: float = float("inf")) -> list[StoredSurge]:
+        """Return the machine's surges whose queue had not drained before `at`, later ones included."""
+        ids = "SELECT id FROM surges WHERE machine = ?1 AND drained"
+        return _select(self._db, f"id IN ({ids} IS NULL UNION ALL {ids} >= ?2)", machine, at)
+
+    def any_undrained(self) -> bool:
+        return bool(
+            self._db.execute("SELECT 1 FROM surges WHERE drained IS NULL AND NOT withdrawn").fetchone()
         )
 
-
-def save(db: Db, stored: StoredSurge) -> StoredSurge:
-    values = (*astuple(stored.surge), *astuple(stored.limit), stored.drained, stored.withdrawn, stored.alert)
-    query = f"INSERT OR REPLACE INTO surges ({_COLUMNS}) VALUES ({', '.join('?' * 14)})"
-    texts = map(Packed.of(stored.details).texts.get, _DETAILS)
-    return replace(stored, id=db.execute(query, (*values, *texts, stored.id)).lastrowid)
-
-
-def delete(db: Db, stored: StoredSurge) -> None:
-    db.execute("DELETE FROM surges WHERE id = ?", (stored.id,))
-
-
-def by_id(db: Db, id: int) -> StoredSurge | None:
-    return next(iter(_select(db, "id = ?", id)), None)
-
-
-def started(
-    db: Db, since: float, until: float, machine: str | None = None, withdrawn: bool = False
-) -> list[StoredSurge]:
-    """Return the surges that start from `since` and before `until`, in order."""
-    where = "start >= ?1 AND start < ?2 AND (?3 IS NULL OR +machine = ?3) AND withdrawn <= ?4"
-    return _select(db, where, since, until, machine, withdrawn)
-
-
-def undrained(db: Db, machine: str, at: float = float("inf")) -> list[StoredSurge]:
-    """Return the machine's surges whose queue had not drained before `at`, later ones included."""
-    ids = "SELECT id FROM surges WHERE machine = ?1 AND drained"
-    return _select(db, f"id IN ({ids} IS NULL UNION ALL {ids} >= ?2)", machine, at)
-
-
-def to_close(db: Db) -> list[StoredSurge]:
-    """Return the surges whose queue has drained and whose alert is still open."""
-    return _select(db, "alert = 'open' AND drained IS NOT NULL")
+    def to_close(self) -> list[StoredSurge]:
+        """Return the surges whose queue has drained and whose alert is still open."""
+        return _select(self._db, "alert = 'open' AND drained IS NOT NULL")
 
 
 def _select(db: Db, where: str, *parameters: object) -> list[StoredSurge]:
@@ -91,6 +102,6 @@ def _select(db: Db, where: str, *parameters: object) -> list[StoredSurge]:
 
 
 def _stored(row: tuple[Any, ...]) -> StoredSurge:
-    drained, withdrawn, alert, *texts, id = row[8:]
-    details = Packed({key: text for key, text in zip(_DETAILS, texts, strict=True) if text})
+    drained, withdrawn, alert, lost_s, batches, id = row[8:]
+    details = Details(json.loads(lost_s), batches or "[]") if lost_s else None
     return StoredSurge(Surge(*row[:6]), Limit(*row[6:8]), drained, bool(withdrawn), alert, details, id)

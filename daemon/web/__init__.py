@@ -1,1 +1,1 @@
-"""The service over HTTP: the API, the metrics and the health checks, behind one set of guards."""
+"""The API, and the guards and sessions that it shares with the pages."""

@@ -4,13 +4,28 @@ from collections.abc import AsyncIterator
 from email.message import Message
 from typing import Annotated, NamedTuple
 
-from fastapi import Depends, Request
+from fastapi import APIRouter, Depends, Request
 
+from daemon.documents.service import Problem
 from daemon.service.core import Service
 from daemon.service.intake import TooMuch
 from daemon.times import typed_time
 from simulator.errors import InputError
 from simulator.reading import ReadOptions
+
+_TEXT = {"schema": {"type": "string"}}
+_RECORDS = {"schema": {"type": "array", "items": {"type": "object"}}}
+ROWS = {
+    "requestBody": {
+        "required": True,
+        "description": "A table. Its format is told from its content, and its columns from their headers.",
+        "content": {"text/csv": _TEXT, "application/x-ndjson": _TEXT, "application/json": _RECORDS},
+    }
+}
+
+
+def api_router() -> APIRouter:
+    return APIRouter(prefix="/api/v1", responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}})
 
 
 async def _service(request: Request) -> Service:

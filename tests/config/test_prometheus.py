@@ -12,8 +12,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from servers import CONFIG, eventually, free_port
 
 from daemon.metrics import make_registry
+from daemon.server.running import serving
 from daemon.settings import parse_settings
-from daemon.web.server import serving
 from simulator.plant.doors import as_table, as_tables, door_log, door_products
 from simulator.reading import Table
 

@@ -4,11 +4,10 @@ import pandas as pd
 import pytest
 from fastapi.testclient import TestClient
 
-from daemon.alerts import outbox
+from daemon.server.app import make_app
 from daemon.service.core import Service
 from daemon.service.learning.mining import adopt, mine_history
 from daemon.settings import parse_settings
-from daemon.web.app import make_app
 from simulator.plant.doors import as_tables, door_log
 
 
@@ -44,14 +43,14 @@ class Rig:
         return next(one for one in self.get("machines") if one["machine"] == name)
 
     def alerts(self, prefix=""):
-        with self.service.reading() as db:
-            return [one for one in outbox.alerts(db, 10_000)[::-1] if one.type.startswith(prefix)]
+        with self.service.reading() as tx:
+            return [one for one in tx.outbox.alerts(10_000)[::-1] if one.type.startswith(prefix)]
 
     def mine(self):
         """As the service does, but without the wait for a child process."""
         mined = mine_history(self.service.store.path, self.service.settings)
-        with self.service.store.writing() as db:
-            adopt(self.service.site, db, mined)
+        with self.service.store.writing() as tx:
+            adopt(self.service.site, tx, mined)
 
 
 @pytest.fixture

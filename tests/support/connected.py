@@ -35,8 +35,8 @@ def post(service, rows):
 def poll(service):
     """Run the first source's job once, and return the source's state with the number of stored events."""
     service.jobs[f"source {next(iter(service.sources))}"].run()
-    with service.reading() as db:
-        status = service.status(db)
+    with service.reading() as tx:
+        status = service.status(tx).model_dump()
     return status["sources"][1] | {"events": status["events"]}
 
 

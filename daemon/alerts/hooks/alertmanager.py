@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from daemon.alerts.alert import Alert
 from daemon.alerts.hooks.endpoint import Endpoint
 from daemon.settings.hooks import AlertmanagerSettings
+from daemon.store.outbox import Alert
 
 _VALID_FOR_S = 15 * 60  # unless repeated; long enough to outlast a restart of the service
 _REPEAT_RESOLVED_S = 5 * 60

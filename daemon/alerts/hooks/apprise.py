@@ -5,9 +5,10 @@ import re
 
 from apprise import Apprise, AppriseResult, AppriseResultStatus, NotifyFormat, NotifyType
 
-from daemon.alerts.alert import Alert, HookError
+from daemon.alerts.hook import HookError
 from daemon.settings.hooks import AppriseSettings
 from daemon.settings.values import revealed
+from daemon.store.outbox import Alert
 from simulator.errors import InputError
 
 _TITLES = {

@@ -6,8 +6,9 @@ import signal
 from contextlib import suppress
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
-from daemon.alerts.alert import Alert, HookError
+from daemon.alerts.hook import HookError
 from daemon.settings.hooks import CommandSettings
+from daemon.store.outbox import Alert
 from simulator.errors import InputError
 
 _HARMLESS = ("PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR", "SYSTEMROOT")

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from daemon.alerts.alert import HookError
+from daemon.alerts.hook import HookError
 from daemon.settings.hooks import HttpHookSettings
 from daemon.settings.values import http_address, is_loopback, revealed
 from simulator.errors import InputError

@@ -1,6 +1,6 @@
 """From a hook's settings to the hook."""
 
-from daemon.alerts.alert import Hook
+from daemon.alerts.hook import Hook
 from daemon.alerts.hooks.alertmanager import Alertmanager
 from daemon.alerts.hooks.command import Command
 from daemon.alerts.hooks.webhook import Webhook

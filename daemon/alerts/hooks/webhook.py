@@ -4,9 +4,9 @@ import hmac
 import time
 from base64 import b64decode, b64encode
 
-from daemon.alerts.alert import Alert
 from daemon.alerts.hooks.endpoint import Endpoint
 from daemon.settings.hooks import WebhookSettings
+from daemon.store.outbox import Alert
 from simulator.errors import InputError
 
 _KEY_BYTES = range(24, 65)

@@ -45,7 +45,7 @@ def analyze(
 ) -> None:
     """Find where a plant's time goes, its surges, and the products that cause them."""
     from daemon.cli import inputs, outputs, summaries, terminal
-    from daemon.documents import analysis_document, finding_document, reading_document
+    from daemon.documents.analysis import analysis_document
     from daemon.sheets import contrast_sheet, visit_sheet
     from daemon.spreadsheet import csv_file
     from simulator import analysis
@@ -80,9 +80,6 @@ def analyze(
 
         outputs.write_file(report, report_file(reading, result, notes))
     if json:
-        document = reading_document(reading) | analysis_document(result) | {"notes": notes}
-        if anywhere is not None:
-            document["findings_together"] = [finding_document(one, result.model) for one in anywhere]
-        outputs.write_json(json, document)
+        outputs.write_json(json, analysis_document(reading, result, notes, anywhere))
     if not any(map(outputs.to_stdout, (json, model, report, contrast, visits))):
         summaries.show_analysis(reading, result, notes, anywhere)

@@ -14,7 +14,8 @@ def backup(
     """Copy all that the service has stored, also while it runs."""
     from daemon.cli.terminal import say
     from daemon.settings import load_settings
-    from daemon.store.database import FILE, back_up
+    from daemon.store import back_up
+    from daemon.store.database import FILE
 
     folder = load_settings(config).data_dir
     back_up(folder, target)

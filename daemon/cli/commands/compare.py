@@ -30,7 +30,7 @@ def compare(
 ) -> None:
     """Compare each machine's times before and after a date, for the same mix of work."""
     from daemon.cli import inputs, outputs, terminal
-    from daemon.documents import comparison_document
+    from daemon.documents.analysis import comparison_document
     from daemon.times import typed_time
     from simulator import comparison
 

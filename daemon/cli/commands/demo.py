@@ -24,7 +24,7 @@ def demo(
     from daemon.cli import outputs
     from daemon.cli.terminal import say
     from daemon.demo import doors, shop
-    from daemon.web.server import stop_on_signal
+    from daemon.server.running import stop_on_signal
 
     outputs.check_outputs([json], [])
     signals, quiet = stop_on_signal(), outputs.to_stdout(json)

@@ -16,7 +16,7 @@ def flag(
 ) -> None:
     """Say which batches of a plan are likely to start a surge."""
     from daemon.cli import inputs, outputs, summaries
-    from daemon.documents import flag_document
+    from daemon.documents.flags import BatchList
     from simulator.flagging.flags import flag_batches
 
     outputs.check_outputs([json], [plan, model, config])
@@ -25,5 +25,5 @@ def flag(
     if "flag_from" in mining.model_fields_set:
         learnt = replace(learnt, flag_from=mining.flag_from)
     flags = flag_batches(inputs.open_plan(plan, learnt, config, column, date_order).products, learnt)
-    if outputs.write_json(json, {"batches": [flag_document(one) for one in flags]}):
+    if outputs.write_json(json, BatchList.of(batches=flags)):
         summaries.show_flags(flags, learnt)

@@ -68,7 +68,7 @@ def forecast(
 ) -> None:
     """Simulate the open orders or a plan: when each is done, which queues grow, and what would help."""
     from daemon.cli import forecasts, inputs, outputs, terminal
-    from daemon.planning import forecast_document
+    from daemon.documents.forecasts import forecast_document
     from simulator.analysis import analyze
     from simulator.plant.prospects import look_ahead
     from simulator.plant.scenario import Scenario

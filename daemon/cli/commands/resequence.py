@@ -38,7 +38,8 @@ def resequence(
 ) -> None:
     """Propose an order with fewer surges and less waiting, and say what it gains."""
     from daemon.cli import inputs, outputs, terminal
-    from daemon.planning import plan_file, proposal_document
+    from daemon.documents.forecasts import proposal_document
+    from daemon.plan_file import plan_file
     from daemon.settings.values import parse_duration
     from simulator.plant.ordering import resequence as ordering
     from simulator.plant.scenario import Scenario

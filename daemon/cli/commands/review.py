@@ -30,7 +30,7 @@ def review(
 ) -> None:
     """List the findings and rules of a model or a service, and record verdicts on them."""
     from daemon.cli import outputs
-    from daemon.documents import found_document, rule_document
+    from daemon.documents.findings import Review, found_document, rule_document
     from simulator.model import Verdict
 
     outputs.check_outputs([json], [model, config])
@@ -46,10 +46,8 @@ def review(
         learnt = _review_service(config, dict(verdicts))
     else:
         raise InputError("give either --model FILE, or --config FILE for a running service")
-    document = found_document(learnt) | {
-        "rules": [rule_document(one, learnt) for one in learnt.rules_to_review]
-    }
-    if outputs.write_json(json, document):
+    rules = [rule_document(one, learnt) for one in learnt.rules_to_review]
+    if outputs.write_json(json, Review.of(found_document(learnt), rules=rules)):
         _show(learnt, dict(verdicts))
 
 
@@ -64,7 +62,7 @@ def _review_file(path: Path, verdicts: "Verdicts") -> "Model":
 
 def _review_service(config: Path, verdicts: "Verdicts") -> "Model":
     from daemon.cli.client import ask
-    from daemon.documents import verdict_document
+    from daemon.documents.findings import verdict_document
     from daemon.settings import load_settings
     from simulator.model import Model
 
@@ -72,7 +70,9 @@ def _review_service(config: Path, verdicts: "Verdicts") -> "Model":
     stored = Model.from_json(ask(server, "GET", "/api/v1/model"), "the service's answer")
     model = _judged(stored, verdicts)  # first, so that one wrong id leaves all as it was
     for id, verdict in verdicts.items():
-        method, body = ("PUT", verdict_document(id, model)) if verdict else ("DELETE", None)
+        method, body = (
+            ("PUT", verdict_document(id, model).model_dump(exclude={"id"})) if verdict else ("DELETE", None)
+        )
         ask(server, method, f"/api/v1/verdicts/{id}", body)
     return model
 

@@ -12,9 +12,9 @@ def serve(config: SettingsFile) -> None:
     """Run the service: take rows in, watch the queues, mine, flag and alert."""
     import logging
 
+    from daemon.server.running import serving, stop_on_signal
     from daemon.service.systemd import Supervisor
     from daemon.settings import load_settings
-    from daemon.web.server import serving, stop_on_signal
 
     settings, signals, supervisor = load_settings(config), stop_on_signal(), Supervisor()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)

@@ -5,13 +5,15 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from daemon.documents import account_document, iso
+from daemon.documents.base import iso
+from daemon.documents.machines import account_document
 from daemon.pages.findings import ranks
 from daemon.pages.live.now import state_of
 from daemon.pages.live.responses import PageRoute, page
 from daemon.pages.machines import MachineView, largest, losses, machine_view
 from daemon.service import views
-from daemon.store import Db, queues, state, surges
+from daemon.store import Transaction
+from daemon.store.surges import StoredSurge
 from daemon.web.requests import TheService, parse_time
 from simulator.errors import InputError
 from simulator.units import DAY, HOUR, MINUTE, WEEK
@@ -62,15 +64,15 @@ def machine_page(
     request: Request, service: TheService, name: str = "", last: str = "", since: str = "", until: str = ""
 ) -> Response:
     site, zone = service.site, service.site.timezone
-    with service.reading() as db:
-        machine = next((one for one in views.queue_documents(site, db) if one["machine"] == name), None)
+    with service.reading() as tx:
+        machine = next((one for one in views.queue_documents(site, tx) if one.machine == name), None)
         if machine is None:
             raise HTTPException(404, f"there is no machine {name[:60]!r}")
-        last = last or ("" if since or until else "week" if (machine["window_s"] or 0) < DAY / 2 else "all")
-        span = _asked_span(_history(db, name), last, since, until, zone)
-        found = surges.started(db, span.since, span.until + 1, name)
-        view, totals = _view(db, name, span, found, zone), queues.totals(db, name, span.since, span.until)
-        survey = site.knowledge(db).survey
+        last = last or ("" if since or until else "week" if (machine.window_s or 0) < DAY / 2 else "all")
+        span = _asked_span(_history(tx, name), last, since, until, zone)
+        found = tx.surges.started(span.since, span.until + 1, name)
+        view, totals = _view(tx, name, span, found, zone), tx.queues.totals(name, span.since, span.until)
+        survey = site.knowledge(tx).survey
     listed = sorted(largest(found, _MOST_LISTED), key=lambda one: -one.surge.start)
     values = {"view": view, "span": span, "totals": totals, "listed": listed, "last": last, "spans": SPANS_S}
     values |= {"survey": survey, "account": account_document(survey.machines.get(name))}
@@ -80,22 +82,22 @@ def machine_page(
 @router.get("/surges/{id}")
 def surge_page(request: Request, service: TheService, id: str) -> Response:
     zone = service.site.timezone
-    with service.reading() as db:
-        stored = surges.by_id(db, int(id)) if id.isdecimal() and len(id) < 19 else None
+    with service.reading() as tx:
+        stored = tx.surges.by_id(int(id)) if id.isdecimal() and len(id) < 19 else None
         if stored is None:
             raise HTTPException(404, "there is no such surge; it may be older than the history that is kept")
         surge, window_s = stored.surge, stored.limit.window_s
-        history = _history(db, surge.machine)
+        history = _history(tx, surge.machine)
         until = min((stored.drained or history.last) + window_s, surge.start + 12 * window_s, history.last)
         span = history.moved(surge.start - 2 * window_s, until)
-        view, model = _view(db, surge.machine, span, [stored], zone), service.site.knowledge(db).model
+        view, model = _view(tx, surge.machine, span, [stored], zone), service.site.knowledge(tx).model
     values = {"view": view, "span": span, "losses": losses([stored]), "ranks": ranks(model)}
     return page(request, "surge.html", stored=stored, **values)
 
 
-def _history(db: Db, machine: str) -> Span:
-    clock = state.get(db, "clock")
-    first = queues.first_time(db, machine)
+def _history(tx: Transaction, machine: str) -> Span:
+    clock = tx.state.clock
+    first = tx.queues.first_time(machine)
     first = first if first <= clock else clock - HOUR
     return Span(first, clock, first, clock)
 
@@ -107,6 +109,6 @@ def _asked_span(history: Span, last: str, since: str, until: str, zone: str) -> 
     return history.moved(parse_time(since, zone, end - SPANS_S[last or "day"]), end)
 
 
-def _view(db: Db, machine: str, span: Span, found: list[surges.StoredSurge], zone: str) -> MachineView:
-    thinned = queues.peaks(db, machine, span.since, span.until, _POINTS)
+def _view(tx: Transaction, machine: str, span: Span, found: list[StoredSurge], zone: str) -> MachineView:
+    thinned = tx.queues.peaks(machine, span.since, span.until, _POINTS)
     return machine_view(machine, thinned, span.until, found, zone, _MOST_MARKED)

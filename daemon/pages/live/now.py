@@ -6,13 +6,14 @@ from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 
-from daemon.documents import Document
+from daemon.documents.machines import QueueDocument
+from daemon.documents.service import Status
 from daemon.pages.charts import sparkline
 from daemon.pages.findings import ranks
 from daemon.pages.live.responses import PageRoute, page
 from daemon.service import views
 from daemon.service.flagging import EXPECTED_FOR_S
-from daemon.store import Db, queues, state
+from daemon.store import Transaction
 from daemon.web.requests import TheService
 from simulator.units import DAY, HOUR
 from simulator.wording import counted, in_natural_order
@@ -28,7 +29,7 @@ _RECENT_S, _OLD_S = HOUR, 4 * DAY  # the second outlasts a long weekend
 
 @dataclass(frozen=True)
 class Tile:
-    machine: Document
+    machine: QueueDocument
     state: State
     trend: str  # the points of its line
     trend_s: float
@@ -38,47 +39,47 @@ class Tile:
 @router.get("/")
 def now_page(request: Request, service: TheService) -> Response:
     site = service.site
-    with service.reading() as db:
-        clock, model = state.get(db, "clock"), site.knowledge(db).model
-        machines = views.queue_documents(site, db)
-        tiles = sorted((_tile(db, one, clock) for one in machines), key=_worst_first)
-        flags = views.flag_documents(site, db, site.now() - EXPECTED_FOR_S, made=False)
-        between = views.between_machines(db)
-        faults = data_faults(service.status(db))
-    shown = max(_ROOM_FOR, sum(bool((one["queue"] or 0) >= 0.5 or one["surge"]) for one in machines))
+    with service.reading() as tx:
+        clock, model = tx.state.clock, site.knowledge(tx).model
+        machines = views.queue_documents(site, tx)
+        tiles = sorted((_tile(tx, one, clock) for one in machines), key=_worst_first)
+        flags = views.flag_documents(site, tx, site.now() - EXPECTED_FOR_S, made=False)
+        between = views.between_machines(tx)
+        faults = data_faults(service.status(tx))
+    shown = max(_ROOM_FOR, sum(bool((one.queue or 0) >= 0.5 or one.surge) for one in machines))
     age_s = max(site.now() - (clock or 0), 0)
     return page(
         request,
         "now.html",
-        clock=clock,
+        clock=clock or None,
         age_s=age_s,
         freshness="stale" if faults or age_s > _OLD_S else "fresh" if age_s < _RECENT_S else "quiet",
         faults=faults,
         headline=headline(machines),
         tiles=tiles[:shown],
         between=between,
-        empty_machines=_names(one for one in tiles[shown:] if one.machine["queue"] is not None),
-        unknown_machines=_names(one for one in tiles[shown:] if one.machine["queue"] is None),
+        empty_machines=_names(one for one in tiles[shown:] if one.machine.queue is not None),
+        unknown_machines=_names(one for one in tiles[shown:] if one.machine.queue is None),
         flags=flags,
         ranks=ranks(model),
     )
 
 
-def state_of(machine: Document) -> State:
-    if machine["surge"]:
-        return "jammed" if machine["surge"]["end"] else "surging"
-    if not machine["watched"]:
+def state_of(machine: QueueDocument) -> State:
+    if machine.surge:
+        return "jammed" if machine.surge.end else "surging"
+    if not machine.watched:
         return "unwatched"
-    if machine["queue"] is None:
+    if machine.queue is None:
         return "unknown"
-    if machine["threshold"] is None:
+    if machine.threshold is None:
         return "learning"
-    return "growing" if machine["growth"] > machine["threshold"] / 2 else "calm"
+    return "growing" if (machine.growth or 0) > machine.threshold / 2 else "calm"
 
 
-def headline(machines: list[Document]) -> tuple[str, str]:
+def headline(machines: list[QueueDocument]) -> tuple[str, str]:
     """Return a tone, and the few words that someone across the room should take in."""
-    if jammed := [one["machine"] for one in machines if one["surge"]]:
+    if jammed := [one.machine for one in machines if one.surge]:
         return "bad", f"Jam at {jammed[0]}" if len(
             jammed
         ) == 1 else f"Jams at {counted(len(jammed), 'machine')}"
@@ -88,30 +89,30 @@ def headline(machines: list[Document]) -> tuple[str, str]:
     return ("good", "No jams") if "calm" in states else ("plain", "Learning what is usual here")
 
 
-def data_faults(status: Document) -> list[str]:
+def data_faults(status: Status) -> list[str]:
     """Say why the queues may be out of date."""
-    lost = [one for one in status["sources"] if one["state"] in ("silent", "down")]
-    faults = [f"The source {one['source']} is {one['state']}." for one in lost]
-    return faults + ([f"Rows cannot be stored: {status['store_error']}."] if status["store_error"] else [])
+    lost = [one for one in status.sources if one.state in ("silent", "down")]
+    faults = [f"The source {one.source} is {one.state}." for one in lost]
+    return faults + ([f"Rows cannot be stored: {status.store_error}."] if status.store_error else [])
 
 
 def _names(tiles: Iterable[Tile]) -> list[str]:
-    return sorted((tile.machine["machine"] for tile in tiles), key=in_natural_order)
+    return sorted((tile.machine.machine for tile in tiles), key=in_natural_order)
 
 
 def _worst_first(tile: Tile) -> tuple[float, ...]:
     machine = tile.machine
     return (
         _URGENCY.get(tile.state, 2),
-        (machine["queue"] or 0) < 0.5,
-        -(machine["queue_work_s"] or 0),
-        -(machine["queue"] or 0),
+        (machine.queue or 0) < 0.5,
+        -(machine.queue_work_s or 0),
+        -(machine.queue or 0),
         -tile.recent_peak,
     )
 
 
-def _tile(db: Db, machine: Document, clock: float) -> Tile:
-    trend_s = _TREND_WINDOWS * (machine["window_s"] or HOUR)
-    _, peaks = queues.peaks(db, machine["machine"], clock - trend_s, clock, _TREND_POINTS)
-    trend = sparkline(peaks, machine["queue"] or 0, least_top=2 * (machine["threshold"] or 2))
+def _tile(tx: Transaction, machine: QueueDocument, clock: float) -> Tile:
+    trend_s = _TREND_WINDOWS * (machine.window_s or HOUR)
+    _, peaks = tx.queues.peaks(machine.machine, clock - trend_s, clock, _TREND_POINTS)
+    trend = sparkline(peaks, machine.queue or 0, least_top=2 * (machine.threshold or 2))
     return Tile(machine, state_of(machine), trend, trend_s, float(peaks.max()))

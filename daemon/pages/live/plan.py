@@ -7,7 +7,7 @@ from daemon.pages.findings import ranks
 from daemon.pages.live.responses import PageRoute, page
 from daemon.service.flagging import begun_of, current_plan
 from daemon.service.site import Site
-from daemon.store import Db, state
+from daemon.store import Transaction
 from daemon.web.requests import TheService
 from simulator.errors import InputError
 from simulator.flagging.flags import flag_batches
@@ -21,12 +21,12 @@ _MOST_CHARTED = 4
 
 @router.get("/plan")
 def plan_page(request: Request, service: TheService) -> Response:
-    with service.reading() as db:
-        about, forecast, proposal = (state.get(db, key) for key in ("plan", "forecast", "proposal"))
-        forecast = forecast if forecast and forecast.get("planned") else None
-        model = service.site.knowledge(db).model
+    with service.reading() as tx:
+        about, forecast, proposal = tx.state.plan, tx.state.forecast, tx.state.proposal
+        forecast = forecast if forecast and forecast.planned else None
+        model = service.site.knowledge(tx).model
         try:
-            judged, fault = _judged(service.site, db, model) if about and model else None, None
+            judged, fault = _judged(service.site, tx, model) if about and model else None, None
         except (
             InputError
         ) as error:  # a later model may read a column otherwise; a new plan must stay possible
@@ -45,11 +45,11 @@ def plan_page(request: Request, service: TheService) -> Response:
     )
 
 
-def _judged(site: Site, db: Db, model: Model) -> dict[str, object] | None:
-    if (plan := current_plan(site, db, model)) is None:
+def _judged(site: Site, tx: Transaction, model: Model) -> dict[str, object] | None:
+    if (plan := current_plan(site, tx, model)) is None:
         return None
     products = plan.products
-    begun = begun_of(site, db, plan)
+    begun = begun_of(site, tx, plan)
     batches = list(zip(flag_batches(products, model), begun[group_batches(products).first], strict=True))
     return {
         "products": len(products),

@@ -2,10 +2,9 @@
 
 from fastapi import APIRouter, Request, Response
 
-from daemon.documents import rule_document
+from daemon.documents.findings import rule_document
 from daemon.pages.findings import finding_views
 from daemon.pages.live.responses import PageRoute, page
-from daemon.store import state
 from daemon.web.requests import TheService
 from daemon.web.verdicts import LONGEST_NOTE
 
@@ -16,9 +15,9 @@ _MOST_OPEN_RULES = 10
 
 @router.get("/findings")
 def findings_page(request: Request, service: TheService) -> Response:
-    with service.reading() as db:
-        model, evidence = service.site.knowledge(db).model, state.get(db, "evidence", {})
-        events, notes = state.get(db, "events", 0), state.get(db, "notes", [])
+    with service.reading() as tx:
+        model, evidence = service.site.knowledge(tx).model, tx.state.evidence
+        events, notes = tx.state.events, tx.state.notes
     if model is None:
         return page(request, "findings.html", model=None, findings=[], events=events)
     rules = model.rules_to_review

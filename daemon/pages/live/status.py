@@ -15,20 +15,24 @@ _ROWS, _RUNS = 50, 10
 @router.get("/status")
 def status_page(request: Request, service: TheService) -> Response:
     site = service.site
-    with service.reading() as db:
-        status = service.status(db)
-        journal = {
-            "rejections": views.rejection_documents(site, db, _ROWS),
-            "runs": views.mining_documents(site, db, _RUNS),
-            "deliveries": views.delivery_documents(site, db, _ROWS),
-        }
+    with service.reading() as tx:
+        status = service.status(tx)
+        journal = views.journal_document(site, tx, _ROWS)
     faults = [
         *data_faults(status),
-        *(f"The hook {one['hook']} fails: {one['error']}" for one in status["hooks"] if one["error"]),
+        *(f"The hook {one.hook} fails: {one.error}" for one in status.hooks if one.error),
         *(
-            f"The job {one['job']} {'is stuck.' if one['stuck'] else 'fails: ' + one['error']}"
-            for one in status["jobs"]
-            if one["stuck"] or (one["error"] and not one["job"].startswith("source "))
+            f"The job {one.job} {'is stuck.' if one.stuck else f'fails: {one.error}'}"
+            for one in status.jobs
+            if one.stuck or (one.error and not one.job.startswith("source "))
         ),
     ]
-    return page(request, "status.html", service=status, faults=faults, **journal)
+    return page(
+        request,
+        "status.html",
+        service=status,
+        faults=faults,
+        rejections=journal.rejections,
+        runs=journal.mining_runs[:_RUNS],
+        deliveries=journal.deliveries,
+    )

@@ -11,15 +11,15 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from daemon.documents import Document, iso
-from daemon.planning import forecast_document, plan_file, proposal_document
+from daemon.documents.forecasts import LiveForecast, ProposalDocument, forecast_document, proposal_document
+from daemon.plan_file import plan_file
 from daemon.service.flagging import begun_of, current_plan
 from daemon.service.learning import foresight
 from daemon.service.learning.child import run_apart
 from daemon.service.site import Site
 from daemon.settings import Settings
-from daemon.store import Db, Store, queues, reading, state
-from daemon.store.loading import bearing_on, load_log
+from daemon.store import Store, Transaction, reading
+from daemon.store.selections import bearing_on
 from simulator.errors import InputError
 from simulator.live.underway import work_in_plant
 from simulator.log import Ints, Products
@@ -42,52 +42,52 @@ class Forecaster:
         self._turn = threading.Lock()
         self._tried: tuple[list[object], int, float] = ([], 0, 0.0)  # on what basis, with which rows, when
 
-    def forecast(self, what_if: Scenario | None = None, advice: bool | None = None) -> Document:
+    def forecast(self, what_if: Scenario | None = None, advice: bool | None = None) -> LiveForecast:
         """Forecast now. Unless it is a what-if, the result is kept, and what it foresees is announced.
 
         Unless `advice` says otherwise, remedies are tried only where there is no plan and no what-if.
         """
         if what_if is not None:
             return self._apart(partial(_forecast, what_if=what_if, advice=bool(advice)))
-        with reading(self._store.path) as db:
-            self._tried = basis, *_ = _basis(db), state.get(db, "rows_taken"), self._site.now()
+        with reading(self._store.path) as tx:
+            self._tried = basis, *_ = _basis(tx), tx.state.rows_taken, self._site.now()
         document = self._apart(partial(_forecast, what_if=Scenario(), advice=advice))
-        with self._store.writing() as db:
-            if state.get(db, "plan") == basis[0]:
-                state.put(db, "forecast", document | {"products": None})  # pages and metrics need no list
-                state.put(db, "forecast_products", document["products"])
-                foresight.announce(self._site, db, document)
+        with self._store.writing() as tx:
+            if tx.state.plan == basis[0]:
+                tx.state.forecast = document.model_copy(update={"products": []})
+                tx.state.forecast_products = document.products
+                foresight.announce(self._site, tx, document)
         return document
 
-    def resequence(self, freedom: Freedom) -> Document:
+    def resequence(self, freedom: Freedom) -> ProposalDocument:
         """Propose an order for what has not begun. It is kept, with its plan file, until the next plan."""
-        with reading(self._store.path) as db:
-            plan = state.get(db, "plan")
-            if _open_plan(self._site, db)[0] is None:
+        with reading(self._store.path) as tx:
+            plan = tx.state.plan
+            if _open_plan(self._site, tx)[0] is None:
                 raise InputError("there is no plan yet; send one first")
         document, file = self._apart(partial(_resequence, freedom=freedom))
-        with self._store.writing() as db:
-            if state.get(db, "plan") == plan:
-                state.put(db, "proposal", document)
-                state.put(db, "proposal_file", file)
+        with self._store.writing() as tx:
+            if tx.state.plan == plan:
+                tx.state.proposal = document
+                tx.state.proposal_file = file
         return document
 
     def forecast_if_due(self) -> None:
         """That is at once for a new plan or model, and on schedule while rows come in."""
         basis, rows, at = self._tried
-        with reading(self._store.path) as db:
-            moved_on = state.get(db, "rows_taken") != rows
-            due = _basis(db) != basis or (
+        with reading(self._store.path) as tx:
+            moved_on = tx.state.rows_taken != rows
+            due = _basis(tx) != basis or (
                 moved_on and abs(self._site.now() - at) >= self._site.settings.forecast.every
             )
-            if not (due and self._site.knowledge(db).model) or self._turn.locked():
+            if not (due and self._site.knowledge(tx).model) or self._turn.locked():
                 return
         self.forecast()
 
     def _apart(self, work: Callable[["_Situation"], Result]) -> Result:
         settings = self._site.settings
-        with reading(self._store.path) as db:
-            _open_plan(self._site, db)  # says what is missing, without the wait for a process
+        with reading(self._store.path) as tx:
+            _open_plan(self._site, tx)  # says what is missing, without the wait for a process
         with self._turn:
             return run_apart(
                 partial(_in_child, work, self._store.path, settings), settings.mining.timeout, self._stopping
@@ -103,29 +103,29 @@ class _Situation:
     scenario: Scenario
 
 
-def _basis(db: Db) -> list[object]:
-    return [state.get(db, "plan"), state.get(db, "revision")]
+def _basis(tx: Transaction) -> list[object]:
+    return [tx.state.plan, tx.state.revision]
 
 
-def _open_plan(site: Site, db: Db) -> tuple[Plan | None, Ints, Model]:
+def _open_plan(site: Site, tx: Transaction) -> tuple[Plan | None, Ints, Model]:
     """Return the current plan, the positions of its products that have not begun, and the model."""
-    model = site.knowledge(db).model
+    model = site.knowledge(tx).model
     if model is None:
         raise InputError("nothing has been mined yet; send a log and mine first")
-    plan = current_plan(site, db, model)
-    return plan, np.flatnonzero(~begun_of(site, db, plan)) if plan else np.empty(0, np.int64), model
+    plan = current_plan(site, tx, model)
+    return plan, np.flatnonzero(~begun_of(site, tx, plan)) if plan else np.empty(0, np.int64), model
 
 
 def _in_child(work: Callable[[_Situation], Result], path: Path, settings: Settings) -> Result:
     site = Site(settings, time)
-    with reading(path) as db:
-        plan, unbegun, model = _open_plan(site, db)
-        clock, presumption = state.get(db, "clock"), site.presumption(db)
+    with reading(path) as tx:
+        plan, unbegun, model = _open_plan(site, tx)
+        clock, presumption = tx.state.clock, site.presumption(tx)
         window_s = max(profile.limit.window_s for profile in model.machines.values())
-        past = {name: queues.load_queue(db, name, clock - window_s, clock) for name in model.machines}
-        (oldest,) = db.execute("SELECT min(+last) FROM products WHERE until > ?", (clock,)).fetchone()
-        since = min(clock - window_s, max(oldest or clock, clock - _LOOK_BACK_WINDOWS * window_s))
-        loaded = load_log(db, bearing_on(since, np.inf), site.read_options, model.learnt)
+        past = {name: tx.queues.load(name, clock - window_s, clock) for name in model.machines}
+        oldest = max(tx.timeline.waiting_since(clock), clock - _LOOK_BACK_WINDOWS * window_s)
+        since = min(clock - window_s, oldest)
+        loaded = tx.load.log(bearing_on(since, np.inf), site.read_options, model.learnt)
     products, underway = Products(pd.Index([], dtype="str"), pd.DataFrame()), Underway()
     if loaded:
         products, underway = work_in_plant(
@@ -136,7 +136,7 @@ def _in_child(work: Callable[[_Situation], Result], path: Path, settings: Settin
     return work(_Situation(model, plan, unbegun, products, scenario))
 
 
-def _forecast(now: _Situation, what_if: Scenario, advice: bool | None) -> Document:
+def _forecast(now: _Situation, what_if: Scenario, advice: bool | None) -> LiveForecast:
     usual = now.scenario.usual_work
     scenario = replace(
         now.scenario,
@@ -145,12 +145,11 @@ def _forecast(now: _Situation, what_if: Scenario, advice: bool | None) -> Docume
         disruptions=what_if.disruptions or usual,
     )
     prospects = look_ahead(now.products, now.model, scenario, usual if advice is None else advice)
-    return forecast_document(prospects, now.model.timezone) | {
-        "made_at": iso(round(time()), now.model.timezone)
-    }
+    zone = now.model.timezone
+    return LiveForecast.of(forecast_document(prospects, zone), zone=zone, made_at=time())
 
 
-def _resequence(now: _Situation, freedom: Freedom) -> tuple[Document, bytes]:
+def _resequence(now: _Situation, freedom: Freedom) -> tuple[ProposalDocument, bytes]:
     if now.plan is None or not len(now.unbegun):
         raise InputError("every product of the plan has begun, so there is nothing left to put in order")
     proposal, ahead = (

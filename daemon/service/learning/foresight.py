@@ -2,49 +2,49 @@
 
 from datetime import datetime
 
-from daemon.alerts import outbox
-from daemon.documents import Document
+from daemon.documents.forecasts import ForecastDocument, OrderDocument
 from daemon.service import messages
 from daemon.service.site import Site
-from daemon.store import Db, state
+from daemon.store import Transaction
 
 MOST_LATE = 10  # announced by one forecast; the others wait for the next
 
 
-def announce(site: Site, db: Db, forecast: Document) -> None:
-    if site.has_caught_up(db):
-        _announce_surges(site, db, forecast)
-        _announce_late(site, db, forecast)
+def announce(site: Site, tx: Transaction, forecast: ForecastDocument) -> None:
+    if site.has_caught_up(tx):
+        _announce_surges(site, tx, forecast)
+        _announce_late(site, tx, forecast)
 
 
-def _announce_surges(site: Site, db: Db, forecast: Document) -> None:
+def _announce_surges(site: Site, tx: Transaction, forecast: ForecastDocument) -> None:
     """Once for each machine and the batches behind its surge, and never from a model that fits badly."""
-    if not forecast["planned"] or (forecast["trust"] or {}).get("fit") == "poor":
+    plan = tx.state.plan
+    if plan is None or not forecast.planned or (forecast.trust and forecast.trust.fit == "poor"):
         return
-    plan = state.get(db, "plan")["at"]
-    for machine in forecast["machines"]:
-        name = machine["machine"]
-        subjects = [f"forecast {name} {behind}" for behind in machine["batches"] or [plan]]
-        likely = machine["surge_probability"] >= site.settings.forecast.alert_from
-        if likely and site.watches(db, name) and not any(outbox.was_raised(db, one) for one in subjects):
-            site.announce(db, "surge.forecast", subjects[0], messages.surge_forecast(machine), "/plan")
+    for machine in forecast.machines:
+        name = machine.machine
+        subjects = [f"forecast {name} {behind}" for behind in machine.batches or [str(plan.at)]]
+        likely = machine.surge_probability >= site.settings.forecast.alert_from
+        if likely and site.watches(tx, name) and not any(tx.outbox.was_raised(one) for one in subjects):
+            site.announce(tx, "surge.forecast", subjects[0], messages.surge_forecast(machine), "/plan")
 
 
-def _announce_late(site: Site, db: Db, forecast: Document) -> None:
+def _announce_late(site: Site, tx: Transaction, forecast: ForecastDocument) -> None:
     """Once for each batch and due time. One that was due before alerts began is no news."""
-    if not (forecast["trust"] or {}).get("finish"):  # the ranges have not been checked
+    if not (forecast.trust and forecast.trust.finish):  # the ranges have not been checked
         return
     late = [
         one
-        for one in forecast["products"]
-        if (one["late_probability"] or 0) >= site.settings.forecast.alert_from
-        and datetime.fromisoformat(one["due"]).timestamp() >= site.since(db)
+        for one in forecast.products
+        if (one.late_probability or 0) >= site.settings.forecast.alert_from
+        and one.due
+        and datetime.fromisoformat(one.due).timestamp() >= site.since(tx)
     ]
-    last_of_batch = {f"late {one['batch']} {one['due']}": one for one in sorted(late, key=_finish)}
-    new = [subject for subject in last_of_batch if not outbox.was_raised(db, subject)]
-    for subject in sorted(new, key=lambda subject: last_of_batch[subject]["due"])[:MOST_LATE]:
-        site.announce(db, "order.late", subject, messages.order_late(last_of_batch[subject]), "/")
+    last_of_batch = {f"late {one.batch} {one.due}": one for one in sorted(late, key=_finish)}
+    new = [subject for subject in last_of_batch if not tx.outbox.was_raised(subject)]
+    for subject in sorted(new, key=lambda subject: last_of_batch[subject].due or "")[:MOST_LATE]:
+        site.announce(tx, "order.late", subject, messages.order_late(last_of_batch[subject]), "/")
 
 
-def _finish(product: Document) -> datetime:
-    return datetime.fromisoformat(product["finish"]["p50"])
+def _finish(product: OrderDocument) -> datetime:
+    return datetime.fromisoformat(product.finish.p50)

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from daemon.service import flagging
 from daemon.service.site import Site
-from daemon.store import Db
+from daemon.store import Transaction
 from simulator.model import Model
 
 
-def store_verdicts(site: Site, db: Db, model: Model) -> None:
+def store_verdicts(site: Site, tx: Transaction, model: Model) -> None:
     """Store the current model with changed verdicts, and judge again all that is not yet made."""
-    site.learn(db, model)
-    flagging.judge_again(site, db)
+    site.learn(tx, model)
+    flagging.judge_again(site, tx)
 
 
 def with_latest_verdicts(mined: Model, stored: Model) -> Model:

@@ -6,12 +6,13 @@ from typing import Any, get_args
 
 import numpy as np
 
-from daemon.documents import number
+from daemon.documents.base import number
+from daemon.documents.surges import BatchOnMachine
 from daemon.service.queues.spans import merged
 from daemon.service.site import Site
-from daemon.store import Db, surges
-from daemon.store.loading import bearing_on, load_log
-from daemon.store.surges import StoredSurge
+from daemon.store import Transaction
+from daemon.store.selections import bearing_on
+from daemon.store.surges import Details, StoredSurge
 from simulator.accounts.machine import Machine
 from simulator.hours.shifts import Shifts
 from simulator.log import Ints
@@ -24,57 +25,53 @@ from simulator.units import DAY
 _MOST_BATCHES, _MOST_PRODUCTS = 20, 60
 
 
-def explain(site: Site, db: Db, unexplained: Sequence[StoredSurge]) -> list[StoredSurge]:
+def explain(site: Site, tx: Transaction, unexplained: Sequence[StoredSurge]) -> list[StoredSurge]:
     """Store each surge with its cause, and return them in order of start."""
-    current = [found for one in unexplained if (found := surges.by_id(db, one.id or 0))]
+    current = [found for one in unexplained if (found := tx.surges.by_id(one.id or 0))]
     explained = []
     for since, until in merged(map(_surroundings, current), 0):
         here = sorted(
             (one for one in current if since <= one.surge.start <= until), key=lambda one: one.surge.start
         )
-        explained += [surges.save(db, one) for one in _explained(site, db, here, since, until)]
+        explained += [tx.surges.save(one) for one in _explained(site, tx, here, since, until)]
     return explained
 
 
-def details(explanation: Explanation, machine: Machine, model: Model | None) -> dict[str, Any]:
+def details(explanation: Explanation, machine: Machine, model: Model | None) -> Details:
     """Return the time lost by cause, and the batches that were on the machine, costliest first."""
     runs, visits, products = machine.runs, machine.visits, machine.floor.products
     lost_s = explanation.run_lost_s + explanation.run_size_s
     findings = [one for one in model.flagging if one.machine == machine.name] if model else []
     batches, costliest = [], np.argsort(-lost_s, kind="stable")[:_MOST_BATCHES]
-    for place in costliest:
+    covering = _findings_of(explanation.runs[costliest], machine, findings)
+    for place, ids in zip(costliest, covering, strict=True):
         run = explanation.runs[place]
         own = explanation.visits[runs.of_visit[explanation.visits] == run]
         names = products.ids[visits.product[own]].tolist()
         batch = None if products.batch is None else products.batch[visits.product[own[0]]]
         batches.append(
-            {
-                "batch": batch if isinstance(batch, str) else names[0],
-                "products": len(own),
-                "product_ids": names[:_MOST_PRODUCTS],
-                "lost_s": round(lost_s[place]),
-                "size_s": round(explanation.run_size_s[place]),
-                "attributes": _known(runs.attributes.iloc[run].drop(list(runs.context)).dropna().to_dict()),
-            }
+            BatchOnMachine(
+                batch=batch if isinstance(batch, str) else names[0],
+                products=len(own),
+                product_ids=names[:_MOST_PRODUCTS],
+                lost_s=lost_s[place],
+                size_s=explanation.run_size_s[place],
+                attributes=_known(runs.attributes.iloc[run].drop(list(runs.context)).dropna().to_dict()),
+                findings=ids,
+            )
         )
-    _name_findings(batches, explanation.runs[costliest], machine, findings)
-    return {
-        "lost_s": {cause: round(seconds) for cause, seconds in explanation.lost_s.items()},
-        "batches": batches,
-    }
+    return Details.of(explanation.lost_s, batches)
 
 
-def _name_findings(
-    batches: list[dict[str, Any]], runs: Ints, machine: Machine, findings: list[Finding]
-) -> None:
+def _findings_of(runs: Ints, machine: Machine, findings: list[Finding]) -> list[list[str]]:
+    """Return the ids of the findings that cover each run."""
     both = np.r_[runs, machine.runs.previous[runs]]
     previous = np.r_[
         np.where(both[len(runs) :] < 0, -1, len(runs) + np.arange(len(runs))), np.full(len(runs), -1)
     ]
     attributes = machine.runs.attributes.take(both).reset_index(drop=True)
     covered = {one.id: one.covers(attributes, previous) for one in findings[:_MOST_BATCHES]}
-    for place, batch in enumerate(batches):
-        batch["findings"] = [id for id, mask in covered.items() if mask[place]]
+    return [[id for id, mask in covered.items() if mask[place]] for place in range(len(runs))]
 
 
 def _known(attributes: dict[Any, Any]) -> dict[str, str | float]:
@@ -87,12 +84,14 @@ def _surroundings(stored: StoredSurge) -> tuple[float, float]:
     return stored.surge.start - 1.5 * stored.limit.window_s, stored.surge.start + stored.limit.window_s / 2
 
 
-def _explained(site: Site, db: Db, here: list[StoredSurge], since: float, until: float) -> list[StoredSurge]:
-    known = site.knowledge(db)
-    loaded = load_log(db, bearing_on(since, until), site.read_options, known.learnt)
+def _explained(
+    site: Site, tx: Transaction, here: list[StoredSurge], since: float, until: float
+) -> list[StoredSurge]:
+    known = site.knowledge(tx)
+    loaded = tx.load.log(bearing_on(since, until), site.read_options, known.learnt)
     if loaded is None:
         return here
-    plant = site.presumption(db).apply(loaded.log, loaded.until)
+    plant = site.presumption(tx).apply(loaded.log, loaded.until)
     machines = plant.history.machines if plant.history else {}
     slowdowns = known.model.found if known.model else ()
 
@@ -122,4 +121,4 @@ def _standstill(stored: StoredSurge, survey: Survey) -> StoredSurge:
     lost_s: dict[Cause, int] = dict.fromkeys(get_args(Cause), 0)
     lost_s.update({"stoppage": open_s, "closed": window_s - open_s})
     cause = max(lost_s, key=lost_s.__getitem__)
-    return replace(stored, surge=replace(surge, cause=cause), details={"lost_s": lost_s, "batches": []})
+    return replace(stored, surge=replace(surge, cause=cause), details=Details(lost_s))

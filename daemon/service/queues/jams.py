@@ -9,8 +9,8 @@ from daemon.service import messages
 from daemon.service.queues.causes import explain
 from daemon.service.queues.spans import merged
 from daemon.service.site import Site
-from daemon.store import Db, queues, surges
-from daemon.store.events import Span
+from daemon.store import Transaction
+from daemon.store.state import Span
 from daemon.store.surges import StoredSurge
 from simulator.live.jams import drained_at, is_same_jam, pair_up, surges_from
 from simulator.surges.detector import Limit
@@ -19,63 +19,61 @@ from simulator.units import DAY, HOUR, MINUTE
 _REMIND_AFTER_WINDOWS = 24  # a jam that has stood this long hides no new surge behind its alert
 
 
-def review(site: Site, db: Db, spans: Sequence[Span], clock: float, news_from: float) -> None:
+def review(site: Site, tx: Transaction, spans: Sequence[Span], clock: float, news_from: float) -> None:
     """Look again at every machine in these spans. A new surge that drained before `news_from` is no news."""
     new: list[StoredSurge] = []
-    for machine in queues.current(db):
-        limit = site.limit(db, machine)
+    for machine in tx.queues.current():
+        limit = site.limit(tx, machine)
         window_s = limit.window_s if limit else HOUR
-        recent = queues.load_queue(db, machine, clock - window_s, clock).at([clock - window_s, clock])
-        queues.set_current(db, machine, recent[1], recent[1] - recent[0])
-        watched = limit if site.watches(db, machine) else None
+        recent = tx.queues.load(machine, clock - window_s, clock).at([clock - window_s, clock])
+        tx.queues.set_current(machine, recent[1], recent[1] - recent[0])
+        watched = limit if site.watches(tx, machine) else None
         for since, until in merged(spans, window_s):
             new += _detect(
-                db, machine, watched, min(since, clock // MINUTE * MINUTE), until + window_s, clock
+                tx, machine, watched, min(since, clock // MINUTE * MINUTE), until + window_s, clock
             )
-        _drain(db, machine, spans[0][0], clock)
-    for stored in explain(site, db, new):
-        _open_alert(site, db, stored, news_from)
-    close_alerts(site, db)
+        _drain(tx, machine, spans[0][0], clock)
+    for stored in explain(site, tx, new):
+        _open_alert(site, tx, stored, news_from)
+    close_alerts(site, tx)
 
 
-def any_open(db: Db) -> bool:
-    return bool(db.execute("SELECT 1 FROM surges WHERE drained IS NULL AND NOT withdrawn").fetchone())
-
-
-def reconcile(db: Db, known: list[StoredSurge], found: list[StoredSurge], clock: float) -> list[StoredSurge]:
+def reconcile(
+    tx: Transaction, known: list[StoredSurge], found: list[StoredSurge], clock: float
+) -> list[StoredSurge]:
     """Store `found` in place of `known`, keeping ids and alerts. Return those that are new."""
     window_s = max((one.limit.window_s for one in found), default=0)
     pairs, new = pair_up([one.surge for one in known], [one.surge for one in found], window_s), []
     for place, stored in enumerate(found):
         if place not in pairs:
-            new.append(surges.save(db, stored))
+            new.append(tx.surges.save(stored))
         elif (corrected := _corrected(known[pairs[place]], stored)) != known[pairs[place]]:
-            surges.save(db, corrected)
+            tx.surges.save(corrected)
     for stored in (known[place] for place in set(range(len(known))) - set(pairs.values())):
         if stored.alert is None:
-            surges.delete(db, stored)
+            tx.surges.delete(stored)
         elif not stored.withdrawn:
             ended = replace(stored.surge, end=stored.surge.end or clock)
-            surges.save(db, replace(stored, surge=ended, withdrawn=True))
+            tx.surges.save(replace(stored, surge=ended, withdrawn=True))
     return new
 
 
-def withdraw(db: Db, machine: str, clock: float) -> None:
+def withdraw(tx: Transaction, machine: str, clock: float) -> None:
     """Take back the surges of a queue that is no more, as its machines are now pooled in another way."""
-    reconcile(db, surges.started(db, 0, np.inf, machine), [], clock)
-    for stored in surges.undrained(db, machine):
-        surges.save(db, replace(stored, drained=clock))
+    reconcile(tx, tx.surges.started(0, np.inf, machine), [], clock)
+    for stored in tx.surges.undrained(machine):
+        tx.surges.save(replace(stored, drained=clock))
 
 
-def close_alerts(site: Site, db: Db) -> None:
-    drained = surges.to_close(db)
-    for stored in explain(site, db, drained):  # the rows of the products that waited are in by now
-        stored = surges.save(db, replace(stored, alert="closed"))
+def close_alerts(site: Site, tx: Transaction) -> None:
+    drained = tx.surges.to_close()
+    for stored in explain(site, tx, drained):  # the rows of the products that waited are in by now
+        stored = tx.surges.save(replace(stored, alert="closed"))
         site.announce(
-            db,
+            tx,
             "surge.ended",
             f"surge {stored.id}",
-            messages.surge_ended(site, db, stored),
+            messages.surge_ended(site, tx, stored),
             f"/surges/{stored.id}",
         )
 
@@ -89,66 +87,66 @@ def _corrected(old: StoredSurge, new: StoredSurge) -> StoredSurge:
 
 
 def _detect(
-    db: Db, machine: str, limit: Limit | None, since: float, until: float, clock: float
+    tx: Transaction, machine: str, limit: Limit | None, since: float, until: float, clock: float
 ) -> list[StoredSurge]:
     """Detect from a moment at which no surge lasts to another, or to the clock."""
-    lasting = [one.surge for one in surges.undrained(db, machine, since) if not one.withdrawn]
+    lasting = [one.surge for one in tx.surges.undrained(machine, since) if not one.withdrawn]
     since = min([since, *(one.start for one in lasting if (one.end or np.inf) >= since)])
     if until > clock or any(one.start <= until <= (one.end or np.inf) for one in lasting):
         until = clock
     found = []
     if limit:
-        queue = queues.load_queue(db, machine, since - limit.window_s - MINUTE, until)
+        queue = tx.queues.load(machine, since - limit.window_s - MINUTE, until)
         found = surges_from(machine, limit, queue, since, until)
     if found and found[-1].end is None and until < clock:
-        return _detect(db, machine, limit, since, clock, clock)
+        return _detect(tx, machine, limit, since, clock, clock)
     window_s = limit.window_s if limit else 0
-    near = surges.started(
-        db, since - 2 * window_s, until + 1 if until < clock else np.inf, machine, withdrawn=True
+    near = tx.surges.started(
+        since - 2 * window_s, until + 1 if until < clock else np.inf, machine, withdrawn=True
     )
     known = [one for one in near if one.withdrawn or one.surge.start >= since]
-    return reconcile(db, known, [StoredSurge(one, limit) for one in found if limit], clock)
+    return reconcile(tx, known, [StoredSurge(one, limit) for one in found if limit], clock)
 
 
-def _drain(db: Db, machine: str, since: float, clock: float) -> None:
-    for stored in surges.undrained(db, machine, since):
+def _drain(tx: Transaction, machine: str, since: float, clock: float) -> None:
+    for stored in tx.surges.undrained(machine, since):
         if (end := stored.surge.end) is not None:
-            drained = _first_drained(db, stored, max(end, since) if end < since - DAY else end, clock)
+            drained = _first_drained(tx, stored, max(end, since) if end < since - DAY else end, clock)
             if drained != stored.drained:
-                surges.save(db, replace(stored, drained=drained))
+                tx.surges.save(replace(stored, drained=drained))
 
 
-def _first_drained(db: Db, stored: StoredSurge, since: float, clock: float) -> float | None:
+def _first_drained(tx: Transaction, stored: StoredSurge, since: float, clock: float) -> float | None:
     """Look ever further ahead, as nearly every queue drains within hours."""
     span_s = 4 * stored.limit.window_s
     while True:
         until = min(since + span_s, clock)
-        queue = queues.load_queue(db, stored.surge.machine, min(since, until), until)
+        queue = tx.queues.load(stored.surge.machine, min(since, until), until)
         drained = drained_at(stored.surge, stored.limit, queue, min(since, until), until)
         if drained is not None or until >= clock:
             return drained
         since, span_s = until, 4 * span_s
 
 
-def _open_alert(site: Site, db: Db, stored: StoredSurge, news_from: float) -> None:
+def _open_alert(site: Site, tx: Transaction, stored: StoredSurge, news_from: float) -> None:
     surge = stored.surge
-    if surge.start < site.since(db) or (stored.drained or np.inf) < news_from or _prolongs_a_jam(db, stored):
+    if surge.start < site.since(tx) or (stored.drained or np.inf) < news_from or _prolongs_a_jam(tx, stored):
         return
-    surges.save(db, replace(stored, alert="open"))
+    tx.surges.save(replace(stored, alert="open"))
     site.announce(
-        db,
+        tx,
         "surge.started",
         f"surge {stored.id}",
-        messages.surge_started(site, db, stored),
+        messages.surge_started(site, tx, stored),
         f"/surges/{stored.id}",
     )
 
 
-def _prolongs_a_jam(db: Db, stored: StoredSurge) -> bool:
+def _prolongs_a_jam(tx: Transaction, stored: StoredSurge) -> bool:
     surge, limit = stored.surge, stored.limit
-    jam = [one for one in surges.undrained(db, surge.machine, surge.start) if one.surge.start < surge.start]
+    jam = [one for one in tx.surges.undrained(surge.machine, surge.start) if one.surge.start < surge.start]
     since = surge.start - _REMIND_AFTER_WINDOWS * limit.window_s
     if not any(one.alert == "open" and one.surge.start >= since for one in jam):
         return False
     last = jam[-1].surge
-    return is_same_jam(last, surge, limit, queues.load_queue(db, surge.machine, last.start, surge.start))
+    return is_same_jam(last, surge, limit, tx.queues.load(surge.machine, last.start, surge.start))

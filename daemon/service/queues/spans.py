@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from daemon.store.events import Span
+from daemon.store.state import Span
 
 
 def merged(spans: Iterable[Span], within_s: float) -> list[Span]:

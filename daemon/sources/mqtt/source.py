@@ -7,11 +7,10 @@ from dataclasses import replace
 from typing import Any
 from uuid import uuid4
 
-from daemon.service.intake import Feed
 from daemon.settings.sources import MqttSettings
 from daemon.sources.mqtt.messages import message_name, read_message, runs, topic_filter
 from daemon.sources.mqtt.session import Session
-from daemon.sources.source import SourceError
+from daemon.sources.source import Feed, SourceError
 from simulator.errors import InputError
 from simulator.reading import Table
 
@@ -58,7 +57,7 @@ class Mqtt:
 
     def _store(self, feed: Feed, session: Session) -> None:
         """What cannot be used is recorded and acknowledged too, or the broker would send it for ever."""
-        tables, most_mb = [], feed.site.settings.limits.body_mb
+        tables, most_mb = [], feed.limits.body_mb
         options = feed.read_options(self._settings.table)
         for message in (one for one in session.inbox if one.payload):  # an empty one clears a retained one
             try:

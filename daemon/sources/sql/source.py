@@ -10,9 +10,8 @@ from hashlib import sha256
 from itertools import islice
 from typing import Any
 
-from daemon.service.intake import Feed
 from daemon.settings.sources import SqlSettings
-from daemon.sources.source import SourceError
+from daemon.sources.source import Feed, SourceError
 from daemon.sources.sql.database import Database
 from daemon.sources.sql.query import Cells, Query, as_cells
 from daemon.sources.sql.trail import BLOCK_ROWS, MOST_READ_AGAIN, Trail, can_be_cursor
@@ -45,7 +44,7 @@ class Sql:
         self._database.close()
 
     def _read_whole(self, feed: Feed, query: Query, stored: object) -> None:
-        most, kind = feed.site.settings.limits.rows, self._settings.table
+        most, kind = feed.limits.rows, self._settings.table
         with closing(query.all(self._settings.order_by)) as found:
             rows = [as_cells(row) for row in islice(found, most + 1)]
         if len(rows) > most:
@@ -93,7 +92,7 @@ class Sql:
 
     def _hand_over(self, feed: Feed, query: Query, rows: list[Cells], trail: Trail) -> None:
         """The position goes with the last rows, so it is never ahead of what is stored."""
-        moved, size = {self._key: trail.to_json()}, min(2 * _TAKEN_AT_ONCE, feed.site.settings.limits.rows)
+        moved, size = {self._key: trail.to_json()}, min(2 * _TAKEN_AT_ONCE, feed.limits.rows)
         place = query.place(self._settings.cursor or "")
         for first in range(0, len(rows), size):
             part, is_last = rows[first : first + size], first + size >= len(rows)

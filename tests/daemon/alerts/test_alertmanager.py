@@ -5,7 +5,7 @@ from servers import eventually
 
 from daemon.alerts.standing import NEWS_STANDS_S, standing
 from daemon.service import messages
-from daemon.store import journal
+from daemon.store.journal import SourceRecord
 
 MACHINE = 'Lis "č. 2"'
 
@@ -56,14 +56,16 @@ def test_news_stands_for_a_while_and_silence_until_rows_come(connect, inbox):
     service, now = connect(hook={"kind": "alertmanager", "url": inbox.url}), time.time()
 
     def types_at(moment):
-        with service.reading() as db:
-            return sorted(one.type for one in standing(db, "alertmanager", moment))
+        with service.reading() as tx:
+            return sorted(one.type for one in standing(tx, "alertmanager", moment))
 
-    with service.store.writing() as db:
-        journal.save_source(db, journal.SourceRecord("http", silent=True))
+    with service.store.writing() as tx:
+        tx.journal.save_source(SourceRecord("http", silent=True))
         silent = messages.source_silent(service.site, "http", round(now), 3600)
-        service.site.announce(db, "source.silent", "source http", silent, "/status")
-        service.site.announce(db, "finding.new", "finding 1", {"summary": "Oak is slow."}, "/findings")
+        service.site.announce(tx, "source.silent", "source http", silent, "/status")
+        service.site.announce(
+            tx, "finding.new", "finding 1", silent._replace(summary="Oak is slow."), "/findings"
+        )
     assert types_at(now) == []  # not sent yet
     while service.couriers[0].deliver_next():
         pass

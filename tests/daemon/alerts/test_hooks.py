@@ -15,10 +15,11 @@ import standardwebhooks
 from connected import jam, post
 from servers import eventually, free_port
 
-from daemon.alerts.alert import Alert, HookError
+from daemon.alerts.hook import HookError
 from daemon.alerts.hooks.kinds import make_hook
 from daemon.settings import parse_settings
 from daemon.settings.hooks import AlertType
+from daemon.store.outbox import Alert
 from simulator.errors import InputError
 
 SECRETS = ["whsec_" + b64encode(bytes([n]) * 32).decode() for n in range(3)]

@@ -4,6 +4,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from daemon.documents.base import Document
+from daemon.service.site import Message
+
 
 @pytest.fixture
 def receiver():
@@ -29,9 +32,9 @@ def receiver():
 
 
 def announce(rig, *subjects):
-    with rig.service.store.writing() as db:
+    with rig.service.store.writing() as tx:
         for subject in subjects:
-            rig.service.site.announce(db, "source.silent", subject, {"summary": subject}, "/")
+            rig.service.site.announce(tx, "source.silent", subject, Message(Document(), subject), "/")
     return [alert.id for alert in rig.alerts()]
 
 
@@ -60,8 +63,8 @@ def test_a_failing_alert_holds_back_only_those_of_its_own_subject(make_rig, rece
 
 def test_an_alert_is_not_raised_if_its_cause_is_not_stored(make_rig):
     rig = make_rig()
-    with pytest.raises(ZeroDivisionError), rig.service.store.writing() as db:
-        rig.service.site.announce(db, "source.silent", "a", {"summary": "a"}, "/")
+    with pytest.raises(ZeroDivisionError), rig.service.store.writing() as tx:
+        rig.service.site.announce(tx, "source.silent", "a", Message(Document(), "a"), "/")
         raise ZeroDivisionError
     assert rig.alerts() == []
 

@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from daemon.server.running import listen, serving
 from daemon.service.learning.mining import adopt, mine_history
 from daemon.settings import parse_settings
-from daemon.web.server import listen, serving
 from simulator.reading import read_table
 
 MACHINE = "<u>glue</u> & 'press' \"1\"/../?#%{x}"
@@ -35,8 +35,8 @@ def address(tables, tmp_path_factory):
             service.feed().take(kind, read_table(table.to_csv(index=False).encode()))
         service.feed().skip(VALUE, ATTRIBUTE)
         mined = mine_history(service.store.path, settings)
-        with service.store.writing() as db:
-            adopt(service.site, db, mined)
+        with service.store.writing() as tx:
+            adopt(service.site, tx, mined)
         yield settings.server.url
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from daemon.planning import forecast_document
-from daemon.store import state
+from daemon.documents.forecasts import LiveForecast, ValidationDocument, forecast_document
 from daemon.web.sessions import cookie_name, new_session
+from simulator.model.validation import Validation
 from simulator.plant.doors import as_table, door_products
 from simulator.plant.forecast import forecast
 from simulator.plant.prospects import Prospects
@@ -155,9 +155,12 @@ def test_a_forecast_from_a_model_that_fits_badly_raises_no_alarm(make_rig, doors
     products.attributes["width_mm"] = 1235.0
     rig.post("plan", as_table(products))
     document = forecast_document(Prospects(forecast(products, doors_analysis.model)), "UTC")
+    checked = Validation(days=5, products=100, peak_error=0.1, lead_time_error=0.1, queue_errors={})
     for fit, warned in (("good", False), ("poor", True)):
-        with rig.service.store.writing() as db:
-            rig.service.site.learn(db, doors_analysis.model)
-            state.put(db, "forecast", document | {"trust": {"fit": fit}})
+        with rig.service.store.writing() as tx:
+            rig.service.site.learn(tx, doors_analysis.model)
+            tx.state.forecast = LiveForecast.of(
+                document, made_at=document.start, trust=ValidationDocument.of(checked, fit=fit)
+            )
         page = rig.client.get("/plan").text
         assert ("Do not plan by these figures" in page, "badge bad" in page) == (warned, not warned)

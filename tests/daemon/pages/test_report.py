@@ -8,7 +8,7 @@ from math import dist
 
 import pytest
 
-from daemon.evidence import evidence_documents
+from daemon.documents.evidence import evidence_documents
 from daemon.pages.answer import three_sentences
 from daemon.pages.findings import finding_views
 from simulator.model import Verdict
@@ -39,13 +39,13 @@ def test_evidence_shows_the_slowdown_that_a_finding_states(doors_analysis):
     evidence = evidence_documents(doors_analysis)
     for finding in doors_analysis.model.findings:
         own = evidence[finding.id]
-        matching_s, others_s = own["matching"]["median_s"], own["others"]["median_s"]
+        matching_s, others_s = own.matching.median_s, own.others.median_s
         if finding.loses == "work":
             assert matching_s / others_s == pytest.approx(finding.slowdown, rel=0.1)
         else:
             assert matching_s - others_s == pytest.approx(finding.extra_setup_s, rel=0.1)
-        assert own["both"] + own["match_only"] == finding.batches
-        assert len(own["others"]["starts"]) <= 500 < own["others"]["batches"]
+        assert own.both + own.match_only == finding.batches
+        assert len(own.others.starts) <= 500 < own.others.batches
 
 
 def test_findings_on_one_spot_of_the_simplex_keep_their_numbers_apart(doors_analysis):

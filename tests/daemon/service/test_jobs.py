@@ -37,8 +37,8 @@ def test_mining_is_due_with_enough_history_then_on_schedule_or_when_the_rows_dou
     for until, hours in ((500, 0), (5000, 0), (6000, 1), (6000, 6), (6000, 7), (12_000, 0)):
         rig.post("events", rows[:until])
         rig.now += 3600 * hours
-        with rig.service.reading() as db:
-            trace.append(is_due(rig.service.site, db))
+        with rig.service.reading() as tx:
+            trace.append(is_due(rig.service.site, tx))
         rig.service.miner.mine_if_due()
     assert trace == [False, True, False, True, False, True]
 

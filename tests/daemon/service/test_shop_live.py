@@ -69,7 +69,7 @@ def test_the_real_shop_is_not_shown_empty(make_rig, public_data):
 
 def test_the_shop_demo_tells_its_story(queuewatch, monkeypatch, tmp_path):
     monkeypatch.setattr("daemon.demo.stage.PORT", 0)
-    monkeypatch.setattr("daemon.web.server.stop_on_signal", list)
+    monkeypatch.setattr("daemon.server.running.stop_on_signal", list)
     told = queuewatch("demo", "shop", "--json", tmp_path / "demo.json").out
     assert all(
         part in told for part in ("alloy is duplex", "not known", "Late", "another shift at test bench")

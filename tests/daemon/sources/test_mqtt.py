@@ -7,9 +7,9 @@ from connected import minute, poll
 from paho.mqtt.publish import multiple
 from servers import PASSWORD, eventually
 
-from daemon.service.intake import Feed
+from daemon.service.intake import Intake
 from daemon.sources.mqtt.session import Session
-from daemon.store import StoreFull, events, flags, journal
+from daemon.store import StoreFull
 from simulator.errors import InputError
 
 
@@ -72,7 +72,7 @@ def test_messages_that_could_not_be_stored_stay_with_the_broker(mosquitto, conne
     poll(service := connect(mqtt(broker)))
     publish(broker, map(row, range(5)))
     with monkeypatch.context() as patch:
-        patch.setattr(Feed, "take", full)
+        patch.setattr(Intake, "take", full)
         eventually(lambda: poll(service)["error"] == "the disk is full")
     assert once(connect(mqtt(broker)), "events", 5)["accepted"] == 5
 
@@ -93,8 +93,8 @@ def test_bad_messages_are_set_aside_once_and_hold_up_no_others(mosquitto, connec
     assert once(service, "events", 6)["rejected"] == len(bad)
     service = connect(mqtt(broker))
     assert poll(service)["rejected"] == len(bad)
-    with service.reading() as db:
-        assert any("limits.body_mb" in one.row.reason for one in journal.rejections(db, 10))
+    with service.reading() as tx:
+        assert any("limits.body_mb" in one.row.reason for one in tx.journal.rejections(10))
 
 
 def test_the_topic_can_name_the_machine_and_an_old_topic_is_left(mosquitto, connect):
@@ -104,8 +104,8 @@ def test_the_topic_can_name_the_machine_and_an_old_topic_is_left(mosquitto, conn
     publish(broker, [row(1)], "old")
     publish(broker, [row(2, machine=None)], "plant/press 2/done")
     assert once(service, "events", 1)["events"] == 1
-    with service.reading() as db:
-        assert list(events.machines(db)) == ["press 2"]
+    with service.reading() as tx:
+        assert list(tx.events.machines()) == ["press 2"]
 
 
 def test_each_message_of_a_plan_is_a_whole_plan(mosquitto, connect):
@@ -113,8 +113,8 @@ def test_each_message_of_a_plan_is_a_whole_plan(mosquitto, connect):
     poll(service := connect(mqtt(broker, table="plan")))
     publish(broker, ["product,width\nD1,800\nD2,900\n", "product,width\nD3,800\nD2,900\n"])
     once(service, "accepted", 3)
-    with service.reading() as db:
-        assert flags.plan_table(db).data["product"].to_pylist() == ["D3", "D2"]
+    with service.reading() as tx:
+        assert tx.plan.table().data["product"].to_pylist() == ["D3", "D2"]
 
 
 def test_two_services_do_not_take_each_others_messages(mosquitto, connect):

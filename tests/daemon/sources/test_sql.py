@@ -11,10 +11,9 @@ import pytest
 from connected import poll
 from servers import PASSWORD
 
-from daemon.service.intake import Feed
+from daemon.service.intake import Intake
 from daemon.sources.sql import source as sql_source
 from daemon.sources.sql import trail
-from daemon.store import flags, journal
 from simulator.errors import InputError
 
 QUERY = 'SELECT id AS row_id, product, machine, began AS start, done AS "end" FROM log'
@@ -93,14 +92,14 @@ def test_a_restart_reads_only_the_newest_rows_again_even_if_old_ones_were_purged
 def test_stopping_the_database_in_mid_stream_loses_and_doubles_nothing(mes, connect, monkeypatch):
     mes.run(insert(1, 6500))
     monkeypatch.setattr(sql_source, "_TAKEN_AT_ONCE", 2000)
-    service, take, calls = connect(sql()), Feed.take, count()
+    service, take, calls = connect(sql()), Intake.take, count()
 
     def take_then_crash(*arguments, **options):
         take(*arguments, **options)
         if next(calls) == 0:
             mes.stop(signal.SIGQUIT)
 
-    monkeypatch.setattr(Feed, "take", take_then_crash)
+    monkeypatch.setattr(Intake, "take", take_then_crash)
     broken = poll(service)
     assert (broken["state"], 0 < broken["events"] < 6500) == ("down", True)
     assert poll(service)["error"].startswith("cannot connect to the database")
@@ -123,8 +122,8 @@ def test_a_bad_row_is_rejected_once_although_a_restart_reads_it_again(mes, conne
     mes.run(f"{insert(4, 5)}; UPDATE log SET machine = NULL WHERE id = 5")
     service = connect(sql(cursor=cursor))
     assert [poll(service)[name] for name in ("accepted", "duplicates", "rejected")] == [3, 3, 2]
-    with service.reading() as db:
-        assert len(journal.rejections(db, 9)) == 2
+    with service.reading() as tx:
+        assert len(tx.journal.rejections(9)) == 2
 
 
 def test_a_time_is_a_cursor_although_many_rows_share_it(mes, connect, small_blocks):
@@ -174,8 +173,8 @@ def test_a_plan_is_taken_whole_in_order_and_only_when_it_changes(postgres, conne
     assert poll(service)["duplicates"] == 0
     postgres.run("UPDATE plan SET place = -9 WHERE product = 'D2'")
     poll(service)
-    with service.reading() as db:
-        assert flags.plan_table(db).data["product"].to_pylist() == ["D2", "D3", "D1"]
+    with service.reading() as tx:
+        assert tx.plan.table().data["product"].to_pylist() == ["D2", "D3", "D1"]
 
 
 def test_products_without_a_cursor_are_taken_when_they_change(postgres, connect):

@@ -28,8 +28,8 @@ def test_an_older_format_is_migrated_and_a_newer_one_refused(make_rig, monkeypat
         steps = [*schema.MIGRATIONS, "ALTER TABLE machines ADD COLUMN hall DEFAULT 'A'"]
         later_release.setattr("daemon.store.database.MIGRATIONS", steps)
         rig.restart()
-        with rig.service.reading() as db:
-            assert db.execute("SELECT name, hall FROM machines").fetchall() == [("saw", "A")]
+        with rig.service.reading() as tx:
+            assert tx.state._db.execute("SELECT name, hall FROM machines").fetchall() == [("saw", "A")]
     with pytest.raises(InputError, match="upgrade"):
         rig.restart()
 
@@ -43,15 +43,15 @@ def test_a_damaged_file_is_named(tmp_path):
 def test_a_full_disk_refuses_rows_whole_and_recovers_by_itself(make_rig):
     rig = make_rig()
     rig.post("events", day("2026-03-02"))
-    with rig.service.store.writing() as db:
-        db.execute("PRAGMA max_page_count = 1")  # as low as it goes: the present size
+    with rig.service.store.writing() as tx:
+        tx.state._db.execute("PRAGMA max_page_count = 1")  # as low as it goes: the present size
     refused = rig.client.post("/api/v1/events", content=day("2026-03-03", count=2000))
     assert refused.status_code == 507 and "full" in refused.json()["error"]
     assert (
         rig.get("status")["events"] == rig.machine("saw")["visits"] == 50 and rig.get("status")["store_error"]
     )
-    with rig.service.store.writing() as db:
-        db.execute("PRAGMA max_page_count = 1000000")
+    with rig.service.store.writing() as tx:
+        tx.state._db.execute("PRAGMA max_page_count = 1000000")
     assert rig.post("events", day("2026-03-03", count=2000))["accepted"] == 2000
     assert (rig.machine("saw")["visits"], rig.get("status")["store_error"]) == (2050, None)
 
@@ -73,9 +73,10 @@ def test_retention_goes_by_event_time(make_rig):
     rig.now += 5 * 365 * 86400
     rig.service.jobs["retention"].run()
     assert rig.get("status")["events"] == rig.machine("saw")["visits"] == 100
-    with rig.service.reading() as db:
+    with rig.service.reading() as tx:
         assert [
-            db.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in ("cells", "products")
+            tx.state._db.execute(f"SELECT count(*) FROM {name}").fetchone()[0]
+            for name in ("cells", "products")
         ] == [100, 100]
     assert "retention" in rig.post("events", day("2026-01-02"))["rejections"][0]["reason"]
 
@@ -83,10 +84,10 @@ def test_retention_goes_by_event_time(make_rig):
 def test_a_backup_made_during_a_write_restores_what_was_acknowledged(make_rig, tmp_path):
     rig, restored = make_rig(), tmp_path / "queuewatch.db"
     rig.post("events", day("2026-03-02"))
-    with pytest.raises(sqlite3.OperationalError), rig.service.store.writing() as db:
-        db.execute("DELETE FROM events")
+    with pytest.raises(sqlite3.OperationalError), rig.service.store.writing() as tx:
+        tx.state._db.execute("DELETE FROM events")
         back_up(rig.service.store.folder, restored)
-        db.execute("an error, which undoes the transaction")
+        tx.state._db.execute("an error, which undoes the transaction")
     assert make_rig(data_dir=str(tmp_path)).post("events", day("2026-03-02"))["duplicates"] == 50
     with pytest.raises(InputError, match="exists already"):
         back_up(rig.service.store.folder, restored)

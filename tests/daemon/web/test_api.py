@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from daemon.web import schemas
 from simulator.errors import InputError
 
 HEAD = "product,machine,start,end\n"
@@ -125,14 +124,3 @@ def test_a_short_token_is_refused(make_rig, monkeypatch):
 def test_a_bad_query_gets_a_message(make_rig, path):
     answer = make_rig().client.get(f"/api/v1/{path}")
     assert answer.status_code == 400 and answer.json()["error"]
-
-
-def test_answers_fit_the_openapi_description(make_rig, door_tables):
-    rig, (rows, products) = make_rig(), door_tables
-    schemas.Receipt.model_validate(rig.post("events", rows[:9000]))
-    schemas.PlanReceipt.model_validate(rig.post("plan", products[:2000]))
-    schemas.Status.model_validate(rig.get("status"))
-    assert [schemas.Machine.model_validate(one) for one in rig.get("machines")]
-    assert [schemas.Surge.model_validate(one) for one in rig.get("surges")]
-    described = rig.client.get("/openapi.json").json()["paths"]
-    assert "text/csv" in described["/api/v1/events"]["post"]["requestBody"]["content"]

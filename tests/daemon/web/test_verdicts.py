@@ -3,10 +3,11 @@ import shutil
 
 import pytest
 
+from daemon.server.running import listen, serving
 from daemon.service.learning.mining import adopt, mine_history
 from daemon.settings import load_settings
-from daemon.store.database import FILE, back_up
-from daemon.web.server import listen, serving
+from daemon.store import back_up
+from daemon.store.database import FILE
 from simulator.plant.doors import as_table, door_products
 
 
@@ -69,8 +70,8 @@ def test_verdicts_survive_a_mining_run_under_way_and_a_restart(rig):
     give(rig, finding, "dismissed", "new jig")
     give(rig, rule, "accepted", "by design")
     rig.client.delete(f"/api/v1/verdicts/{other}")
-    with rig.service.store.writing() as db:
-        adopt(rig.service.site, db, mined)
+    with rig.service.store.writing() as tx:
+        adopt(rig.service.site, tx, mined)
     rig.restart()
     assert verdicts(rig) == {finding: ("dismissed", "new jig"), rule: ("accepted", "by design")}
 

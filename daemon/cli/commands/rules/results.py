@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -10,7 +11,7 @@ import pyarrow as pa
 from daemon.cli.commands.rules.tables import Fills
 from daemon.cli.outputs import write_json
 from daemon.cli.terminal import say, say_list, say_table
-from daemon.documents import Document, conditions_document
+from daemon.documents.findings import conditions_document
 from rulemine import Rule, Verdict
 from simulator.wording import counted
 
@@ -48,13 +49,13 @@ def give_rules(review: Review, top: int, json: Path | None) -> None:
             _show_fills(review.fills, top)
 
 
-def _records(frame: pd.DataFrame) -> list[Document]:
+def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     lists = pa.array(frame["items"]).cast(pa.large_list(pa.string())).to_pylist()
     rows = zip(lists, frame["count"].tolist(), frame["support"].tolist(), strict=True)
     return [{"items": items, "count": count, "support": support} for items, count, support in rows]
 
 
-def _document(review: Review) -> Document:
+def _document(review: Review) -> dict[str, object]:
     verdicts = {verdict.rule.id: verdict for verdict in review.verdicts}
     document = {
         "found": review.found,
@@ -68,7 +69,7 @@ def _document(review: Review) -> Document:
     return document
 
 
-def _rule_document(rule: Rule, verdicts: dict[str, Verdict]) -> Document:
+def _rule_document(rule: Rule, verdicts: dict[str, Verdict]) -> dict[str, object]:
     id = rule.id
     verdict = verdicts.get(id)
     return {

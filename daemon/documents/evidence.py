@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from daemon.documents import Document
+from daemon.documents.base import Document
 from simulator.accounts.machine import Machine
 from simulator.analysis import Analysis
 from simulator.log import Floats, Mask
@@ -14,29 +14,46 @@ MOST_FINDINGS, MOST_SLOWDOWNS = 30, 10
 _MOST_MATCHING, _MOST_OTHERS = 250, 500
 
 
+class TimeSample(Document):
+    """Some of the times of a group of batches."""
+
+    batches: int
+    median_s: float
+    starts: list[float]
+    took_s: list[float]
+
+
+class Evidence(Document):
+    matching: TimeSample
+    others: TimeSample
+    both: int  # batches that match and started a surge
+    match_only: int
+    surge_only: int
+
+
 def shown(model: Model) -> tuple[Finding, ...]:
     """Return the findings and then the slowdowns that pages show, in the order of their numbers."""
     return (*model.findings[:MOST_FINDINGS], *model.slowdowns[:MOST_SLOWDOWNS])
 
 
-def evidence_documents(analysis: Analysis) -> dict[str, Document]:
+def evidence_documents(analysis: Analysis) -> dict[str, Evidence]:
     """Return the evidence of those shown, by id. Rework has no times to picture."""
     return {one.id: _evidence(one, analysis) for one in shown(analysis.model) if one.loses != "rework"}
 
 
-def _evidence(finding: Finding, analysis: Analysis) -> Document:
+def _evidence(finding: Finding, analysis: Analysis) -> Evidence:
     machine = analysis.history.machines[finding.machine]
     runs, took_s = machine.runs, _times_s(finding, machine)
     matches, held = finding.covers(runs.attributes, runs.previous), finding.holds_for(runs)
     culprits = [one.culprit for one in analysis.explanations if one.surge.machine == finding.machine]
     surged = np.isin(np.arange(len(runs)), [run for run in culprits if run is not None])
-    return {
-        "matching": _group(runs.start, took_s, matches, held, _MOST_MATCHING),
-        "others": _group(runs.start, took_s, ~matches, held, _MOST_OTHERS),
-        "both": int((held & matches & surged).sum()),
-        "match_only": int((held & matches & ~surged).sum()),
-        "surge_only": int((held & ~matches & surged).sum()),
-    }
+    return Evidence(
+        matching=_group(runs.start, took_s, matches, held, _MOST_MATCHING),
+        others=_group(runs.start, took_s, ~matches, held, _MOST_OTHERS),
+        both=int((held & matches & surged).sum()),
+        match_only=int((held & matches & ~surged).sum()),
+        surge_only=int((held & ~matches & surged).sum()),
+    )
 
 
 def _times_s(finding: Finding, machine: Machine) -> Floats:
@@ -46,13 +63,13 @@ def _times_s(finding: Finding, machine: Machine) -> Floats:
     return machine.run_levels * usual(machine.usual_s)
 
 
-def _group(start: Floats, took_s: Floats, members: Mask, held: Mask, most: int) -> Document:
+def _group(start: Floats, took_s: Floats, members: Mask, held: Mask, most: int) -> TimeSample:
     """The sample is even in order of time and blind to the values, so that it flatters nothing."""
     known = np.flatnonzero(members & ~np.isnan(took_s))
     sample = known[np.linspace(0, len(known) - 1, min(most, len(known))).round().astype(int)]
-    return {
-        "batches": len(known),
-        "median_s": usual(took_s[members & held]),
-        "starts": start[sample].round().tolist(),
-        "took_s": took_s[sample].round(2).tolist(),
-    }
+    return TimeSample(
+        batches=len(known),
+        median_s=usual(took_s[members & held]),
+        starts=start[sample].round().tolist(),
+        took_s=took_s[sample].round(2).tolist(),
+    )

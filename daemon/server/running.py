@@ -10,9 +10,9 @@ from contextlib import closing, contextmanager
 
 import uvicorn
 
+from daemon.server.app import make_app
 from daemon.service.core import Service
 from daemon.settings import Settings
-from daemon.web.app import make_app
 from simulator.errors import InputError
 
 _GRACE_S = 20

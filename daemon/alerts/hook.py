@@ -1,24 +1,9 @@
-"""An alert, and what it takes to be a hook."""
+"""What it takes to be a hook."""
 
-import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
-
-@dataclass(frozen=True)
-class Alert:
-    id: str  # the same on every attempt, so that a receiver can ignore a repeat
-    type: str
-    subject: str  # the surge, batch, finding or source; the alerts of one subject are sent in order
-    machine: str | None
-    at: float
-    data: dict[str, Any]  # the subject's document, with a `summary` in plain words and the `url` of its page
-
-    def body(self) -> bytes:
-        timestamp = datetime.fromtimestamp(self.at, UTC).isoformat(timespec="seconds")
-        return json.dumps({"type": self.type, "timestamp": timestamp, "data": self.data}).encode()
+from daemon.store.outbox import Alert
 
 
 class HookError(Exception):

@@ -1,0 +1,204 @@
+"""Forecasts, and proposed orders of a plan."""
+
+from typing import Literal
+
+from daemon.documents.base import Document, Number, Time, Whole
+from simulator.log import Products
+from simulator.model.validation import FinishCheck, Method
+from simulator.plant.advice import Advice, Kind
+from simulator.plant.finishes import ProductForecast
+from simulator.plant.forecast import MachineForecast, Range
+from simulator.plant.ordering.changes import Part
+from simulator.plant.ordering.resequence import Proposal
+from simulator.plant.prospects import Prospects
+
+
+class NumberRange(Document):
+    p10: Number
+    p50: Number
+    p90: Number
+
+
+class TimeRange(Document):
+    p10: Time
+    p50: Time
+    p90: Time
+
+
+class QueueBand(Document):
+    """A level for each of the forecast's `times`."""
+
+    p10: list[Number]
+    p50: list[Number]
+    p90: list[Number]
+
+
+class MachineOutlook(Document):
+    machine: str
+    peak_queue: NumberRange
+    surge_probability: Number
+    surge_at: TimeRange | None
+    batches: list[str]
+
+
+class MachineOutlookOverTime(MachineOutlook):
+    queue: QueueBand
+
+
+class OrderDocument(Document):
+    """An open or planned product."""
+
+    product: str
+    batch: str
+    finish: TimeRange
+    due: Time | None
+    late_probability: Number | None
+    open_probability: Number
+    state: str
+    machine: str | None = None
+    machine_probability: Number | None = None
+    since: Time | None = None
+    there_s: Whole | None = None
+
+
+class LateBatch(Document):
+    batch: str
+    probability: Number
+
+
+class ValidationDocument(Document):
+    fit: Literal["good", "fair", "poor"]
+    days: int
+    products: int
+    peak_error: float
+    lead_time_error: float
+    queue_errors: dict[str, float]
+    finish: FinishCheck | None = None
+
+
+class RemedyDocument(Document):
+    kind: Kind
+    machine: str
+    action: str
+    finding: str | None
+    lead_time_s: Whole
+    interval_s: tuple[Whole, Whole]
+    wait_s: Whole
+    sentence: str
+
+
+class AdviceDocument(Document):
+    remedies: list[RemedyDocument]
+    lead_time_s: Whole | None
+    why_none: str | None
+
+
+class _Totals(Document):
+    finish: TimeRange
+    time_left_s: Whole
+    wait_s: Whole
+    late_products: Number
+
+
+class UnchangedForecast(_Totals):
+    """The same work without the changes of a what-if."""
+
+    machines: list[MachineOutlook]
+
+
+class ForecastDocument(_Totals):
+    start: Time
+    planned: int
+    underway: Number
+    products: list[OrderDocument]
+    method: Method
+    replications: int
+    machines: list[MachineOutlookOverTime]
+    times: list[Time]
+    late: list[LateBatch]
+    trust: ValidationDocument | None
+    notes: list[str]
+    changes: list[str]
+    before: UnchangedForecast | None
+    advice: AdviceDocument | None
+
+
+class LiveForecast(ForecastDocument):
+    made_at: Time
+
+
+class MoveDocument(Document):
+    batch: str
+    parts: list[Part]
+    sentence: str
+
+
+class Gain(Document):
+    before: Number
+    after: Number
+    gain: NumberRange
+
+
+class FinishGain(Document):
+    before: Time
+    after: Time
+    gain_s: NumberRange
+
+
+class ProposalDocument(Document):
+    order: list[str]
+    changed: bool
+    order_matters: bool = True
+    moves: list[MoveDocument]
+    surges: Gain
+    wait_s: Gain
+    late_batches: Gain
+    finish: FinishGain
+    replications: int
+    trust: ValidationDocument | None
+    notes: list[str]
+
+
+def forecast_document(prospects: Prospects, timezone: str) -> ForecastDocument:
+    forecast = prospects.forecast
+    return ForecastDocument.of(
+        forecast,
+        prospects,
+        zone=timezone,
+        products=[_order(one) for one in forecast.products],
+        machines=[_machine(one, timezone) for one in forecast.machines],
+        times=forecast.times.tolist(),
+        late=[LateBatch(batch=name, probability=chance) for name, chance in forecast.late.items()],
+        advice=prospects.advice and _advice(prospects.advice),
+    )
+
+
+def proposal_document(proposal: Proposal, plan: Products, timezone: str) -> ProposalDocument:
+    return ProposalDocument.of(
+        proposal,
+        zone=timezone,
+        order=plan.ids[proposal.order].tolist(),
+        changed=bool(proposal.changes),
+        moves=[MoveDocument.of(change, sentence=str(change)) for change in proposal.changes],
+        finish=FinishGain.of(proposal.finish, zone=timezone, gain_s=proposal.finish.gain),
+    )
+
+
+def _order(product: ProductForecast) -> dict[str, object]:
+    """Return the fields of an `OrderDocument`, which `of` would be slow to gather for a long plan."""
+    fields = vars(product) | {"finish": Range(*product.finish), "state": product.state}
+    del fields["place"]
+    if place := product.place:
+        fields.update(machine=place.machine, machine_probability=place.probability)
+        fields.update(since=place.since, there_s=place.there_s)
+    return fields
+
+
+def _machine(machine: MachineForecast, timezone: str) -> MachineOutlookOverTime:
+    return MachineOutlookOverTime.of(machine, zone=timezone, queue=Range(*machine.queue.tolist()))
+
+
+def _advice(advice: Advice) -> AdviceDocument:
+    return AdviceDocument.of(
+        advice, remedies=[RemedyDocument.of(one, sentence=str(one)) for one in advice.remedies]
+    )

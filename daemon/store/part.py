@@ -1,0 +1,12 @@
+"""What the parts of a transaction have in common. Each reads and writes a few of the tables."""
+
+import sqlite3
+
+from daemon.store.state import State
+
+Db = sqlite3.Connection
+
+
+class Part:
+    def __init__(self, db: Db) -> None:
+        self._db, self._state = db, State(db)

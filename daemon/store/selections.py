@@ -1,0 +1,66 @@
+"""Ways to choose products."""
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from simulator.log import Ints
+
+FOREVER = 1e18  # the `until` of a product whose queues have not been worked out
+AMONG = "p.id IN (SELECT value FROM json_each(?))"
+
+
+class Selection(NamedTuple):
+    where: str  # a condition on `products p`
+    parameters: tuple[object, ...]
+
+    def also(self, other: "Selection") -> "Selection":
+        return Selection(f"{self.where} AND {other.where}", (*self.parameters, *other.parameters))
+
+
+def id_list(ids: Iterable[int] | Ints) -> str:
+    """Return the parameter of `AMONG`."""
+    return json.dumps(ids.tolist() if isinstance(ids, np.ndarray) else list(ids))
+
+
+def among(ids: Iterable[int] | Ints) -> Selection:
+    return Selection(AMONG, (id_list(ids),))
+
+
+def bearing_on(since: float, until: float) -> Selection:
+    """Select the products that may be in a queue or on a machine at some time in this span."""
+    return Selection("p.until >= ? AND p.first < ?", (since, until))
+
+
+def active_since(since: float) -> Selection:
+    return Selection("p.last >= ?", (since,))
+
+
+def not_waiting(since: float, clock: float) -> Selection:
+    """As `active_since`, without the products that were waiting at `clock` and have had no row since."""
+    return Selection("p.last >= ? AND (p.until <= ? OR p.until = ?)", (since, clock, FOREVER))
+
+
+def unbegun() -> Selection:
+    return Selection("+p.first IS NULL", ())
+
+
+def begun_before(time: float) -> Selection:
+    return Selection("p.first < ?", (time,))
+
+
+def unjudged_since(since: float) -> Selection:
+    """Select the products that began from `since` on, and were not judged before."""
+    return Selection("p.flag IS NULL AND p.first >= ?", (since,))
+
+
+def expected_since(now: float) -> Selection:
+    """Select the products that were listed as still to be made, from this time of the wall clock on."""
+    return Selection("p.expected >= ?", (now,))
+
+
+def described_like(ids: Ints) -> Selection:
+    """Select the products that are listed, or only in the log, as these are."""
+    return Selection(f"(p.cells > 0) IN (SELECT cells > 0 FROM products p WHERE {AMONG})", (id_list(ids),))

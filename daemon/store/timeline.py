@@ -1,0 +1,46 @@
+"""When each product was in the plant: from its first event until it bears on no queue any more."""
+
+from daemon.store.part import Part
+from daemon.store.selections import AMONG, FOREVER, id_list
+from daemon.store.state import Span
+from simulator.log import Floats, Ints
+from simulator.reading.states import NO_PRODUCT
+
+
+class Timeline(Part):
+    def reopen(self, ids: Ints | list[int]) -> list[Span]:
+        """Have these products looked at afresh. Return the spans of those that have events."""
+        begun, among = f"{AMONG} AND last IS NOT NULL", (id_list(ids),)
+        self._db.execute(f"UPDATE products AS p SET until = {FOREVER} WHERE {begun}", among)
+        return self._db.execute(f"SELECT first, last FROM products p WHERE {begun}", among).fetchall()
+
+    def give_up(self, ids: Ints, until: Floats) -> None:
+        pairs = zip(until.tolist(), ids.tolist(), strict=True)
+        self._db.executemany("UPDATE products SET until = max(last, ?) WHERE id = ?", pairs)
+
+    def settle_machine_rows(self) -> None:
+        """Let the stand-ins for a product bear on no later queue: nothing follows a machine's own row."""
+        query = f"UPDATE products SET until = last WHERE until = {FOREVER} AND substr(+name, 1, ?) = ?"
+        self._db.execute(query, (len(NO_PRODUCT), NO_PRODUCT))
+
+    def latest(self, skipped: int = 0) -> float:
+        """Return when the product was last seen that has this many seen after it, or 0 if there is none."""
+        query = "SELECT last FROM products WHERE last IS NOT NULL ORDER BY last DESC LIMIT 1 OFFSET ?"
+        return float((self._db.execute(query, (skipped,)).fetchone() or (0,))[0])
+
+    def earliest(self, since: float, until: float, skipped: int) -> float | None:
+        """Return when the product was last seen that has this many before it in the span."""
+        query = "SELECT last FROM products WHERE last BETWEEN ? AND ? ORDER BY last LIMIT 1 OFFSET ?"
+        row = self._db.execute(query, (since, until, skipped)).fetchone()
+        return None if row is None else float(row[0])
+
+    def waiting_since(self, clock: float) -> float:
+        """Return the earliest time at which a product that is still in the plant was last seen."""
+        (since,) = self._db.execute("SELECT min(+last) FROM products WHERE until > ?", (clock,)).fetchone()
+        return float(since or clock)
+
+    def around(self, since: float, until: float) -> Span:
+        """Return the span of all the events of the products that are active in this one."""
+        query = "SELECT min(first), max(last) FROM products WHERE until >= ?1 AND first < ?2 AND last >= ?1"
+        first, last = self._db.execute(query, (since, until)).fetchone()
+        return first or since, last or since

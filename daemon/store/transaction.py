@@ -1,0 +1,35 @@
+"""The one way to the store's content. No SQL is written outside this package."""
+
+from daemon.store.decisions import Decisions
+from daemon.store.events import Events
+from daemon.store.flags import Flags
+from daemon.store.journal import Journal
+from daemon.store.loading import Loader
+from daemon.store.outbox import Outbox
+from daemon.store.part import Db
+from daemon.store.plan import CurrentPlan
+from daemon.store.products import ProductRows
+from daemon.store.queues import Queues
+from daemon.store.retention import Retention
+from daemon.store.state import State
+from daemon.store.surges import Surges
+from daemon.store.timeline import Timeline
+
+
+class Transaction:
+    """The store at one moment. `Store.writing` gives one that may change it; `reading` does not."""
+
+    def __init__(self, db: Db) -> None:
+        self.state = State(db)
+        self.decisions = Decisions(db)
+        self.events = Events(db)
+        self.products = ProductRows(db)
+        self.timeline = Timeline(db)
+        self.load = Loader(db)
+        self.queues = Queues(db)
+        self.surges = Surges(db)
+        self.plan = CurrentPlan(db)
+        self.flags = Flags(db)
+        self.outbox = Outbox(db)
+        self.journal = Journal(db)
+        self.retention = Retention(db)
