@@ -1,5 +1,9 @@
-"""The one error that users are meant to see."""
+"""The errors that users are meant to see."""
 
 
 class InputError(Exception):
     """A file, row or setting that cannot be used. The message says where, what, and what would work."""
+
+
+class TooMuch(InputError):
+    """The input is beyond a limit, and would work in smaller parts."""

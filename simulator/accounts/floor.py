@@ -54,8 +54,6 @@ class Floor:
 
     @lazy
     def batches(self) -> Batches:
-        if self.products.batch is not None:
-            return group_batches(self.products)
         first_seen, visits = np.full(len(self.products), np.inf), self.visits
         first_seen[visits.product[visits.first]] = visits.start[visits.first]
         return group_batches(self.products, first_seen)

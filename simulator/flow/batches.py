@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from simulator.log import Floats, Ints, Mask, Products
+from simulator.units import HOUR
 
 _NEAR = 5  # places in the file, as parallel machines swap neighbours
+_PAUSE_S = 4 * HOUR  # after which a batch's name may stand for another
 FLIPS_IN = 0.2  # an attribute that varies within a larger share of batches flips
 
 
@@ -43,12 +45,37 @@ class Batches:
 def group_batches(products: Products, first_seen: Floats | None = None) -> Batches:
     """Group by the batch column; without one, into runs of neighbours that are alike.
 
-    Neighbours are those of the file, unless that is far from the order in time (`first_seen`).
+    Neighbours are those of the file, unless that is far from the order in time (`first_seen`). A name that
+    comes round again for other products, as when batches are numbered from 1 each day, is a new batch.
     """
     named = np.full(len(products), -1) if products.batch is None else products.batch.codes
     if (named < 0).any():
         runs = _runs_of_alike(products.attributes, _order_made(len(products), first_seen))
         named = np.where(named < 0, -1 - runs, named)
+    batches = _batches(products, named)
+    if first_seen is not None and batches.flipping and products.batch is not None:
+        apart = _apart_in_time(batches, first_seen)
+        if apart is not None and len((split := _batches(products, apart)).flipping) < len(batches.flipping):
+            return split
+    return batches
+
+
+def _apart_in_time(batches: Batches, first_seen: Floats) -> Ints | None:
+    """Cut each batch where it pauses while others are made. Return None unless that is the rule."""
+    seen = np.nan_to_num(first_seen, posinf=0)
+    late = np.abs(seen - seen[batches.first][batches.of_product]) > _PAUSE_S
+    if late.mean() < 0.25:
+        return None
+    in_time = np.argsort(seen, kind="stable")
+    rank = np.argsort(batches.of_product[in_time], kind="stable")
+    order = in_time[rank]
+    paused = (np.diff(seen[order]) > _PAUSE_S) & (np.diff(rank) > 1)
+    apart = np.empty(len(order), np.int64)
+    apart[order] = np.cumsum(np.r_[0, paused | (np.diff(batches.of_product[order]) != 0)])
+    return apart
+
+
+def _batches(products: Products, named: Ints) -> Batches:
     of_product = pd.factorize(named)[0].astype(np.int32)
     order = np.argsort(of_product, kind="stable")
     opens = np.diff(of_product[order], prepend=-1) > 0

@@ -14,6 +14,7 @@ from simulator.reading.assembly.log import Assembled, assemble
 from simulator.reading.assembly.products import assemble_products
 from simulator.reading.deciding.decide import decide
 from simulator.reading.files import Reading, read_log
+from simulator.reading.formats.budget import Budget
 from simulator.reading.formats.source import SUFFIXES, Source, read_table
 from simulator.reading.messages import parse_events, parse_products
 from simulator.reading.options import ReadOptions
@@ -25,6 +26,7 @@ __all__ = [
     "NUMBER_COLUMNS",
     "SUFFIXES",
     "Assembled",
+    "Budget",
     "Learnt",
     "Parsed",
     "Plan",

@@ -19,6 +19,7 @@ from simulator.reading.date_outliers import without_date_outliers
 from simulator.reading.deciding.sample import Sample
 from simulator.reading.formats.source import SUFFIXES
 from simulator.reading.options import DateOrder, ReadOptions
+from simulator.reading.repeated_hour import in_order_of_arrival, last_times
 from simulator.reading.roles import find_header, missing_column
 from simulator.reading.rows import Parsed
 from simulator.reading.states import find_state_column, meanings, propose_states
@@ -73,7 +74,8 @@ def read_log(
     logs = [path for path in logs if path not in lists] or logs
     advance = _meter([*logs, *lists], progress)
     log_stream = Stream(True, options, advance)
-    events = without_date_outliers(_usable(log_stream.read(logs), logs))
+    events = _usable(log_stream.read(logs), logs)
+    events = without_date_outliers(_in_order_of_arrival(events, options.timezone))
     list_stream = Stream(False, _like_the_log(log_stream.options, events[0]), advance)
     products = _usable(list_stream.read(lists), lists) if lists else []
     _check_names(options, [*events, *products], [*log_stream.headers, *list_stream.headers], logs[0])
@@ -146,7 +148,7 @@ class _Told:
         if self.ambiguous:
             yield (
                 f"Clocks went back, so the time of {counted(self.ambiguous, 'row')} occurred twice. "
-                "The first is taken, unless work would then end before it starts."
+                "The order of the rows at each machine tells which is meant."
             )
         log = assembled.log
         if unused := [
@@ -218,6 +220,15 @@ def _usable(parts: list[Parsed], paths: Sequence[Path]) -> list[Parsed]:
     if not good:
         raise InputError(f"There are no rows in {listed(paths)}")
     return parts
+
+
+def _in_order_of_arrival(parts: list[Parsed], timezone: str | None) -> list[Parsed]:
+    """Tell autumn's two hours apart. A piece follows on from the one before it in its file."""
+    done: list[Parsed] = []
+    for part in parts:
+        goes_on = part.ambiguous_times and done and done[-1].file == part.file
+        done.append(in_order_of_arrival(part, timezone, last_times(done[-1].rows) if goes_on else {}))
+    return done
 
 
 def _check_names(options: ReadOptions, parts: Sequence[Parsed], headers: list[str], file: Path) -> None:

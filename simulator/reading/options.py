@@ -45,6 +45,7 @@ class ReadOptions(BaseModel):
     exclude: tuple[str, ...] = ()
     groups: dict[str, tuple[str, ...]] = {}  # work centre -> the machines that share its queue
     pools: bool = True  # whether machines outside `groups` are pooled where the log shows one queue
+    reused_ids: bool = True  # whether the id of a finished product that comes again is a new product
     hide_people: bool = False  # replace the names of operators and others by pseudonyms
     states: dict[str, StateName] = {}  # what the values of the state column mean
     shape: Shape | None = None  # how the log differs from a row for each product at each machine

@@ -25,6 +25,7 @@ from simulator.reading.table import MOST_LISTED, Rejected, Table
 NUMBER_COLUMNS = ("start", "end", "arrival", "release", "due", "quantity", "step")  # the rest are text
 OTHER = "other:"  # goes before the header of a column that is named like a role but does not have it
 _DATE_ROLES = ("start_date", "end_date", "arrival_date", "date")
+LONGEST_NAME = 200  # characters, of a product, machine, batch or row
 TOTALS = "is a row of totals"
 _SCIENTIFIC, _LOOKED_AT = r"^\d([.,]\d+)?E\+\d\d$", 5_000
 _TOTAL = r"^((grand|sub) ?)?(totals?|sum|summe|gesamt|celkem):?$"
@@ -47,6 +48,7 @@ class Parsed:
     time_format: str
     date_order: DateOrder | None  # None if no date depended on it
     ambiguous_times: int  # rows in the hour that occurs twice when clocks go back
+    local_times: bool  # no time had an offset, so all were read in the plant's zone
     notes: tuple[str, ...]
     planned: int  # rows of work that has not begun, which are left out
 
@@ -97,6 +99,7 @@ class _Parser:
         self.notes = list(table.notes)
         self.time_format, self.ambiguous, self.planned = "", 0, 0
         self.date_order: DateOrder | None = None
+        self.local_times = True
 
     def reject(self, bad: Mask, role: str, reason: str) -> None:
         """Set rows aside, each for the first fault found. `{}` in the reason stands for the cell."""
@@ -116,6 +119,7 @@ class _Parser:
         for role in ("product", "machine", "next_machine", "batch", "row_id"):
             if role in self.roles:
                 names = Coded.of(self.table.data[self.roles[role]]).trimmed()
+                self._reject_long(role, names)
                 if role == "product" and "machine" in required and (names.codes < 0).any():
                     names = self._with_stand_ins(names)
                 self.columns[role] = names.to_arrow()
@@ -164,6 +168,7 @@ class _Parser:
         self._join_dates(stamps, dates)
         stamps = {role: column.without_placeholders(cells[role]) for role, column in stamps.items()}
         self.time_format = next((column.form for column in stamps.values() if column.filled.any()), "")
+        self.local_times = all(stamps[role].is_local for role in TIME_ROLES if role in stamps)
         times, later = {}, {}
         for role, column in stamps.items():
             times[role], later[role] = column.in_utc(self.options.timezone)
@@ -222,6 +227,7 @@ class _Parser:
             self.time_format,
             self.date_order,
             self.ambiguous,
+            self.local_times,
             tuple(self.notes),
             self.planned,
         )
@@ -236,6 +242,11 @@ class _Parser:
         filled = np.append(~says_nothing(cells.values), False)[cells.codes]
         self.reject(filled & ~(lengths >= 0), "duration", "{} is not a duration like 15 or 1:30")
         return lengths * (unit_s or (UNITS_S[unit] if unit else np.nan))
+
+    def _reject_long(self, role: str, names: Coded) -> None:
+        if (pc.max(pc.binary_length(names.values)).as_py() or 0) > LONGEST_NAME:
+            long = np.append(np.asarray(pc.utf8_length(names.values)) > LONGEST_NAME, False)
+            self.reject(long[names.codes], role, f"{{}} has over {LONGEST_NAME} characters, so it is no name")
 
     def _reject_misread(self, role: str, names: Coded) -> None:
         """Set aside the rows that would be taken for something else."""

@@ -8,14 +8,17 @@ import pyarrow.compute as pc
 
 from simulator.log import Floats, Ints, Log, MachineRows, Mask, Products
 from simulator.reading.assembly.attributes import Attributes, Learnt, size_attribute
+from simulator.reading.assembly.bookings import Bookings
 from simulator.reading.assembly.columns import Columns, Rows
+from simulator.reading.assembly.corrections import superseded
 from simulator.reading.assembly.details import Details, read_details
 from simulator.reading.assembly.pairing import join_parts
 from simulator.reading.assembly.products import LogFacts, described, last_rows
-from simulator.reading.assembly.repeats import duplicates, superseded
+from simulator.reading.assembly.repeats import duplicates, rounded_copies
 from simulator.reading.cells.text import Coded, as_index, one_spelling
 from simulator.reading.lifecycle import means
 from simulator.reading.options import ReadOptions
+from simulator.reading.reuse.splitting import split_reused
 from simulator.reading.rows import NUMBER_COLUMNS
 from simulator.reading.states import NO_PRODUCT
 from simulator.reading.statuses import cancelled
@@ -58,10 +61,12 @@ def assemble_columns(
     }
     roles = {name: events.text(name) for name in ("lifecycle", "row_id", "batch") if events.has(name)}
     others = events.others()
-    ids, product_row = _identify(events, products, notes)
+    ids, listed_ids = _identify(events, products)
     texts = [ids, machine, *roles.values(), *others.values(), *([following] if following else [])]
-    repeated = duplicates([*(column.codes for column in texts), *numbers.values()])
-    keep = _current(~repeated, roles, notes)
+    bookings = Bookings.of(ids.codes, machine.codes, numbers["start"], numbers["end"], numbers.get("arrival"))
+    equal = duplicates([*(column.codes for column in texts), *numbers.values()])
+    keep, repeats = _current(equal, bookings, roles, notes)
+    del bookings
     void = cancelled(others, [ids.codes, machine.codes, numbers["start"], numbers["end"]])
     if "lifecycle" not in roles and void.any():  # in a lifecycle, a cancellation is an abort
         keep &= ~void
@@ -75,7 +80,7 @@ def assemble_columns(
         log, ids = log.take(keep), ids.take(keep)
         numbers = {name: column[keep] for name, column in numbers.items()}
         roles, others = ({name: one.take(keep) for name, one in part.items()} for part in (roles, others))
-    ids, product_row = _with_events(ids, product_row, len(products), notes)
+    ids, product_row = _with_events(*_products(log, ids, listed_ids, options, notes), len(products), notes)
     log = replace(log, product=ids.codes, products=Products(as_index(ids.values), pd.DataFrame()))
     facts = LogFacts(log, others, numbers, roles.get("batch"), details.headers.values())
     described_products = described(ids, products, product_row, attributes, facts)
@@ -89,21 +94,33 @@ def assemble_columns(
     aborted = means(roles["lifecycle"], "abort") if "lifecycle" in roles else None
     log = _completed(join_parts(log, aborted), options, notes)
     left_out = {header: why for header, why in attributes.left_out.items() if header not in log.context}
-    return Assembled(
-        log, int(repeated.sum()), int((product_row >= 0).sum()), details.headers, left_out, notes
-    )
+    return Assembled(log, repeats, int((product_row >= 0).sum()), details.headers, left_out, notes)
 
 
-def _identify(events: Columns, products: Columns, notes: list[str]) -> tuple[Coded, Ints]:
-    """Return the product of each event, and for each product its row in the products file, or -1."""
+def _identify(events: Columns, products: Columns) -> tuple[Coded, Ints]:
+    """Return the id of each event, and that of each row of the products file."""
     ids = events.tidied(Coded.of(*products.parts("product"), *events.parts("product")))
     codes = ids.codes.astype(np.int32, copy=False)
-    rows = last_rows(codes[: len(products)], len(ids.values))
-    if again := len(products) - np.count_nonzero(rows >= 0):
+    return Coded(codes[len(products) :], ids.values), codes[: len(products)]
+
+
+def _products(
+    log: Log, ids: Coded, listed_ids: Ints, options: ReadOptions, notes: list[str]
+) -> tuple[Coded, Ints]:
+    """Return the product of each event, and for each product its row in the products file, or -1."""
+    if options.reused_ids and (split := split_reused(log, ids, listed_ids)):
+        again = len(split[0].values) - len(ids.used().values)
         notes.append(
-            f"The products file repeats an id in {counted(int(again), 'row')}; the last row of each holds."
+            f"Ids come round again: {counted(again, 'time')}, a finished product's id begins a new one. "
+            "If those are the same products, set reading.reused_ids to false."
         )
-    return Coded(codes[len(products) :], ids.values), rows
+        return split
+    rows = last_rows(listed_ids, len(ids.values))
+    if again := len(listed_ids) - int(np.count_nonzero(rows >= 0)):
+        notes.append(
+            f"The products file repeats an id in {counted(again, 'row')}; the last row of each holds."
+        )
+    return ids, rows
 
 
 def _with_events(ids: Coded, product_row: Ints, described_rows: int, notes: list[str]) -> tuple[Coded, Ints]:
@@ -132,17 +149,29 @@ def _machines(events: Columns, options: ReadOptions, notes: list[str]) -> tuple[
     return machine, following if named_next else None
 
 
-def _current(keep: Mask, roles: dict[str, Coded], notes: list[str]) -> Mask:
-    """Leave out the rows that were corrected, and those that neither begin nor end anything."""
-    lifecycle = roles.get("lifecycle")
+def _current(equal: Mask, rows: Bookings, roles: dict[str, Coded], notes: list[str]) -> tuple[Mask, int]:
+    """Return the rows that hold, and how many only repeat another. `equal` marks the exact repeats."""
+    rounded = rounded_copies(rows)
+    if rounded.any():
+        notes.append(
+            f"Not used: {counted(int(rounded.sum()), 'row')} that others give with more exact times."
+        )
+    keep, lifecycle = ~equal & ~rounded, roles.get("lifecycle")
+    repeats = len(keep) - int(np.count_nonzero(keep))
     if "row_id" in roles:
-        kind = lifecycle.codes if lifecycle else np.zeros(len(keep), np.int8)
-        corrected = superseded(roles["row_id"].codes, kind, keep)
-        keep = keep & ~corrected
-        if corrected.any():
-            notes.append(f"Later rows with the same row id replace {counted(int(corrected.sum()), 'row')}.")
-    if lifecycle is None:
-        return keep
+        row_id = roles["row_id"].codes.astype(np.int64)
+        if lifecycle:  # the start and the end of one job may share an id
+            row_id = np.where(row_id < 0, -1, row_id * (len(lifecycle.values) + 1) + lifecycle.codes + 1)
+        row_id[rounded] = -1
+        overtaken = superseded(row_id, rows)  # by its own repeat too, as a row may be put back as it was
+        before, keep = keep, np.where(row_id < 0, keep, ~overtaken)
+        if corrected := int(np.count_nonzero(before) - np.count_nonzero(keep)):
+            notes.append(f"Later rows with the same row id replace {counted(corrected, 'row')}.")
+    return keep & _is_work(lifecycle, notes) if lifecycle else keep, repeats
+
+
+def _is_work(lifecycle: Coded, notes: list[str]) -> Mask:
+    """Mark the rows that begin or end something."""
     has_starts = means(lifecycle, "start").any()
     idle = means(lifecycle, "ignore", "other") if has_starts else means(lifecycle, "ignore")
     if idle.any():
@@ -151,7 +180,7 @@ def _current(keep: Mask, roles: dict[str, Coded], notes: list[str]) -> Mask:
         )
     if not has_starts and means(lifecycle, "other").any():
         notes.append("The lifecycle column has no word for a start, so its rows are read as ends of work.")
-    return keep & ~idle
+    return ~idle
 
 
 def _bare_log(

@@ -1,13 +1,17 @@
-"""Rows that repeat or correct an earlier one."""
+"""Rows that repeat another."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
+from rulemine.compiled import kernel
 from simulator.log import Floats, Ints, Mask
+from simulator.reading.assembly.bookings import Bookings
+from simulator.units import MINUTE
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+_RUN = 10  # a lone time on the minute is chance; so many rows in a row have been rounded
 _STRIDE = 2**16  # rows hashed at once: they stay in the processor's cache
 
 
@@ -29,12 +33,43 @@ def duplicates(columns: Sequence[Ints | Floats]) -> Mask:
     return repeated
 
 
-def superseded(row_id: Ints, kind: Ints, current: Mask) -> Mask:
-    """Mark the rows for which a later one, of the same id and kind, is a correction."""
-    rows = np.flatnonzero(current & (row_id >= 0))
-    replaced = np.zeros(len(row_id), bool)
-    replaced[rows] = pd.DataFrame({"id": row_id[rows], "kind": kind[rows]}).duplicated(keep="last")
-    return replaced
+def rounded_copies(rows: Bookings) -> Mask:
+    """Mark the rows that repeat another without its seconds or their fractions, as after a spreadsheet.
+
+    >>> ids = np.zeros(2, int)
+    >>> rounded_copies(Bookings(ids, ids, np.array([60.0, 75]), np.array([120.0, 130]))).tolist()
+    [True, False]
+    """
+    copies = np.zeros(len(rows), bool)
+    for unit_s in (1.0, float(MINUTE)):
+        round_rows = _whole(rows.start, rows.end, unit_s)
+        if round_rows.all() or not round_rows.any():
+            continue
+        suspects = np.flatnonzero(round_rows)
+        one_time = np.isnan(rows.start[suspects] + rows.end[suspects])
+        suspects = suspects[~one_time | _in_a_run(suspects)]
+        suspected = np.zeros(rows.product.max() + 1, bool)
+        suspected[rows.product[suspects]] = True
+        exact, doubted = rows[~round_rows & suspected[rows.product]], rows[suspects]
+        keys = _hashes([doubted.product, doubted.machine, doubted.start, doubted.end])
+        for half in (0, 0.5):  # cut off, or rounded
+            times = (np.floor(one / unit_s + half) * unit_s for one in (exact.start, exact.end))
+            copies[suspects] |= np.isin(keys, _hashes([exact.product, exact.machine, *times]))
+    return copies
+
+
+@kernel
+def _whole(start: Floats, end: Floats, unit_s: float) -> Mask:
+    whole = np.empty(len(start), np.bool_)
+    for row in range(len(start)):
+        begun, ended = start[row] / unit_s, end[row] / unit_s
+        whole[row] = not (begun > np.floor(begun) or ended > np.floor(ended))
+    return whole
+
+
+def _in_a_run(rows: Ints) -> Mask:
+    run = np.cumsum(np.diff(rows, prepend=-2) > 1)
+    return np.asarray(np.bincount(run)[run] >= _RUN)
 
 
 def _hashes(columns: Sequence[Ints | Floats]) -> Ints:

@@ -35,6 +35,11 @@ class Stamps:
     def unreadable(self) -> Mask:
         return self.filled & ~((self.wall_s >= 0) & (self.wall_s < _YEAR_2100_S))
 
+    @property
+    def is_local(self) -> bool:
+        """Whether no time says which zone it is in."""
+        return self.offset_s is None or bool(np.isnan(self.offset_s[self.filled]).all())
+
     def without_placeholders(self, column: Column) -> "Stamps":
         """Blank the dates, such as 1900-01-01 and 9999-12-31, that systems write for none."""
         suspects = np.flatnonzero(
@@ -100,6 +105,19 @@ def mix_local_and_offsets(columns: Iterable[Stamps]) -> bool:
         elif column.filled.any():
             kinds.add(True)
     return len(kinds) > 1
+
+
+def both_readings(times: Floats, timezone: str, written_in: str | None = None) -> tuple[Floats, Floats]:
+    """Return the earlier and the later time at which clocks showed what they did at these times.
+
+    With `written_in`, that is what the clocks of that other zone showed.
+    """
+    known, wall = ~np.isnan(times), times.copy()
+    slot, quarters = pd.factorize(times[known] // 900)
+    moments = pd.to_datetime(quarters.astype("int64") * 900, unit="s")
+    shown = moments.tz_localize("UTC").tz_convert(written_in or timezone).tz_localize(None)
+    wall[known] += (shown - moments).total_seconds().to_numpy()[slot]
+    return Stamps(wall, None, known, "").in_utc(timezone)
 
 
 def _tidy(column: Column) -> pa.Array:

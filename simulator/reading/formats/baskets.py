@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from simulator.errors import InputError
 from simulator.reading.cells.text import NO_TEXT, Coded
+from simulator.reading.formats.budget import Budget
 from simulator.reading.formats.delimited import delimited, encoding_of
 from simulator.reading.options import ReadOptions
 from simulator.reading.table import Piece, Rejected, Table, distinct_headers
@@ -21,7 +22,7 @@ MOST_CELLS = 2 * 10**9  # transactions times items
 _ATTRIBUTE = re.compile(r"""@attribute\s+(?:'([^']*)'|"([^"]*)"|([^\s{]+))""", re.IGNORECASE)
 
 
-def baskets(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Piece]:
+def baskets(stream: BinaryIO, name: str, options: ReadOptions, _: Budget) -> Iterator[Piece]:
     """Give each item a column of booleans."""
     lines = pc.utf8_trim_whitespace(pa.array(_lines(stream, options), pa.string()))
     filled = np.flatnonzero(pc.binary_length(lines))
@@ -34,12 +35,12 @@ def baskets(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Piece
     yield partial(Table, name, pa.table(list(present), items.values.to_pylist()), filled + 1)
 
 
-def headerless(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Piece]:
-    for piece in delimited(stream, name, options, has_header=False):
+def headerless(stream: BinaryIO, name: str, options: ReadOptions, budget: Budget) -> Iterator[Piece]:
+    for piece in delimited(stream, name, options, budget, has_header=False):
         yield partial(_without_question_marks, piece())
 
 
-def arff(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Piece]:
+def arff(stream: BinaryIO, name: str, options: ReadOptions, _: Budget) -> Iterator[Piece]:
     headers, rows, lines, rejected = [], [], [], []
     for number, line in enumerate(map(str.strip, _lines(stream, options)), 1):
         if declared := _ATTRIBUTE.match(line):

@@ -19,6 +19,7 @@ import pyarrow.csv
 
 from simulator.errors import InputError
 from simulator.log import Ints
+from simulator.reading.formats.budget import Budget
 from simulator.reading.formats.header import HEAD_ROWS, header_row
 from simulator.reading.options import ReadOptions
 from simulator.reading.table import Piece, Rejected, Table, distinct_headers
@@ -27,6 +28,7 @@ from simulator.wording import counted
 BLOCK_BYTES = 4 * 2**20
 MOST_LINE_BYTES = 2**20
 _HEAD_BYTES = 200_000
+_MOST_RAGGED = 200_000  # rows of one block that do not fit the header
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 
 
@@ -38,7 +40,9 @@ class Layout:
     padded: bool  # a space follows each delimiter, which would hide an opening quote
 
 
-def delimited(stream: BinaryIO, name: str, options: ReadOptions, has_header: bool = True) -> Iterator[Piece]:
+def delimited(
+    stream: BinaryIO, name: str, options: ReadOptions, budget: Budget, has_header: bool = True
+) -> Iterator[Piece]:
     encoding = encoding_of(stream, options)
     code_page = None if encoding.startswith("utf") else encoding
     blocks = _blocks(stream, name, encoding)
@@ -47,6 +51,7 @@ def delimited(stream: BinaryIO, name: str, options: ReadOptions, has_header: boo
     block = block[size:]
     while True:
         lines = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+        budget.spend(name, lines, len(block))
         yield partial(_parse, block, layout, line + 1, lines, code_page)
         line += lines
         if not (block := next(blocks, b"")):
@@ -180,7 +185,7 @@ def _cells(block: bytes, layout: Layout) -> tuple[pa.Table, list[pyarrow.csv.Inv
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
         ragged.append(row)
-        return "skip"
+        return "skip" if len(ragged) < _MOST_RAGGED else "error"
 
     reading = pyarrow.csv.ReadOptions(
         use_threads=False, block_size=len(block) + 1, column_names=layout.headers

@@ -2,43 +2,103 @@
 
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import islice
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 import pyarrow as pa
 
 from simulator.errors import InputError
+from simulator.reading.formats.budget import CELL_BYTES, Budget
 from simulator.reading.formats.delimited import encoding_of
 from simulator.reading.options import ReadOptions
 from simulator.reading.table import Piece, Rejected, Table, check_width, distinct_headers
 
 PIECE_ROWS = 50_000
+MOST_ROW_LETTERS = 2**20
+_PIECE_LETTERS = 2**22
+_OPENING = re.compile(r'\s*(\{\s*"[^"]*"\s*:\s*)?\[\s*')
+_AFTER_A_ROW = re.compile(r"\s*([,\]])\s*")
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)  # keeps digits
 
 
-def records(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Piece]:
+def records(stream: BinaryIO, name: str, options: ReadOptions, budget: Budget) -> Iterator[Piece]:
     text = io.TextIOWrapper(stream, encoding_of(stream, options))
-    head = list(islice(filter(str.strip, text), 3))
+    head = text.read(MOST_ROW_LETTERS)
     text.seek(0)
-    one_a_line = len(head) > 1 and not head[0].lstrip().startswith("[")
-    if one_a_line and any(line.startswith("{") and isinstance(_decoded(line), dict) for line in head):
-        lines = ((number, line) for number, line in enumerate(text, 1) if line.strip())
-        while part := list(islice(lines, PIECE_ROWS)):
-            yield partial(_table, name, ((number, _decoded(line)) for number, line in part))
+    lines = list(islice(filter(str.strip, io.StringIO(head)), 3))
+    one_a_line = len(lines) > 1 and not lines[0].lstrip().startswith("[")
+    values: Iterator[tuple[int, Any]]
+    if one_a_line and any(line.startswith("{") and isinstance(_decoded(line), dict) for line in lines):
+        values = _lines(text, name, budget)
     else:
-        yield partial(_table, name, enumerate(_document(text.read(), name), 1))
+        is_all = len(head) < MOST_ROW_LETTERS
+        values = enumerate(_document(head, name) if is_all else _long_array(text, name, budget), 1)
+    yield partial(_table, name, _next_part(values, name, budget), budget)
+    while part := _next_part(values, name, budget):
+        yield partial(_table, name, part, budget)
     text.detach()
 
 
-def from_records(name: str, rows: Sequence[Mapping[str, str | None]], lines: Sequence[int]) -> Table:
+def from_records(
+    name: str, rows: Sequence[Mapping[str, str | None]], lines: Sequence[int], budget: Budget
+) -> Table:
     """Make a table with a column for each key that any row has."""
     keys = list({key: None for row in rows for key in row})
     check_width(len(keys), name)
+    budget.spend(name, size=len(rows) * len(keys) * CELL_BYTES)
     columns = [pa.array([row.get(key) or None for row in rows], pa.string()) for key in keys]
     return Table(name, pa.table(columns, distinct_headers(keys, name)), np.array(lines, np.int64))
+
+
+def _next_part(values: Iterator[tuple[int, Any]], name: str, budget: Budget) -> list[tuple[int, Any]]:
+    """Take the next rows, but few if they are long, as decoded text takes many times its size."""
+    part, until = [], budget.size + _PIECE_LETTERS
+    for value in values:
+        part.append(value)
+        if len(part) == PIECE_ROWS or budget.size > until:
+            break
+    budget.spend(name, rows=len(part))
+    return part
+
+
+def _lines(text: TextIO, name: str, budget: Budget) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(iter(partial(text.readline, MOST_ROW_LETTERS), ""), 1):
+        if len(line) == MOST_ROW_LETTERS:
+            raise _too_long(name, f"line {number}")
+        budget.spend(name, size=len(line))
+        if line.strip():
+            yield number, _decoded(line)
+
+
+def _long_array(text: TextIO, name: str, budget: Budget) -> Iterator[Any]:
+    """Decode a row at a time, with no more than two of the longest in memory."""
+    window = text.read(2 * MOST_ROW_LETTERS)
+    if not (opening := _OPENING.match(window)):
+        raise _too_long(name, "line 1")
+    place, line, mark = opening.end(), 1, ","
+    while mark == ",":
+        if place > MOST_ROW_LETTERS:
+            budget.spend(name, size=place)
+            line += window.count("\n", 0, place)
+            window, place = window[place:] + text.read(place), 0
+        try:
+            value, end = _DECODER.raw_decode(window, place)
+        except (json.JSONDecodeError, RecursionError):
+            end = place
+        if end == place or not (after := _AFTER_A_ROW.match(window, end)):
+            raise _too_long(name, f"line {line + window.count(chr(10), 0, place)}")
+        place, mark = after.end(), after[1]
+        yield value
+    if (window[place:] + text.read(MOST_ROW_LETTERS)).strip() != ("}" if opening[1] else ""):
+        raise InputError(f"{name} has more than its one array of rows; send only that")
+
+
+def _too_long(name: str, where: str) -> InputError:
+    return InputError(f"{name}, {where}: this is not valid JSON, or a row of more than a million characters")
 
 
 def _decoded(text: str) -> Any:
@@ -60,7 +120,7 @@ def _document(text: str, name: str) -> list[Any]:
     return document if isinstance(document, list) else [document]
 
 
-def _table(name: str, values: Iterable[tuple[int, Any]]) -> Table:
+def _table(name: str, values: Iterable[tuple[int, Any]], budget: Budget) -> Table:
     rows, lines, rejected = [], [], []
     for line, value in values:
         if isinstance(value, dict):
@@ -73,7 +133,7 @@ def _table(name: str, values: Iterable[tuple[int, Any]]) -> Table:
     if rejected and not rows:
         raise InputError(f'{rejected[0]}; a row looks like {{"product": "D1", "machine": "saw"}}')
     try:
-        table = from_records(name, rows, lines)
+        table = from_records(name, rows, lines, budget)
     except UnicodeError:
         raise InputError(f"{name} has a \\u escape that is half of a character; send valid Unicode") from None
     return Table(name, table.data, table.lines, tuple(rejected))

@@ -9,34 +9,39 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from simulator.errors import InputError
+from simulator.errors import InputError, TooMuch
 from simulator.reading.formats import baskets, delimited, parquet, records, workbook, xes
+from simulator.reading.formats.budget import Budget
 from simulator.reading.options import ReadOptions
 from simulator.reading.table import Piece, Table
 
 Source = Path | str | bytes  # a file's path, or its content
-Format = Callable[[BinaryIO, str, ReadOptions], Iterator[Piece]]
+Format = Callable[[BinaryIO, str, ReadOptions, Budget], Iterator[Piece]]
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods", ".parquet", ".xes")
 MOST_UNPACKED_BYTES = 256 * 2**20  # of gzip that is given as bytes; files are streamed
 _BY_SUFFIX: dict[str, Format] = {".arff": baskets.arff, ".dat": baskets.baskets, ".data": baskets.headerless}
 
 
-def read_table(source: Source, options: ReadOptions | None = None, name: str | None = None) -> Table:
+def read_table(
+    source: Source, options: ReadOptions | None = None, name: str | None = None, budget: Budget | None = None
+) -> Table:
     """Read a file in any supported format, which is told from its content.
 
     >>> read_table(b'{"product": "007", "width": 800}', name="message").data.to_pylist()
     [{'product': '007', 'width': '800'}]
     """
-    return Table.join([piece() for piece, _ in pieces(source, options or ReadOptions(), name)])
+    return Table.join([piece() for piece, _ in pieces(source, options or ReadOptions(), name, budget)])
 
 
-def pieces(source: Source, options: ReadOptions, name: str | None = None) -> Iterator[tuple[Piece, int]]:
+def pieces(
+    source: Source, options: ReadOptions, name: str | None = None, budget: Budget | None = None
+) -> Iterator[tuple[Piece, int]]:
     """Yield at least one piece, each with the number of bytes of the source that it took."""
     name = name or ("the data" if isinstance(source, bytes) else str(source))
     with _explained(name), _open(source) as raw:
         stream, done = _unpacked(raw, name, limited=isinstance(source, bytes)), 0
-        for piece in _format(stream, name)(stream, name, options):
+        for piece in _format(stream, name)(stream, name, options, budget or Budget()):
             yield piece, max(raw.tell() - done, 0)
             done = max(raw.tell(), done)
 
@@ -71,7 +76,7 @@ def _unpacked(raw: BinaryIO, name: str, limited: bool) -> BinaryIO:
         return raw
     stream = cast(BinaryIO, gzip.GzipFile(fileobj=raw))
     if limited and stream.seek(MOST_UNPACKED_BYTES + 1) > MOST_UNPACKED_BYTES:
-        raise InputError(f"{name} unpacks to more than {MOST_UNPACKED_BYTES >> 20} MB; send it in parts")
+        raise TooMuch(f"{name} unpacks to more than {MOST_UNPACKED_BYTES >> 20} MB; send it in parts")
     stream.seek(0)
     return stream
 

@@ -1,7 +1,9 @@
 """Spreadsheets: xlsx, xls and ods."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from math import inf
 from typing import BinaryIO
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
@@ -10,6 +12,7 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, MergedCellsNotSupported
 
 from simulator.errors import InputError
+from simulator.reading.formats.budget import Budget
 from simulator.reading.formats.header import HEAD_ROWS, header_row
 from simulator.reading.options import ReadOptions
 from simulator.reading.roles import find_header, known_headers
@@ -18,15 +21,14 @@ from simulator.wording import listed
 
 MOST_UNPACKED_BYTES = 2**30
 MOST_CELLS = 50_000_000
+_SHARED_TEXTS = "xl/sharedStrings.xml"
+_SHARED_CELL = re.compile(rb't="s"[^<]*<(?:\w+:)?v>(\d{1,9})<')
 
 
-def workbook(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Piece]:
+def workbook(stream: BinaryIO, name: str, options: ReadOptions, budget: Budget) -> Iterator[Piece]:
     try:
-        if (
-            is_zipfile(stream)
-            and sum(one.file_size for one in ZipFile(stream).filelist) > MOST_UNPACKED_BYTES
-        ):
-            raise InputError(f"{name} unpacks to more than 1 GB; save it as CSV")
+        if is_zipfile(stream):
+            _measure(ZipFile(stream), name, budget)
         stream.seek(0)
         sheet, notes = _choose(CalamineWorkbook.from_filelike(stream), name, options)
     except (CalamineError, BadZipFile) as error:
@@ -34,12 +36,27 @@ def workbook(stream: BinaryIO, name: str, options: ReadOptions) -> Iterator[Piec
             f"{name} cannot be opened as a workbook ({error}). If it is a zip archive, unpack it; "
             "otherwise save it again as xlsx, without a password."
         ) from None
+    budget.spend(name, rows=max(sheet.height - HEAD_ROWS, 0))
     rows = _rows(sheet)
     top = header_row(rows[:HEAD_ROWS], options.columns)
     used = [position for position in range(len(rows[top])) if any(row[position] for row in rows[top:])]
     headers = distinct_headers([rows[top][position] for position in used], name)
     columns = [pa.array([row[position] or None for row in rows[top + 1 :]], pa.string()) for position in used]
     yield lambda: Table(name, pa.table(columns, headers), np.arange(top + 2, len(rows) + 1), notes=notes)
+
+
+def _measure(archive: ZipFile, name: str, budget: Budget) -> None:
+    """Spend the size of the parts, and that of each shared text for every cell that points to it."""
+    size = sum(one.file_size for one in archive.filelist)
+    if size > MOST_UNPACKED_BYTES:
+        raise InputError(f"{name} unpacks to more than 1 GB; save it as CSV")
+    budget.check(name, size=size)
+    if budget.most_bytes < inf and _SHARED_TEXTS in archive.namelist():
+        ends = [one.end() for one in re.finditer(rb"</(\w+:)?si>|<(\w+:)?si/>", archive.read(_SHARED_TEXTS))]
+        lengths = dict(enumerate(np.diff(ends, prepend=0).tolist()))
+        for part in (one for one in archive.namelist() if "worksheets/" in one):
+            cells = _SHARED_CELL.finditer(archive.read(part))
+            budget.spend(name, size=sum(lengths.get(int(cell[1]), 0) for cell in cells))
 
 
 def _choose(book: CalamineWorkbook, name: str, options: ReadOptions) -> tuple[CalamineSheet, tuple[str, ...]]:

@@ -6,16 +6,18 @@ from typing import BinaryIO
 from xml.parsers import expat
 
 from simulator.errors import InputError
+from simulator.reading.formats.budget import Budget
 from simulator.reading.formats.records import PIECE_ROWS, from_records
 from simulator.reading.options import ReadOptions
 from simulator.reading.table import Piece
 
 
-def xes(stream: BinaryIO, name: str, _: ReadOptions) -> Iterator[Piece]:
-    events = _Events(name)
+def xes(stream: BinaryIO, name: str, _: ReadOptions, budget: Budget) -> Iterator[Piece]:
+    events = _Events(name, budget)
     try:
         while block := stream.read(2**20):
             events.parser.Parse(block)
+            budget.check(name, rows=len(events.rows) + len(events.of_trace))
             if len(events.rows) >= PIECE_ROWS and (events.trace or events.event is None):
                 yield events.piece()
         events.parser.Parse(b"", True)
@@ -27,7 +29,8 @@ def xes(stream: BinaryIO, name: str, _: ReadOptions) -> Iterator[Piece]:
 class _Events:
     """Collects a row for each event, with the attributes of its trace."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, budget: Budget) -> None:
+        self.budget = budget
         self.name, self.depth, self.traces = name, 0, 0
         self.rows: list[dict[str, str | None]] = []
         self.lines: list[int] = []
@@ -41,7 +44,8 @@ class _Events:
 
     def piece(self) -> Piece:
         rows, lines, self.rows, self.lines = self.rows, self.lines, [], []
-        return partial(from_records, self.name, rows, lines)
+        self.budget.spend(self.name, rows=len(rows))
+        return partial(from_records, self.name, rows, lines, self.budget)
 
     def _open(self, tag: str, attributes: dict[str, str]) -> None:
         self.depth = depth = self.depth + 1
@@ -68,6 +72,8 @@ class _Events:
     def _close(self, _: str) -> None:
         self.depth -= 1
         if self.depth == 1:
+            shared = sum(len(key) + len(cell or "") for key, cell in (self.trace or {}).items())
+            self.budget.spend(self.name, size=shared * len(self.of_trace))
             for line, event in self.of_trace:
                 self.rows.append(event | (self.trace or {}))
                 self.lines.append(line)

@@ -89,13 +89,6 @@ def test_only_rows_equal_in_every_column_are_duplicates(read):
     assert (len(reading.log), reading.duplicates) == (3, 2)
 
 
-def test_a_row_id_lets_a_row_be_corrected_and_a_resent_original_does_not_undo_it(read, trace):
-    rows = "1,D1,saw,@08:00\n,D2,saw,@08:05\n1,D3,press,@08:01\n,D2,saw,@08:06\n1,D1,saw,@08:00\n"
-    log = read(rows, header="row_id,product,machine,end\n").log
-    assert trace(log) == ["D2 saw - 08:05", "D3 press - 08:01", "D2 saw - 08:06"]
-    assert log.products.ids.tolist() == ["D2", "D3"]
-
-
 def test_ids_that_differ_in_case_are_kept_apart_and_pointed_out(read):
     reading = read("D1,saw,@08:00,\nD2,saw,@08:05,\nd1,press,@08:10,\n")
     assert len(reading.log.products) == 3

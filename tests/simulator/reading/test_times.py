@@ -2,8 +2,10 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
+from flow_line import flow_line
 
 from simulator.errors import InputError
 from simulator.reading import ReadOptions, parse_events, read_log
@@ -170,3 +172,16 @@ def test_a_mistyped_year_is_set_aside(read):
     reading = read(rows + "D99,saw,@08:00,2052-04-30 09:00\n")
     assert len(reading.log) == 30
     assert [(row.line, row.column) for row in reading.rejected] == [(32, "end")]
+
+
+@pytest.mark.parametrize("by", [["end"], ["start"], ["machine", "start"], ["product", "start"]])
+@pytest.mark.parametrize("backwards", [False, True])
+def test_the_order_of_rows_tells_autumns_two_hours_apart(read, by, backwards):
+    rows = flow_line(5, "P{:03}".format, start=pd.Timestamp("2025-10-25 22:30", tz="UTC"))
+    rows = rows.sort_values(by, ascending=not backwards)
+    local = {
+        side: rows[side].dt.tz_convert("Europe/Prague").dt.tz_localize(None) for side in ("start", "end")
+    }
+    log = read(rows.assign(**local).to_csv(index=False, header=False), timezone="Europe/Prague").log
+    for side in ("start", "end"):
+        assert getattr(log, side).tolist() == [time.timestamp() for time in rows[side]]
