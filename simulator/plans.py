@@ -19,7 +19,7 @@ from simulator.reading.rows import TOTALS
 from simulator.wording import figure, listed
 
 MOST_PIECES = 1_000_000
-_LINE = "line in the plan"
+_LINE, _BATCH = "line in the plan", "batch in the plan"
 _REAL_BATCH = 3  # products, and also the rows from which a plan of lone products is suspect
 
 
@@ -33,7 +33,7 @@ def plan_for(model: Model, path: Path, given: ReadOptions, needed: Iterable[str]
     headers = table.data.column_names
     if missing := [header for header in needed if not find_header(header, headers)]:
         raise InputError(f"{table.name} has no column {missing[0]!r}, only {listed(headers, 30)}")
-    load = _load if _has_ids(table, options, model) else _numbered
+    load = _load if _has_ids(table, options, model.attributes) else _numbered
     plan = load(table, options, model)
     if unread := [row for row in plan.rejected if not row.reason.endswith(TOTALS)]:
         raise InputError(str(unread[0]))
@@ -53,9 +53,17 @@ def counted_as_logged(plan: Plan, model: Model, name: str) -> Plan:
     return plan
 
 
-def with_ids_of_parts(table: Table, options: ReadOptions) -> Table:
-    """Where batches serve for ids and one is split, call its later rows `B7-part2` and so on."""
-    roles = product_roles(table.data.column_names, options.columns, table.name, options.without_role)
+def with_ids(table: Table, options: ReadOptions, attributes: Iterable[str]) -> Table:
+    """Give each row of a plan that is to be stored an id. Read it by the options of `with_its_ids`.
+
+    Where batches serve for ids and one is split, its later rows are `B7-part2` and so on. A plan with
+    neither ids nor batches must have one of the `attributes`, and its products are called after their lines.
+    """
+    try:
+        roles = product_roles(table.data.column_names, options.columns, table.name, options.without_role)
+    except InputError:
+        _has_ids(table, options, attributes)  # raises again if it is no plan at all
+        return _with_lines(table)
     names = as_text(table.data[roles["product"]]).to_pandas()
     if roles["product"] != roles.get("batch") or not names.dropna().duplicated().any():
         return table
@@ -81,13 +89,13 @@ def _load(table: Table, options: ReadOptions, model: Model) -> Plan:
         return load_plan(table, as_in_the_log, model.learnt)
 
 
-def _has_ids(table: Table, options: ReadOptions, model: Model) -> bool:
+def _has_ids(table: Table, options: ReadOptions, attributes: Iterable[str]) -> bool:
     """A batch column serves for ids only while no batch has a second row."""
     headers = table.data.column_names
     try:
         roles = product_roles(headers, options.columns, table.name, options.without_role)
     except InputError:
-        if any(find_header(name, headers) for name in model.attributes):
+        if any(find_header(name, headers) for name in attributes):
             return False
         raise
     ids = table.data[roles["product"]].drop_null()
@@ -95,12 +103,28 @@ def _has_ids(table: Table, options: ReadOptions, model: Model) -> bool:
 
 
 def _numbered(table: Table, options: ReadOptions, model: Model) -> Plan:
+    table = _with_lines(table)
+    return without_lines(_load(table, with_its_ids(table, options), model))
+
+
+def _with_lines(table: Table) -> Table:
     """Call each product after its line."""
     filled = np.any([np.asarray(column.is_valid()) for column in table.data.columns], axis=0)
     ids = pa.array([f"line {line}" for line in table.lines], pa.string(), mask=~filled)
-    named = options.model_copy(update={"columns": options.columns | {"product": _LINE}})
-    plan = _load(replace(table, data=table.data.append_column(_LINE, ids)), named, model)
-    return replace(plan, rows=plan.rows.drop_columns(_LINE))
+    return replace(table, data=table.data.append_column(_LINE, ids))
+
+
+def is_numbered(table: Table) -> bool:
+    return _LINE in table.data.column_names
+
+
+def with_its_ids(table: Table, options: ReadOptions) -> ReadOptions:
+    return options.changed(columns=options.columns | {"product": _LINE}) if is_numbered(table) else options
+
+
+def without_lines(plan: Plan) -> Plan:
+    """Return the plan with its rows as they were given."""
+    return replace(plan, rows=plan.rows.drop_columns(_LINE)) if _LINE in plan.rows.column_names else plan
 
 
 def _in_pieces(plan: Plan, quantity: Floats, name: str) -> Plan:
@@ -154,12 +178,33 @@ def _like_the_log(given: ReadOptions, log: ReadOptions) -> ReadOptions:
     )
 
 
+def other_products(planned: Products, made: Products) -> Mask:
+    """Mark the planned products whose id was made in another batch, or with other attributes."""
+    place = made.ids.get_indexer(planned.ids)
+    known, differs = np.flatnonzero(place >= 0), np.zeros(len(planned), bool)
+    new, old = (
+        products.attributes.assign(**{_BATCH: products.batch})
+        .iloc[rows]
+        .reset_index(drop=True)
+        .astype(object)
+        for products, rows in ((planned, known), (made, place[known]))
+    )
+    both = new.columns.intersection(old.columns)
+    differs[known] = (new[both].ne(old[both]) & new[both].notna() & old[both].notna()).any(axis=1)
+    return differs
+
+
+def counts_by_batch(plan: Plan) -> bool:
+    """Say whether the plan lacks the ids that its pieces will have in the log."""
+    return plan.products.batch is not None and (plan.row is not None or plan.roles["product"] == _LINE)
+
+
 def pieces_begun(plan: Plan, made: Products) -> Mask:
     """Mark the pieces of a plan that are among those `made`.
 
     A row that stands for many pieces has none of their ids, so they are counted by their batch.
     """
-    if plan.row is None or made.batch is None:
+    if not counts_by_batch(plan) or made.batch is None:
         return np.zeros(len(plan.products), bool)
     planned = pd.Series(plan.products.batch).astype("str")
     counts = pd.Series(made.batch).astype("str").value_counts()

@@ -60,6 +60,8 @@ class QueueDocument(_Named):
     queue_known: bool = Field(description="If false, most products reach it unseen, and more may wait.")
     queue_work_s: int | None
     growth: Number | None
+    as_of: Time = Field(description="The time of those figures: as far as the rows that bear on them are in.")
+    lag_s: Number = Field(description="How far its rows are usually behind those of other machines.")
     surge: LiveSurge | None = Field(description="The latest surge whose queue has not drained.")
 
 

@@ -20,6 +20,7 @@ class RowOutcomes(Document):
     accepted: int
     duplicates: int
     rejected: int
+    replaced: int = Field(description="Earlier rows that the accepted ones correct.")
 
 
 class ReceiptDocument(RowOutcomes):

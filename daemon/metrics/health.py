@@ -13,7 +13,7 @@ from daemon.settings.hooks import AlertType
 from daemon.store import Store, Transaction
 
 _VERSION = version("queuewatch")
-_ROW_OUTCOMES = ("accepted", "duplicates", "rejected")
+_ROW_OUTCOMES = ("accepted", "duplicates", "rejected", "replaced")
 _ATTEMPT_OUTCOMES = {"sent": "sent", "pending": "retried", "failed": "given_up"}
 
 

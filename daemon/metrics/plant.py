@@ -24,6 +24,7 @@ _OF_MACHINES = {
     "queue": ("queue_products", "Products that wait in front of the machine."),
     "queue_work_s": ("queue_work_seconds", "Working time that the machine usually needs for such a queue."),
     "growth": ("queue_growth_products", "Growth of the queue over one window."),
+    "lag_s": ("reporting_lag_seconds", "How far the machine's rows are usually behind the others'."),
     "threshold": ("surge_threshold_products", "Growth above which a surge starts."),
     "window_s": ("surge_window_seconds", "The window over which growth is measured."),
 }

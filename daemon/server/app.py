@@ -13,17 +13,23 @@ from starlette.requests import ClientDisconnect
 from daemon.metrics import make_registry
 from daemon.pages import live
 from daemon.service.core import Service
-from daemon.service.intake import TooMuch
 from daemon.service.learning.child import ChildFailed
-from daemon.store import StoreFull
+from daemon.store import StoreFault, StoreFull
 from daemon.web import api, planning, verdicts
 from daemon.web.guards import Guards, read_token
 from daemon.web.requests import TheService
 from daemon.web.sessions import Sessions
-from simulator.errors import InputError
+from simulator.errors import InputError, TooMuch
 
 _UPLOADS_AT_ONCE, _SLOW_AT_ONCE = 3, 4
-_STATUS = {TooMuch: 413, InputError: 400, ClientDisconnect: 400, StoreFull: 507, ChildFailed: 500}
+_STATUS = {
+    TooMuch: 413,
+    InputError: 400,
+    ClientDisconnect: 400,
+    StoreFull: 507,
+    StoreFault: 503,
+    ChildFailed: 500,
+}
 
 operations = APIRouter(default_response_class=PlainTextResponse)
 

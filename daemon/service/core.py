@@ -12,14 +12,14 @@ from daemon.alerts.hooks.kinds import make_hook
 from daemon.documents.service import HookStatus, JobStatus, MiningRunDocument, SourceStatus, Status
 from daemon.service import flagging, silence
 from daemon.service.intake import Intake
-from daemon.service.jobs import Job, schedule
+from daemon.service.jobs import Job, scheduled
 from daemon.service.learning.forecasting import Forecaster
 from daemon.service.learning.mining import Miner
-from daemon.service.queues import watch
+from daemon.service.queues import reuse, watch
 from daemon.service.site import Site
 from daemon.settings import Settings
 from daemon.sources.kinds import make_source
-from daemon.store import Store, StoreFull, Transaction, reading
+from daemon.store import Store, StoreFull, Transaction
 from daemon.store.state import Basis
 from simulator.errors import InputError
 from simulator.units import HOUR, MINUTE
@@ -44,14 +44,18 @@ class Service:
         ]
         self.jobs = {job.name: job for job in self._jobs()}
         self._resumed = False
-        with suppress(StoreFull):  # the watch job tries again
-            self._resume()
+        try:
+            with suppress(StoreFull):  # the watch job tries again
+                self._resume()
+        except InputError:
+            self.close()
+            raise
 
     def feed(self, source: str = HTTP) -> Intake:
         return Intake(source, self.site, self.store)
 
     def reading(self) -> AbstractContextManager[Transaction]:
-        return reading(self.store.path)
+        return self.store.reading()
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -61,7 +65,7 @@ class Service:
             for courier in self.couriers:
                 courier.start()
                 stack.callback(courier.stop)
-            stack.callback(schedule(list(self.jobs.values())).shutdown)
+            stack.enter_context(scheduled(list(self.jobs.values())))
             stack.callback(self.stopping.set)
             yield
 
@@ -69,8 +73,9 @@ class Service:
         self.store.close()
 
     def problems(self) -> list[str]:
-        """Say what a restart might mend. A source or a hook that is down is not among that."""
-        return [f"the job {job.name} is stuck" for job in self.jobs.values() if job.stuck]
+        """Say what keeps the service from working. A source or a hook that is down is not among that."""
+        damage = [self.store.damage] if self.store.damage else []
+        return damage + [f"the job {job.name} is stuck" for job in self.jobs.values() if job.stuck]
 
     def status(self, tx: Transaction) -> Status:
         owed, zone = tx.outbox.pending(), self.site.timezone
@@ -97,11 +102,12 @@ class Service:
         return SourceStatus.of(record, zone=self.site.timezone, source=name, state=state, error=error)
 
     def _jobs(self) -> Iterator[Job]:
-        timeout_s, look_s = self.settings.mining.timeout, min(self.settings.mining.every, 20)
+        timeout_s, look_s = self.settings.mining.timeout, min(self.settings.mining.every, 5)
         yield Job("mining", self.miner.mine_if_due, look_s, 2 * timeout_s + HOUR / 4, first_after_s=look_s)
         yield Job("forecast", self.forecaster.forecast_if_due, 5, 3 * timeout_s, first_after_s=5)
         yield Job("watch", self._watch, 10)
         yield Job("retention", self._prune, HOUR, limit_s=HOUR, first_after_s=MINUTE)
+        yield Job("check", self.store.check, 6 * HOUR, limit_s=HOUR, first_after_s=6 * HOUR)
         for one in self.settings.sources:
             yield Job(f"source {one.label}", partial(self._poll, one.label), one.every)
 
@@ -113,8 +119,10 @@ class Service:
             self._resume()
         stated_s = dict.fromkeys([HTTP]) | {one.label: one.silent_after for one in self.settings.sources}
         with self.store.writing() as tx:
+            if self.site.now() < (tx.state.first_start or 0):  # the computer's clock was set back
+                tx.state.first_start = self.site.now()
             for name in stated_s:
-                silence.check(self.site, tx, name, stated_s[name], self.started)
+                silence.check(self.site, tx, name, stated_s[name], min(self.started, self.site.now()))
 
     def _prune(self) -> None:
         self.store.prune(self.settings.storage.retention, self.site.now())
@@ -134,10 +142,13 @@ class Service:
             if tx.state.first_start is None:
                 tx.state.first_start = self.started
             tx.outbox.resume([courier.name for courier in self.couriers])
+            moved = tx.zone.follow(self.site.timezone)
             earlier, clock = tx.state.basis or basis, tx.state.clock
             tx.state.basis = basis
             watch.follow_pools(self.site, tx)
-            if earlier.queues != basis.queues:
+            if earlier.model != basis.model or not tx.state.reuse_evidence.rows:
+                reuse.learn(self.site, tx)
+            if moved or earlier.queues != basis.queues:
                 for machine in tx.queues.current():
                     tx.queues.forget(machine)
                 watch.reconsider(tx, 0)

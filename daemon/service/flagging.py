@@ -13,20 +13,21 @@ from daemon.service.site import Site
 from daemon.store import Transaction
 from daemon.store.selections import (
     Selection,
-    active_since,
     among,
     begun_before,
+    begun_since,
     described_like,
     expected_since,
+    finished_before,
     unbegun,
     unjudged_since,
 )
 from simulator.errors import InputError
 from simulator.flagging.flags import Flag, flag_batches
-from simulator.flow.batches import group_batches
+from simulator.flow.batches import PAUSE_S, group_batches
 from simulator.log import Ints, Mask, Products
 from simulator.model import Model
-from simulator.plans import counted_as_logged, pieces_begun
+from simulator.plans import counted_as_logged, counts_by_batch, pieces_begun, with_its_ids, without_lines
 from simulator.reading import Plan, Table, load_plan
 from simulator.units import DAY, WEEK
 
@@ -38,23 +39,23 @@ def current_plan(site: Site, tx: Transaction, model: Model) -> Plan | None:
     """Read the plan. Columns that it lacks are taken from what was listed of its products."""
     if (table := tx.plan.table()) is None:
         return None
-    plan = load_plan(table, site.read_options, model.learnt)
+    options = with_its_ids(table, site.read_options)
+    plan = load_plan(table, options, model.learnt)
     headers = plan.rows.column_names
     if stored := tx.products.stored_columns(plan.products.ids.tolist(), [*headers, *plan.roles]):
         rows = pa.table([*plan.rows.columns, *stored.values()], [*headers, *stored])
-        options = site.read_options.model_copy(update={"columns": site.read_options.columns | plan.roles})
+        options = options.changed(columns=options.columns | plan.roles)
         plan = load_plan(Table.from_arrow(rows, table.name), options, model.learnt)
-    return counted_as_logged(plan, model, table.name)
+    return counted_as_logged(without_lines(plan), model, table.name)
 
 
 def begun_of(site: Site, tx: Transaction, plan: Plan) -> Mask:
     """Return which products of the plan have begun."""
-    begun = tx.products.have_begun(plan.products.ids.tolist())
-    if plan.row is None:
+    begun, note = tx.products.standing(tx.products.find(plan.products.ids.tolist())).begun, tx.state.plan
+    if note is None or not counts_by_batch(plan):
         return begun
-    note, clock = tx.state.plan, tx.state.clock
-    since = min(note.at if note else clock, clock) - WEEK
-    loaded = tx.load.log(active_since(since), site.read_options)
+    since = min(note.at, tx.state.clock) - WEEK if note.since is None else note.since
+    loaded = tx.load.log(begun_since(since), site.read_options)
     return begun | pieces_begun(plan, loaded.log.products) if loaded else begun
 
 
@@ -64,7 +65,7 @@ def judge_plan(site: Site, tx: Transaction) -> list[Flag]:
     if model is None or (plan := current_plan(site, tx, model)) is None:
         return []
     ids = tx.products.ids(plan.products.ids.tolist())
-    return _judge(site, tx, model, plan.products, ids, _unbegun(tx, ids).tolist())
+    return _judge(site, tx, model, plan.products, ids, _unbegun(tx, ids).tolist(), is_plan=True)
 
 
 def judge_listed(site: Site, tx: Transaction, listed: Ints, changed: Ints) -> None:
@@ -107,22 +108,44 @@ def _judge_stored(site: Site, tx: Transaction, wanted: Ints) -> None:
 
 
 def _judge(
-    site: Site, tx: Transaction, model: Model, products: Products, ids: Ints, news: Collection[int]
+    site: Site,
+    tx: Transaction,
+    model: Model,
+    products: Products,
+    ids: Ints,
+    news: Collection[int],
+    is_plan: bool = False,
 ) -> list[Flag]:
     """Store and announce the flags of the batches that have a product among `news`."""
+    if not is_plan:
+        kept = _without_namesakes(tx, products, ids, news)
+        products, ids = products.take(kept), ids[kept]
     judged, is_news = flag_batches(products, model), np.isin(ids, list(news))
     batch_of, now = group_batches(products).of_product, site.now()
     order = np.argsort(batch_of, kind="stable")
     members = np.split(ids[order], np.flatnonzero(np.diff(batch_of[order])) + 1)
     for batch in np.unique(batch_of[is_news]):
         flag, own = judged[batch], members[batch]
-        known = tx.flags.flag_of(own, flag.batch, now - EXPECTED_FOR_S)
+        known = tx.flags.on(own, None if products.batch is None else flag.batch)
+        known = known or tx.flags.named(flag.batch, now, may_have_begun=not is_plan)
         if known or flag.flagged:
             id = tx.flags.save(known, own, BatchDocument.of(flag), now)
         if flag.flagged and not known:
             site.announce(tx, "batch.flagged", f"flag {id}", messages.batch_flagged(flag, model), "/plan")
     tx.flags.mark_judged(ids[is_news])
     return judged
+
+
+def _without_namesakes(tx: Transaction, products: Products, ids: Ints, news: Collection[int]) -> Ints:
+    """Leave out what was finished long ago, as its batch's name may be in use again.
+
+    The products that lead straight up to the first of the `news` stay, as their batch has only paused.
+    """
+    old = np.isin(ids, tx.products.selected(among(ids).also(finished_before(tx.state.clock - PAUSE_S))))
+    if products.batch is None or not old.any():
+        return np.arange(len(ids))
+    run = np.cumsum(np.diff(products.batch.codes, prepend=-2) != 0)
+    return np.flatnonzero(~old | (run == run[np.isin(ids, list(news)).argmax()]))
 
 
 def _unbegun(tx: Transaction, ids: Ints) -> Ints:

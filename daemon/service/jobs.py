@@ -1,8 +1,10 @@
 """Periodic work under APScheduler, each job watched for being stuck."""
 
 import logging
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -11,11 +13,13 @@ from apscheduler.schedulers.background import BackgroundScheduler
 
 from daemon.service.learning.child import ChildFailed, ChildStopped
 from daemon.sources.source import SourceError
-from daemon.store import StoreFull
+from daemon.store import StoreFault
 from simulator.errors import InputError
 from simulator.units import MINUTE
+from simulator.wording import duration
 
-_EXPECTED = (ChildFailed, InputError, SourceError, StoreFull)
+_LOOK_EVERY_S = 0.5
+_EXPECTED = (ChildFailed, InputError, SourceError, StoreFault)
 log = logging.getLogger(__name__)
 
 
@@ -60,8 +64,9 @@ class Job:
         return self._alive_at is not None and time.monotonic() - self._alive_at > allowed_s
 
 
-def schedule(jobs: list[Job]) -> BackgroundScheduler:
-    """Start the jobs, each with a thread to itself. Intervals in UTC are not upset by daylight saving."""
+@contextmanager
+def scheduled(jobs: list[Job]) -> Iterator[None]:
+    """Run the jobs, each with a thread to itself. Intervals in UTC are not upset by daylight saving."""
     logging.getLogger("apscheduler").setLevel(logging.ERROR)  # it warns each time a long run skips a turn
     scheduler = BackgroundScheduler(
         executors={"default": ThreadPoolExecutor(len(jobs))},
@@ -73,4 +78,23 @@ def schedule(jobs: list[Job]) -> BackgroundScheduler:
         first = datetime.now(UTC) + timedelta(seconds=job.first_after_s)
         scheduler.add_job(job.run, "interval", seconds=job.every_s, next_run_time=first, name=job.name)
     scheduler.start()
-    return scheduler
+    ended = threading.Event()
+    keeper = threading.Thread(target=_follow_the_clock, args=(scheduler, ended), name="clock", daemon=True)
+    keeper.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        keeper.join()
+        scheduler.shutdown()
+
+
+def _follow_the_clock(scheduler: BackgroundScheduler, ended: threading.Event) -> None:
+    """APScheduler goes by the wall clock, so when that is set back, each job's next run must be too."""
+    ahead_s = time.time() - time.monotonic()
+    while not ended.wait(_LOOK_EVERY_S):
+        before_s, ahead_s = ahead_s, time.time() - time.monotonic()
+        if (back_s := before_s - ahead_s) > _LOOK_EVERY_S:
+            log.warning("the computer's clock was set back by %s", duration(back_s))
+            for job in scheduler.get_jobs():
+                job.modify(next_run_time=job.next_run_time - timedelta(seconds=back_s))

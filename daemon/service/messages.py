@@ -38,9 +38,13 @@ def surge_started(site: Site, tx: Transaction, stored: StoredSurge) -> Message:
 
 
 def surge_ended(site: Site, tx: Transaction, stored: StoredSurge) -> Message:
-    surge = stored.surge
+    surge, routes = stored.surge, site.knowledge(tx).survey.routes
     if surge.machine not in site.pool_of(tx).values():
         summary = f"The alert for {surge.machine} is over: its queue is now watched under another name."
+    elif surge.machine in routes.machines and surge.machine not in routes.in_use:
+        summary = (
+            f"The alert for {surge.machine} is over: it has long sent no row, and is taken to be out of use."
+        )
     elif stored.withdrawn:
         summary = (
             f"The alert for {surge.machine} is over: later rows show that its queue stayed below a surge."

@@ -16,6 +16,7 @@ from simulator.errors import InputError
 from simulator.flow.pools import pool_names
 from simulator.hours.shifts import Shifts
 from simulator.live.presumption import Presumption
+from simulator.live.reporting import Reporting
 from simulator.model import Model
 from simulator.model.survey import Survey
 from simulator.reading import Learnt
@@ -32,7 +33,7 @@ class Message(NamedTuple):
 
 @dataclass(frozen=True)
 class Knowledge:
-    survey: Survey  # the model, once there is one
+    survey: Survey  # the model, unless there is none yet or the plant has changed since
     model: Model | None  # None before the first mining run
     revision: str | None
 
@@ -86,13 +87,13 @@ class Site:
             return self._unknown
         if revision != known.revision:
             model = stored_model(tx)
-            survey = model or tx.state.survey or Survey()
+            survey = tx.state.survey or model or Survey()
             survey = replace(survey, shifts=self.options.shifts or survey.shifts)
             self._known = known = Knowledge(survey, model, revision)
         return known
 
     def learn(self, tx: Transaction, learnt: Survey) -> None:
-        """Keep a model, or until there is one, a survey."""
+        """Keep a model, or a survey, which stands in for the model's own until the next mining run."""
         if isinstance(learnt, Model):
             tx.state.model = learnt.to_json()
         else:
@@ -107,13 +108,21 @@ class Site:
 
     def pool_of(self, tx: Transaction) -> dict[str, str]:
         """Return the name of the queue of each machine that has a row."""
-        machines, norms = list(tx.events.machines()), self.knowledge(tx).survey.norms
-        pooled = pool_names(self.read_options.stated_pools(machines), learnt_pools(norms))
+        machines, norms = list(tx.machines.ids()), self.knowledge(tx).survey.norms
+        stated = tx.decisions.for_stored(self.read_options).stated_pools(machines)
+        pooled = pool_names(stated, learnt_pools(norms))
         return {machine: pooled.get(machine, machine) for machine in machines}
+
+    def reporting(self, tx: Transaction) -> dict[str, list[Reporting]]:
+        """Return how the machines of each queue report."""
+        pool_of, pools = self.pool_of(tx), dict[str, list[Reporting]]()
+        for machine, reporting in tx.machines.reporting().items():
+            pools.setdefault(pool_of[machine], []).append(reporting)
+        return pools
 
     def presumption(self, tx: Transaction) -> Presumption:
         pool_of, reports_starts = self.pool_of(tx), dict[str, bool]()
-        for machine, reports in tx.events.machines().items():
+        for machine, reports in tx.machines.report_starts().items():
             reports_starts[pool_of[machine]] = reports or reports_starts.get(pool_of[machine], False)
         survey, drop_after_s = self.knowledge(tx).survey, self.settings.detection.drop_after
         return Presumption(survey, self.options, pool_of, reports_starts, drop_after_s)

@@ -1,5 +1,6 @@
 """What the service knows, as documents for the API, the pages and the alerts."""
 
+from daemon.documents.base import iso
 from daemon.documents.flags import FlagDocument
 from daemon.documents.machines import LiveMachine, Overview, QueueDocument, account_document, plant_document
 from daemon.documents.service import DeliveryDocument, JournalDocument, MiningRunDocument, RejectionDocument
@@ -17,7 +18,8 @@ def surge_document(stored: StoredSurge, timezone: str) -> LiveSurge:
 def queue_documents(site: Site, tx: Transaction) -> list[QueueDocument]:
     """Return each machine as it stands. The cost does not grow with history."""
     survey, pool_of, documents = site.knowledge(tx).survey, site.pool_of(tx), []
-    for machine, (level, growth) in tx.queues.current().items():
+    reporting = site.reporting(tx)
+    for machine, (level, growth, at) in tx.queues.current().items():
         limit, profile = survey.limit(machine, site.options), survey.machines.get(machine)
         jams = [one for one in tx.surges.undrained(machine) if not one.withdrawn]
         is_known = bool(profile and profile.shows_queue)
@@ -31,6 +33,8 @@ def queue_documents(site: Site, tx: Transaction) -> list[QueueDocument]:
                 queue_known=is_known,
                 queue_work_s=round(level * profile.work_s / profile.capacity) if profile and shown else None,
                 growth=round(growth, 1) if shown else None,
+                as_of=iso(at, site.timezone),
+                lag_s=max((one.lag_s for one in reporting.get(machine, ())), default=0),
                 threshold=limit.threshold if limit else None,
                 window_s=limit.window_s if limit else None,
                 servers=profile.servers if profile else None,
@@ -42,7 +46,7 @@ def queue_documents(site: Site, tx: Transaction) -> list[QueueDocument]:
 
 def between_machines(tx: Transaction) -> float:
     """Return how many products wait somewhere, or have left a machine from which no way is known."""
-    return round(sum(level for level, _ in tx.queues.current().values()) + tx.state.unplaced, 1)
+    return round(sum(one.level for one in tx.queues.current().values()) + tx.state.unplaced, 1)
 
 
 def machine_documents(site: Site, tx: Transaction) -> list[LiveMachine]:

@@ -15,10 +15,11 @@ from daemon.settings.values import Place, Seconds, Secret, Section, Url, is_loop
 from simulator.errors import InputError
 from simulator.hours.shifts import Shifts
 from simulator.options import FLAG_FROM, MethodName, Options
-from simulator.reading import ReadOptions
+from simulator.reading import Budget, ReadOptions
 from simulator.units import DAY, HOUR, MINUTE
 
 PORT = 9731
+UNPACKS_TO = 4  # times limits.body_mb
 
 
 def _whole_minutes(seconds: int) -> int:
@@ -124,6 +125,10 @@ class Limits(Section):
     body_mb: int = Field(default=64, gt=0)
     rows: int = Field(default=1_000_000, gt=0)
     machines: int = Field(default=500, gt=0)
+
+    def budget(self) -> Budget:
+        """Return what one delivery may unpack to."""
+        return Budget(self.rows, UNPACKS_TO * self.body_mb * 2**20)
 
 
 class Settings(Section):

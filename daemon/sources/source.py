@@ -12,6 +12,11 @@ class SourceError(Exception):
     """The source is down. The message is logged and shown, so it must not hold a secret."""
 
 
+class Outcome(Protocol):
+    @property
+    def rejected(self) -> int: ...
+
+
 class Feed(Protocol):
     """Where a source hands in its rows, each time with how far it has come: its positions, by key."""
 
@@ -24,6 +29,9 @@ class Feed(Protocol):
     def read_options(self, kind: Kind) -> ReadOptions:
         """Return the options by which this source's bytes become a table."""
 
+    def settings_digest(self, kind: Kind) -> str:
+        """Return a text that changes with whatever could make a refused row usable."""
+
     def take(
         self,
         kind: Kind,
@@ -31,13 +39,16 @@ class Feed(Protocol):
         moved: Mapping[str, object] | None = None,
         more: bool = False,
         rereading: bool = False,
-    ) -> object:
+    ) -> Outcome:
         """Store the rows, and the positions in `moved`; both are on disk when this returns.
 
         Raises `InputError` if the table as a whole cannot be used, and `StoreFull`; nothing is stored then.
         With `more`, queues wait for `settle`, so that a backlog that comes a machine at a time is no jam.
         With `rereading`, a bad row is rejected only the first time that it comes.
         """
+
+    def withdraw(self, table: Table) -> None:
+        """Take back events that were handed in before they were complete."""
 
     def skip(self, what: str, reason: str, moved: Mapping[str, object] | None = None) -> None:
         """Record a file or a message that cannot be used at all, and move past it."""

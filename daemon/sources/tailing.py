@@ -2,13 +2,16 @@
 
 import csv
 import io
+import os
 import re
+import shutil
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from simulator.reading import ReadOptions, Table, read_table
 from simulator.reading.formats.delimited import encoding_of
@@ -17,7 +20,7 @@ from simulator.reading.formats.source import pieces
 AT_REST_S = 2  # unchanged for this long, a file is taken to be written
 SURELY_AT_REST_S = 600
 _BLOCK_BYTES = 2 * 2**20
-_CHECKED_BYTES = 16 * 2**20
+_ENDING_BYTES = 20_000
 _BY_LINES = re.compile(r"\.(csv|tsv|txt|log|jsonl|ndjson)([.-]\d[\d_-]*|\.old)?$", re.IGNORECASE)
 
 
@@ -25,59 +28,103 @@ class Position(NamedTuple):
     offset: int = 0  # all before it is stored
     line: int = 0
     head: int = 0  # lines up to and including the header
-    checksum: int = 0  # of what comes before the offset; it changes when the file is replaced
+    checksum: int = 0  # of all that comes before the offset
     done: object = None  # set once nothing is left to read in the file as it stands
+    unended: str = ""  # a last line that was stored though it had no line end, byte for letter
+    kind: str | None = None  # the table that the file holds
+    faulty: str | None = None  # the settings under which some of it could not be used
 
 
-Piece = tuple[Table | None, Position]  # rows, if there are any, and the position after them
+class Piece(NamedTuple):
+    rows: Table | None
+    position: Position  # after them
+    cut_short: Table | None = (
+        None  # a row that was stored, and has since proved to be the start of a longer one
+    )
 
 
 def new_pieces(
     path: Path, position: Position, options: ReadOptions, quiet_s: float, whole: bool
 ) -> Iterator[Piece]:
-    """Yield the rows after `position`. A file that is read `whole`, or must be, waits until it rests."""
-    with path.open("rb") as file:
-        start = file.read(_BLOCK_BYTES)
-        by_lines = _BY_LINES.search(path.name) and b"\0" not in start and not re.search(rb"\r[^\n]", start)
-        if by_lines and not whole:
-            file.seek(0)
-            found = encoding_of(file, options)
-            options = options if found.startswith("utf") else options.changed(encoding=found)
-            unchanged = _checksum(file, position.offset) == position.checksum
-            yield from _tail(
-                file, path.name, position._replace(done=None) if unchanged else Position(), options, quiet_s
-            )
-            return
+    """Yield the rows after `position`. A file that is read `whole`, or must be, waits until it rests.
+
+    The file is never open while rows are stored, as on Windows that would keep its writer from renaming it.
+    """
+    file, top = _File(path), Position(kind=position.kind, faulty=position.faulty)
+    start = file.read(0, _BLOCK_BYTES)
+    by_lines = _BY_LINES.search(path.name) and b"\0" not in start and not re.search(rb"\r[^\n]", start)
+    if by_lines and not whole:
+        found = encoding_of(io.BytesIO(start), options)
+        options = options if found.startswith("utf") else options.changed(encoding=found)
+        unchanged = file.checksum(position.offset) == position.checksum
+        yield from _tail(file, position._replace(done=None) if unchanged else top, options, quiet_s)
+        return
     if quiet_s < AT_REST_S or (by_lines and len(start) < _BLOCK_BYTES and not _is_finished(start, quiet_s)):
         return
     if whole:
-        yield read_table(path, options, path.name), Position(done=True)
+        yield Piece(read_table(path, options, path.name), top._replace(done=True))
         return
-    yield from ((piece(), Position()) for piece, _ in pieces(path, options, path.name))
-    yield None, Position(done=True)
+    with TemporaryDirectory() as folder:
+        copy = shutil.copyfile(path, Path(folder, "copy"))
+        yield from (Piece(piece(), top) for piece, _ in pieces(copy, options, path.name))
+    yield Piece(None, top._replace(done=True))
 
 
-def _tail(
-    file: BinaryIO, name: str, position: Position, options: ReadOptions, quiet_s: float
-) -> Iterator[Piece]:
+class _File:
+    """Opened for each read. Once another file has taken its name, it counts as gone."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._inode = path, path.stat().st_ino
+
+    def read(self, offset: int, size: int) -> bytes:
+        with self.path.open("rb") as file:
+            if os.fstat(file.fileno()).st_ino != self._inode:
+                raise FileNotFoundError(self.path)
+            file.seek(offset)
+            return file.read(size)
+
+    def checksum(self, size: int) -> int:
+        checksum = 0
+        for offset in range(0, size, _BLOCK_BYTES):
+            checksum = zlib.crc32(self.read(offset, min(_BLOCK_BYTES, size - offset)), checksum)
+        return checksum
+
+
+def _tail(file: _File, position: Position, options: ReadOptions, quiet_s: float) -> Iterator[Piece]:
+    name, start = file.path.name, file.read(0, _BLOCK_BYTES)
     while True:
-        file.seek(0)
-        head = b"".join(islice(file, position.head))
-        file.seek(position.offset)
-        block = file.read(_BLOCK_BYTES)
+        head, block = (
+            b"".join(islice(io.BytesIO(start), position.head)),
+            file.read(position.offset, _BLOCK_BYTES),
+        )
         at_end, rows = len(block) < _BLOCK_BYTES, _whole_rows(block)
         if not rows and not at_end:
             rows = block  # no table has such a line, and reading it says so
-        rest, ending = block[len(rows) :], _before(file, position.offset + len(block))
+        rest, end = block[len(rows) :], position.offset + len(block)
+        ending = file.read(max(end - _ENDING_BYTES, 0), min(end, _ENDING_BYTES))
         done = at_end and b"\n" not in rest and _is_finished(ending, quiet_s)
         text = block if done else rows  # a last line without its end is read, but not moved past
         table = _table(head + text, name, position, options) if text.strip() else None
+        cut_short, stored = None, position.unended.encode("latin-1")
+        if (
+            table is not None
+            and stored
+            and text.startswith(stored)
+            and text[len(stored) :][:1].strip(b"\r\n")
+        ):
+            cut_short = _table(head + stored, name, position, options)
         if table is not None or position.offset:
-            offset, line = position.offset + len(rows), position.line + rows.count(b"\n")
+            line = position.line + rows.count(b"\n")
             lines = position.head if position.offset or table is None else _first_line(table) - 1
-            position = Position(offset, line, min(lines, line), _checksum(file, offset))
+            position = position._replace(
+                offset=position.offset + len(rows),
+                line=line,
+                head=min(lines, line),
+                checksum=zlib.crc32(rows, position.checksum),
+                unended=position.unended if table is None else text[len(rows) :].decode("latin-1"),
+            )
         if table is not None or done:
-            yield table, position._replace(done=done or None)
+            yield Piece(table, position._replace(done=done or None), cut_short)
         if at_end or not position.offset:
             return
 
@@ -108,7 +155,7 @@ def _is_finished(text: bytes, quiet_s: float) -> bool:
     >>> [_is_finished(b"id,end\\nD1,08:10\\n" + last, 5) for last in (b"D2,08:20", b"D2,08:2", b"D2")]
     [True, False, False]
     """
-    *lines, last = re.sub(r"\d", "0", text[-20_000:].decode("latin-1")).replace("\r", "").split("\n")
+    *lines, last = re.sub(r"\d", "0", text[-_ENDING_BYTES:].decode("latin-1")).replace("\r", "").split("\n")
     if not last or quiet_s >= SURELY_AT_REST_S or quiet_s < AT_REST_S:
         return not last or quiet_s >= AT_REST_S
     if last.startswith("{"):
@@ -121,12 +168,3 @@ def _is_finished(text: bytes, quiet_s: float) -> bool:
     examples = endings[1:] or cells[:-1]  # under a bare header, an end should look like its start
     cut_short = cells[-1] not in examples and any(one.startswith(cells[-1]) for one in examples)
     return bool(endings) and not cut_short and not last.count('"') % 2
-
-
-def _before(file: BinaryIO, offset: int, size: int = 20_000) -> bytes:
-    file.seek(max(offset - size, 0))
-    return file.read(min(offset, size))
-
-
-def _checksum(file: BinaryIO, offset: int) -> int:
-    return zlib.crc32(_before(file, offset, _CHECKED_BYTES))

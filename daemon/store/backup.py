@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from daemon.store.database import FILE, connect_to_read
+from daemon.store.database import FILE, StoreDamaged, check, connect_to_read
 from simulator.errors import InputError
 
 
@@ -20,9 +20,10 @@ def back_up(folder: Path, target: Path) -> None:
         partial.touch(0o600)
         with closing(connect_to_read(folder / FILE)) as db, closing(sqlite3.connect(partial)) as copy:
             db.backup(copy)
+            check(copy)
             copy.execute("PRAGMA journal_mode = DELETE")
         partial.replace(target)
-    except (OSError, sqlite3.DatabaseError) as error:
+    except (OSError, sqlite3.DatabaseError, StoreDamaged) as error:
         if partial.is_file():
             partial.unlink()
         raise InputError(f"cannot write a backup to {target}: {error}") from None

@@ -43,11 +43,15 @@ def load_cells(db: Db, ids: Ints, wanted: Callable[[str], bool] = bool) -> dict[
     }
 
 
+def digest_of(cells: dict[str, object]) -> bytes:
+    return blake2b(json.dumps(cells, sort_keys=True).encode(), digest_size=16).digest()
+
+
 def _id(db: Db, row: dict[str, object]) -> int:
     filled = {name: cell for name, cell in row.items() if cell is not None}
     if not filled:
         return NONE
-    digest = blake2b(json.dumps(filled, sort_keys=True).encode(), digest_size=16).digest()
+    digest = digest_of(filled)
     if found := db.execute("SELECT id FROM cells WHERE digest = ?", (digest,)).fetchone():
         return int(found[0])
     text = json.dumps(filled, ensure_ascii=False, separators=(",", ":"))

@@ -17,29 +17,57 @@ _RESERVE_BYTES = 64 * 2**20
 _RESERVE_SHARE = 0.02  # of a disk too small for that
 
 
-class StoreFull(Exception):
-    """Nothing was written. The same write will work once the disk has room."""
+class StoreFault(Exception):
+    """Nothing was written, through no fault of the rows."""
+
+
+class StoreFull(StoreFault):
+    """The same write will work once the disk has room."""
+
+
+class StoreDamaged(StoreFault):
+    def __init__(self, found: object) -> None:
+        super().__init__(f"the store is damaged ({found}); stop the service and restore a backup")
 
 
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder, self.path = folder, folder / FILE
-        self.fault: str | None = None  # why the last rows were refused
+        self.damage: str | None = None
+        self._full: str | None = None  # why the last rows were refused
         self._turn = threading.Lock()
         with ExitStack() as opened:
             try:
                 folder.mkdir(mode=0o750, parents=True, exist_ok=True)
                 opened.enter_context(closing(_claim(folder)))
+                (_check_file if self.path.exists() else _create)(self.path)
                 self._db = opened.enter_context(closing(_connect(self.path)))
                 _migrate(self._db, self.path)
+            except StoreDamaged as error:
+                raise InputError(f"cannot use {self.path}: {error}") from None
             except (OSError, sqlite3.DatabaseError) as error:
                 raise InputError(f"cannot use {self.path}: {error}; mend that, or restore a backup") from None
             self._opened = opened.pop_all()
 
+    @property
+    def fault(self) -> str | None:
+        """Why rows cannot be stored."""
+        return self.damage or self._full
+
+    @contextmanager
+    def reading(self) -> Iterator[Transaction]:
+        with self._noting_damage(), reading(self.path) as tx:
+            yield tx
+
+    def check(self) -> None:
+        """Read the whole file, as a damaged page shows only when it is read."""
+        with self._noting_damage(), closing(connect_to_read(self.path)) as db:
+            check(db)
+
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
         """One transaction: on disk when the block ends, or undone if it raises."""
-        with self._turn:
+        with self._turn, self._noting_damage():
             try:
                 with self._db:
                     self._db.execute("BEGIN IMMEDIATE")
@@ -52,6 +80,8 @@ class Store:
     @contextmanager
     def growing(self) -> Iterator[Transaction]:
         """As `writing`, but leave a little room, without which not even old rows could be deleted."""
+        if self.damage:  # what it took now would be lost with the restore
+            raise StoreFault(self.damage)
         disk = shutil.disk_usage(self.folder)
         try:
             if disk.free < min(_RESERVE_BYTES, _RESERVE_SHARE * disk.total):
@@ -59,9 +89,9 @@ class Store:
             with self.writing() as tx:
                 yield tx
         except StoreFull as error:
-            self.fault = str(error)
+            self._full = str(error)
             raise
-        self.fault = None
+        self._full = None
 
     def prune(self, retention_s: float, now: float) -> None:
         """Forget what is too old, in many short transactions."""
@@ -78,6 +108,15 @@ class Store:
         with self._turn:
             self._opened.close()
 
+    @contextmanager
+    def _noting_damage(self) -> Iterator[None]:
+        try:
+            with _naming_damage():
+                yield
+        except StoreDamaged as error:
+            self.damage = str(error)
+            raise
+
 
 @contextmanager
 def reading(path: Path) -> Iterator[Transaction]:
@@ -89,6 +128,42 @@ def reading(path: Path) -> Iterator[Transaction]:
 
 def connect_to_read(path: Path) -> Db:
     return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)
+
+
+def check(db: Db) -> None:
+    """Raise `StoreDamaged` unless this is a store, and all its pages are sound."""
+    with _naming_damage():
+        if not db.execute("PRAGMA user_version").fetchone()[0]:
+            raise StoreDamaged("it is empty, or is not queuewatch's")
+        if (found := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            raise StoreDamaged(found.splitlines()[-1])
+
+
+@contextmanager
+def _naming_damage() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise StoreDamaged(error) from None
+        raise
+
+
+def _check_file(path: Path) -> None:
+    if not path.stat().st_size:  # opening it would delete its write-ahead log
+        raise StoreDamaged("it is empty")
+    with closing(sqlite3.connect(path)) as db:
+        check(db)
+
+
+def _create(path: Path) -> None:
+    """Make it under another name, so that no sound store is ever empty."""
+    draft = path.with_suffix(".new")
+    for leftover in path.parent.glob(f"{draft.name}*"):
+        leftover.unlink()
+    with closing(_connect(draft)) as db:
+        _migrate(db, draft)
+    draft.replace(path)
 
 
 def _claim(folder: Path) -> Db:

@@ -2,6 +2,7 @@
 
 from daemon.store.journal import Journal
 from daemon.store.part import Part
+from simulator.live.renames import with_successors
 from simulator.reading import ReadOptions
 from simulator.reading.options import Decided
 
@@ -39,5 +40,6 @@ class Decisions(Part):
             self._state.decimal = decided.decided.decimal
 
     def for_stored(self, options: ReadOptions) -> ReadOptions:
-        """Return the options by which stored cells are read as numbers."""
-        return options.changed(decided=Decided(decimal=self._state.decimal))
+        """Return the options by which stored rows become a log. Their ids have been told apart already."""
+        groups = with_successors(options.groups, self._state.successors)
+        return options.changed(decided=Decided(decimal=self._state.decimal), reused_ids=False, groups=groups)

@@ -1,87 +1,115 @@
 """Storing the rows of the log, each once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from daemon.store.cells import store_cells
-from daemon.store.part import Db, Part
-from daemon.store.products import ProductRows
-from daemon.store.selections import AMONG, FOREVER, id_list
+from daemon.store.corrections import Delivered, correct
+from daemon.store.machines import Machines
+from daemon.store.part import Part
+from daemon.store.rows import COLUMNS, ONE_ROW, Rows
 from daemon.store.state import Span
 from daemon.store.timeline import Timeline
-from simulator.log import Ints
+from daemon.store.uses import Uses
+from simulator.log import Floats, Ints
+from simulator.reading.assembly.repeats import rounded_copies
+from simulator.reading.repeated_hour import Sighting
 
 _TIMES = ("start", "end", "arrival")
-_EARLIEST = 'min(iif(start, start, 1e18), iif("end", "end", 1e18), iif(arrival, arrival, 1e18))'
-_LATEST = 'max(start, "end", arrival)'
-_INSERT = "INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?)"
-# A row that another source brought first is now this one's too, and its latest under that id.
-_SHARE = """
-    UPDATE events SET number = ?8, sources = sources || ?9
-    WHERE (product, machine, start, "end", arrival, cells, row_id) = (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-        AND row_id != '' AND NOT instr(sources, ?9)
-"""
+_KEY = 'product, machine, start, "end", arrival, cells, row_id'
+
+_INSERT = f"INSERT OR IGNORE INTO events ({_KEY}, number, sources, local) VALUES ({'?, ' * 9}{{local}})"
 
 
 @dataclass(frozen=True)
 class Added:
-    rows: int
-    spans: list[Span]  # of time, in which queues may have changed
-    begun: list[int]  # the products that had no event before
+    rows: int = 0
+    replaced: int = 0  # earlier rows that these correct, or give more exactly
+    spans: list[Span] = field(default_factory=list)  # of time, in which queues may have changed
+    begun: list[int] = field(default_factory=list)  # the products that had no event before
+    times: dict[str, Floats] = field(default_factory=dict)  # the latest of each new row, by machine
+    returns: int = 0  # new rows that took a product back to the beginning, and were not held to be a new one
 
 
 class Events(Part):
-    """The rows of the log."""
+    def add(self, rows: pa.Table, source: str, local_times: bool) -> Added:
+        """Store parsed rows. Their products bear on every later queue until they are given up."""
+        db, number, mark = self._db, self._state.next_row, f"\x02{source}\x03"
+        columns = self._columns(rows)
+        row_ids, products = columns[-1], np.unique(columns[0])
+        columns.append(list(range(number, number + len(rows))))
+        query = _INSERT.format(local=int(local_times))
+        inserted = db.executemany(query, zip(*columns, [id and mark for id in row_ids], strict=True)).rowcount
+        self._state.next_row += len(rows)
+        if not inserted and not any(row_ids):
+            return Added()
+        stored = Rows.of_products(db, products)
+        copies = rounded_copies(stored.bookings)
+        db.executemany(f"DELETE FROM events WHERE {ONE_ROW}", stored[copies].keys())
+        outdone, gone = stored[copies & (stored.number < number)], set(stored.number[copies].tolist())
+        delivered = [Delivered(*row) for row in zip(*columns, strict=True) if row[6]] if any(row_ids) else []
+        delivered = [row for row in delivered if row.number not in gone]
+        replaced, restored = correct(db, delivered, mark, inserted == len(rows))
+        new = stored[~copies & (stored.number >= number)]
+        self._state.events += len(new) - len(outdone)
+        self._state.rows_taken += len(new) + len(restored)
+        spans = Timeline(db).reopen(np.unique(np.r_[outdone.product, replaced.product, restored.product]))
+        stored = stored[~copies & np.isin(stored.product, new.product)]
+        stored, returns = Uses(db).split(stored, new_from=number)
+        extended, begun = Timeline(db).extend(stored, new_from=number)
+        latest = np.fmax.reduce(new.times)
+        names = {id: name for name, id in Machines(db).ids().items()}
+        times = {names[id]: latest[new.machine == id] for id in np.unique(new.machine).tolist()}
+        return Added(
+            len(new) + len(restored), len(replaced) + len(outdone), spans + extended, begun, times, returns
+        )
 
-    def machines(self) -> dict[str, bool]:
-        """Return each machine that has a row, and whether it has ever reported work that had only begun."""
-        return {
-            name: bool(starts)
-            for name, starts in self._db.execute("SELECT name, reports_starts FROM machines")
-        }
+    def withdraw(self, rows: pa.Table) -> list[Span]:
+        """Delete parsed rows that turned out to be none. Return a span for each product that had one."""
+        db, columns = self._db, self._columns(rows)
+        query = f"SELECT {COLUMNS} FROM events WHERE ({_KEY}) = ({', '.join('?' * 7)})"
+        found = Rows.of(row for key in zip(*columns, strict=True) for row in db.execute(query, key))
+        spans = Timeline(db).reopen(found.product)
+        db.executemany(f"DELETE FROM events WHERE {ONE_ROW}", found.keys())
+        self._state.events -= len(found)
+        Timeline(db).measure(np.unique(columns[0]))
+        for machine in set(columns[1]):
+            Machines(db).drop_if_unused(machine)
+        return spans
 
-    def add(self, rows: pa.Table, source: str) -> Added:
-        """Store parsed rows. Their products bear on every later queue until `give_up` says otherwise."""
-        names = rows["product"].combine_chunks().dictionary_encode()
-        ids = ProductRows(self._db).ids(names.dictionary.to_pylist())
+    def sightings(self, since: float, until: float) -> set[Sighting]:
+        """Return each time that is stored of the products that were active in a span."""
+        query = """
+            SELECT ifnull(p.reused, p.name), m.name, start, "end", arrival
+            FROM products p CROSS JOIN events ON product = p.id JOIN machines m ON m.id = machine
+            WHERE p.last >= ? AND p.first <= ?
+        """
+        rows = self._db.execute(query, (since, until))
+        return {(product, machine, time) for product, machine, *times in rows for time in times}
+
+    def _columns(self, rows: pa.Table) -> list[list[Any]]:
+        """Return the values of the table's key."""
         times = [_times(rows, name) for name in _TIMES]
-        machine = _machine_ids(self._db, rows["machine"], is_open=(times[0] != 0) & (times[1] == 0))
+        products = Uses(self._db).owners(rows["product"], np.max(times, axis=0))
+        machines = self._machine_ids(rows["machine"], is_open=(times[0] != 0) & (times[1] == 0))
         own = {"product", "machine", "row_id", *_TIMES}
         cells = store_cells(self._db, rows.select([name for name in rows.column_names if name not in own]))
-        row_ids, number, mark = _row_ids(rows), self._state.next_row, f"\x02{source}\x03"
-        columns = [column.tolist() for column in (ids[np.asarray(names.indices)], machine, *times, cells)]
-        values = [*columns, row_ids, range(number, number + len(rows)), [id and mark for id in row_ids]]
-        added = self._db.executemany(_INSERT, zip(*values, strict=True)).rowcount
-        self._state.next_row = number + len(rows)
-        shared = (
-            added < len(rows)
-            and any(row_ids)
-            and self._db.executemany(_SHARE, zip(*values, strict=True)).rowcount
-        )
-        corrected = _replace_earlier(self._db, set(row_ids) - {""}, mark) if added or shared else []
-        if not added and not corrected:
-            return Added(0, [], [])
-        self._state.events += added
-        self._state.rows_taken += added
-        spans = Timeline(self._db).reopen(corrected) if corrected else []
-        return _extend_products(self._db, np.union1d(ids, corrected).astype(np.int64), number, added, spans)
+        return [*(column.tolist() for column in (products, machines, *times, cells)), _row_ids(rows)]
+
+    def _machine_ids(self, column: pa.ChunkedArray, is_open: np.ndarray) -> Ints:
+        coded, machines = column.combine_chunks().dictionary_encode(), Machines(self._db)
+        names, codes = coded.dictionary.to_pylist(), np.asarray(coded.indices)
+        machines.add(names, starting=[names[code] for code in np.unique(codes[is_open])])
+        ids = machines.ids()
+        return np.take(np.array([ids[name] for name in names], np.int64), codes)
 
 
 def _times(rows: pa.Table, name: str) -> np.ndarray:
     return np.asarray(rows[name].fill_null(0.0)) if name in rows.column_names else np.zeros(len(rows))
-
-
-def _machine_ids(db: Db, column: pa.ChunkedArray, is_open: np.ndarray) -> Ints:
-    coded = column.combine_chunks().dictionary_encode()
-    names, codes = coded.dictionary.to_pylist(), np.asarray(coded.indices)
-    db.executemany("INSERT OR IGNORE INTO machines (name) VALUES (?)", zip(names))
-    starting = [(names[code],) for code in np.unique(codes[is_open])]
-    db.executemany("UPDATE machines SET reports_starts = 1 WHERE name = ? AND NOT reports_starts", starting)
-    ids = dict(db.execute("SELECT name, id FROM machines"))
-    return np.take(np.array([ids[name] for name in names], np.int64), codes)
 
 
 def _row_ids(rows: pa.Table) -> list[str]:
@@ -92,37 +120,3 @@ def _row_ids(rows: pa.Table) -> list[str]:
     if "lifecycle" in rows.column_names:
         ids = pc.binary_join_element_wise(ids, rows["lifecycle"].fill_null(""), "\x1f")
     return list(ids.fill_null("").to_pylist())
-
-
-def _replace_earlier(db: Db, row_ids: set[str], mark: str) -> list[int]:
-    """Return the products that lost a row. It stays stored, so sending it again undoes nothing.
-
-    Only the rows of the source with this mark count, as two tables may both number theirs from 1.
-    """
-    current = "row_id = ?1 AND row_id != '' AND NOT replaced AND instr(sources, ?2)"
-    outdated = f"{current} AND number < (SELECT max(number) FROM events WHERE {current})"
-    products = []
-    for row_id in row_ids:
-        if found := db.execute(f"SELECT product FROM events WHERE {outdated}", (row_id, mark)).fetchall():
-            db.execute(f"UPDATE events SET replaced = 1 WHERE {outdated}", (row_id, mark))
-            products += [product for (product,) in found]
-    return products
-
-
-def _extend_products(db: Db, ids: Ints, number: int, added: int, spans: list[Span]) -> Added:
-    """A row that follows all of its product's others changes nothing before the last of those."""
-    query = f"""
-        SELECT p.id, p.first, p.last, min({_EARLIEST}), max({_LATEST}),
-            min(iif(number >= ?, {_EARLIEST}, NULL))
-        FROM products p JOIN events ON product = p.id WHERE {AMONG} GROUP BY p.id
-    """
-    changed, begun = [], []
-    for id, old_first, old_last, first, last, new_first in db.execute(
-        query, (number, id_list(ids))
-    ).fetchall():
-        if new_first is not None:
-            changed.append((first, last, id))
-            spans.append((old_last if old_last is not None and new_first >= old_last else first, last))
-            begun += [id] if old_first is None else []
-    db.executemany(f"UPDATE products SET first = ?, last = ?, until = {FOREVER} WHERE id = ?", changed)
-    return Added(added, spans, begun)

@@ -6,6 +6,9 @@ from daemon.documents.flags import BatchDocument, Progress
 from daemon.store.part import Part
 from daemon.store.selections import AMONG, id_list
 from simulator.log import Ints
+from simulator.units import HOUR
+
+_REPLANNED_WITHIN_S = 12 * HOUR  # a batch that leaves the plan and is back sooner is not announced again
 
 
 @dataclass(frozen=True)
@@ -19,17 +22,31 @@ class StoredFlag:
 class Flags(Part):
     """Each flag, and the products that it is on."""
 
-    def flag_of(self, products: Ints, batch: str | None, since: float) -> int | None:
-        """Find the flag that any of these products has, or that a batch of this name got since some time."""
-        query = f"SELECT max(flag) FROM products p WHERE {AMONG}"
-        found = self._db.execute(query, (id_list(products),)).fetchone()[0]
-        found = (
-            found
-            or self._db.execute(
-                "SELECT max(id) FROM flags WHERE batch = ? AND at >= ?", (batch, since)
-            ).fetchone()[0]
-        )
-        return int(found) if found else None
+    def on(self, products: Ints, batch: str | None) -> int | None:
+        """Find the flag that any of these products has; with the name of a `batch`, only one for that."""
+        query = f"""
+            SELECT max(f.id) FROM products p CROSS JOIN flags f ON f.id = p.flag
+            WHERE {AMONG} AND batch = ifnull(?, batch)
+        """
+        found: int | None = self._db.execute(query, (id_list(products), batch)).fetchone()[0]
+        return found
+
+    def named(self, batch: str, now: float, may_have_begun: bool) -> int | None:
+        """Find the flag of an unfinished batch of this name. One that is made has given its name up."""
+        query = """
+            SELECT f.id, at, count(p.id), count(first), max(first IS NULL OR until > ?)
+            FROM flags f LEFT JOIN products p ON p.flag = f.id AND p.flag > 0
+            WHERE f.id = (SELECT max(id) FROM flags WHERE batch = ?) GROUP BY f.id
+        """
+        for id, at, products, begun, busy in self._db.execute(query, (self._state.clock, batch)):
+            if (busy and (may_have_begun or not begun)) if products else now - at < _REPLANNED_WITHIN_S:
+                return int(id)
+        return None
+
+    def take_off(self, products: Ints) -> None:
+        """Have those of these products that have not begun judged as new, when they are next known."""
+        query = f"UPDATE products AS p SET flag = NULL, expected = NULL WHERE {AMONG} AND +first IS NULL"
+        self._db.execute(query, (id_list(products),))
 
     def save(self, id: int | None, products: Ints, document: BatchDocument, now: float) -> int:
         values = (document.batch, document.flagged, document.model_dump_json())
@@ -71,17 +88,3 @@ class Flags(Part):
             )
             for id, at, begun, busy, document in self._db.execute(query, (self._state.clock, since))
         ]
-
-    def follow_plan(self, products: Ints) -> None:
-        """A plan that shares unbegun products with the last revises it, so what it leaves out is not coming.
-
-        One that shares none is the next day's, and leaves the flags of the last as they are.
-        """
-        query = f"SELECT id FROM products p WHERE {AMONG} AND first IS NULL"
-        earlier = {id for (id,) in self._db.execute(query, (id_list(self._state.plan_products),))}
-        if not earlier.isdisjoint(planned := products.tolist()):
-            dropped = id_list(earlier.difference(planned))
-            self._db.execute(
-                f"UPDATE products AS p SET flag = NULL, expected = NULL WHERE {AMONG}", (dropped,)
-            )
-        self._state.plan_products = planned

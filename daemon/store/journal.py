@@ -21,6 +21,7 @@ class SourceRecord:
     accepted: int = 0
     duplicates: int = 0
     rejected: int = 0
+    replaced: int = 0
     rows_at: float | None = None  # when it last brought new rows
     fresh_at: float | None = None  # when it last brought new events that were not old history
     longest_gaps_s: dict[str, float] = field(default_factory=dict)  # between those, on each recent day

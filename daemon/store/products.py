@@ -1,7 +1,12 @@
 """Products: their ids in the store, and the rows that describe them."""
 
+import json
+from collections.abc import Collection
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from daemon.store.cells import load_cells, store_cells
 from daemon.store.part import Db, Part
@@ -10,6 +15,15 @@ from simulator.log import Ints, Mask
 from simulator.reading import NUMBER_COLUMNS
 from simulator.reading.roles import find_header
 from simulator.reading.rows import OTHER
+
+
+class Standing(NamedTuple):
+    """How far some products have come."""
+
+    cells: Ints
+    listed: Mask  # in its own right, and not only by an earlier use of its id
+    begun: Mask
+    finished: Mask
 
 
 class ProductRows(Part):
@@ -37,30 +51,41 @@ class ProductRows(Part):
         """Note that these products are still to be made."""
         self._db.execute(f"UPDATE products AS p SET expected = ? WHERE {AMONG}", (now, id_list(ids)))
 
-    def have_begun(self, names: list[str]) -> Mask:
-        query = "SELECT 1 FROM products WHERE name = ? AND first IS NOT NULL"
-        return np.array([bool(self._db.execute(query, (name,)).fetchone()) for name in names], bool)
-
-    def describe(self, rows: pa.Table, now: float) -> tuple[Ints, Ints]:
-        """Store parsed rows. Return the ids of all, in order, and of those that are new or changed.
-
-        A product keeps what it has in columns that the rows lack, as a plan may be a mere list of ids.
-        """
-        names = rows["product"].combine_chunks().dictionary_encode()
-        ids, place = self.ids(names.dictionary.to_pylist()), np.asarray(names.indices)
-        known = dict(
-            self._db.execute(f"SELECT id, cells FROM products p WHERE {AMONG} AND listed", (id_list(ids),))
+    def find(self, names: list[str]) -> Ints:
+        """Return the id of each product, or 0."""
+        query = (
+            "SELECT ifnull(p.id, 0) FROM json_each(?) j LEFT JOIN products p ON name = j.value ORDER BY j.key"
         )
-        cells = np.array([known.get(id, 0) for id in ids.tolist()], np.int64)
-        for name, column in _other_columns(self._db, cells[place], rows.column_names).items():
+        return np.array([id for (id,) in self._db.execute(query, (json.dumps(names),))], np.int64)
+
+    def standing(self, ids: Ints) -> Standing:
+        query = """
+            SELECT ifnull(cells, 0), listed IS NOT NULL, first IS NOT NULL, ifnull(until <= ?, 0)
+            FROM json_each(?) j LEFT JOIN products p ON p.id = j.value ORDER BY j.key
+        """
+        rows = self._db.execute(query, (self._state.clock, id_list(ids))).fetchall()
+        cells, *marks = np.array(rows, np.int64).reshape(-1, 4).T
+        return Standing(cells, *(one > 0 for one in marks))
+
+    def cells_of(self, rows: pa.Table, stored: Ints, changing: Collection[str] | None = None) -> Ints:
+        """Return the cells of parsed rows, with those `stored` for each in the columns that they lack.
+
+        With `changing`, what is stored holds in all other columns too.
+        """
+        rows = rows.drop_columns("product")
+        given = [name for name in rows.column_names if changing is None or name in changing]
+        for name, column in _other_columns(self._db, stored, given).items():
+            if own := find_header(name, rows.column_names):
+                column, rows = pc.coalesce(column, rows[own]), rows.drop_columns(own)
             rows = rows.append_column(name, column)
-        cells[place] = store_cells(self._db, rows.drop_columns("product"))  # the last row holds
-        changed = [
-            (cell, id) for cell, id in zip(cells.tolist(), ids.tolist(), strict=True) if known.get(id) != cell
-        ]
-        self._db.executemany(f"UPDATE products SET cells = ?, listed = {float(now)} WHERE id = ?", changed)
-        self._state.rows_taken += len(changed)
-        return ids, np.array([id for _, id in changed], np.int64)
+        return store_cells(self._db, rows)
+
+    def describe(self, ids: Ints, cells: Ints, now: float) -> None:
+        values = zip(cells.tolist(), ids.tolist(), strict=True)
+        self._db.executemany(f"UPDATE products SET cells = ?, listed = {float(now)} WHERE id = ?", values)
+        self._db.execute(
+            "DELETE FROM listings WHERE product IN (SELECT value FROM json_each(?))", (id_list(ids),)
+        )
 
     def stored_columns(self, names: list[str], but: list[str]) -> dict[str, pa.Array]:
         """Return what is listed of these products, as text under the headers that it came with."""

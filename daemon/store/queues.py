@@ -1,6 +1,7 @@
 """Each machine's queue over time: every step of it, and a summary of each hour for long spans."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,18 +22,25 @@ class Totals:
     peak_queue: float = 0.0  # of the waits that the log shows
 
 
+class Current(NamedTuple):
+    """A queue as far as its rows are in: at the event clock, unless they come late."""
+
+    level: float
+    growth: float  # over one window
+    at: float
+
+
 class Queues(Part):
     """The queues, as worked out from the events."""
 
-    def current(self) -> dict[str, tuple[float, float]]:
-        """Return every machine's queue, and its growth over one window, at the event clock."""
-        rows = self._db.execute("SELECT machine, level, growth FROM queues ORDER BY machine")
-        return {machine: (level, growth) for machine, level, growth in rows}
+    def current(self) -> dict[str, Current]:
+        rows = self._db.execute("SELECT machine, level, growth, judged FROM queues ORDER BY machine")
+        clock = self._state.clock
+        return {machine: Current(level, growth, judged or clock) for machine, level, growth, judged in rows}
 
-    def set_current(self, machine: str, level: float, growth: float) -> None:
-        self._db.execute(
-            "UPDATE queues SET level = ?, growth = ? WHERE machine = ?", (level, growth, machine)
-        )
+    def set_current(self, machine: str, current: Current) -> None:
+        query = "UPDATE queues SET level = ?, growth = ?, judged = ? WHERE machine = ?"
+        self._db.execute(query, (*current, machine))
 
     def totals(self, machine: str, since: float = 0, until: float = np.inf) -> Totals:
         """Sum up the hours that begin from `since` and before `until`."""
@@ -57,7 +65,7 @@ class Queues(Part):
         """Thin a queue for a chart: the starts of about `points` periods, and the highest level in each."""
         if until - since <= _EXACT_UP_TO_S:
             edges = np.linspace(since, until, points + 1)
-            return edges[:-1], self.load(machine, since, until).peaks(edges)
+            return edges[:-1], self._as_judged(machine, since, until).peaks(edges)
         first, last = int(since // HOUR), int(until // HOUR)
         query = "SELECT hour, peak, level FROM hours WHERE machine = ? AND hour BETWEEN ? AND ? ORDER BY hour"
         hour, peak, level = (
@@ -71,11 +79,17 @@ class Queues(Part):
         edges = np.arange(first, last + 1 + stride, stride, dtype=float)
         return edges[:-1] * HOUR, outline.peaks(edges)
 
+    def _as_judged(self, machine: str, since: float, until: float) -> Queue:
+        """Hold the queue where its rows end, as all that seems to pile up after that may be made already."""
+        row = self._db.execute("SELECT judged FROM queues WHERE machine = ?", (machine,)).fetchone()
+        until = min(until, row[0] or until) if row else until
+        return self.load(machine, min(since, until), until).changes(-np.inf, until)
+
     def replace_hours(self, flows: dict[str, Flow], since: float, until: float) -> None:
         """Put `flows` in place of all that is stored between two whole hours."""
         first, last = int(since // HOUR), int(until // HOUR)
-        self._db.executemany("INSERT OR IGNORE INTO queues VALUES (?, 0, 0)", zip(flows))
-        for machine, (level, _) in self.current().items():
+        self._db.executemany("INSERT OR IGNORE INTO queues VALUES (?, 0, 0, NULL)", zip(flows))
+        for machine, current in self.current().items():
             for table in ("hours", "steps"):
                 self._db.execute(
                     f"DELETE FROM {table} WHERE machine = ? AND hour >= ? AND hour < ?",
@@ -83,7 +97,9 @@ class Queues(Part):
                 )
             if machine in flows:
                 _insert(self._db, machine, flows[machine], first, last)
-            elif level and _level_before(self._db, machine, first):
+            elif (current.level or current.at < self._state.clock) and _level_before(
+                self._db, machine, first
+            ):
                 self._db.execute("INSERT INTO hours VALUES (?, ?, 0, 0, 0, 0, 0)", (machine, first))
                 self._db.execute(
                     "INSERT INTO steps VALUES (?, ?, ?)", (machine, first, _packed([since], [0]).tobytes())

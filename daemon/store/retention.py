@@ -59,7 +59,9 @@ class Retention(Part):
 
     def _sweep_cells(self) -> None:
         if self._state.unswept > _SWEEP_FROM * self._state.events:
-            used = "SELECT cells FROM products UNION SELECT cells FROM events"
+            used = (
+                "SELECT cells FROM products UNION SELECT cells FROM events UNION SELECT cells FROM listings"
+            )
             self._db.execute(f"DELETE FROM cells WHERE id NOT IN ({used})")
             self._db.execute("DELETE FROM machines WHERE id NOT IN (SELECT DISTINCT machine FROM events)")
             self._state.unswept = 0

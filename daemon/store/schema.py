@@ -91,9 +91,34 @@ DELETE FROM state WHERE key = 'revision' AND NOT EXISTS (SELECT 1 FROM state WHE
 INSERT OR REPLACE INTO state SELECT 'model_outdated', 'true' FROM state WHERE key = 'model'
 """
 
-# A forecast has a new shape, and is made again at the next start.
-_REAL_PLANTS = """
-DELETE FROM state WHERE key IN ('forecast', 'forecast_products')
+_LATE_ROWS_AND_REUSED_IDS = """
+DELETE FROM state WHERE key IN ('forecast', 'forecast_products');  -- made again at the next start
+INSERT INTO state SELECT 'timezone', json_quote(json_extract(json_extract(value, '$.model'), '$.timezone'))
+    FROM state WHERE key = 'basis';
+
+ALTER TABLE events ADD COLUMN local;   -- its times had no offset; null in rows from before this format
+DROP INDEX events_by_row_id;
+CREATE INDEX events_by_row_id ON events (row_id, machine, start, "end") WHERE row_id != '';
+
+ALTER TABLE products ADD COLUMN reused TEXT;  -- its id in the log, if a later product has that now
+CREATE INDEX products_by_reused ON products (reused, first) WHERE reused IS NOT NULL;
+-- Where an id was listed more than once: the cells of its present use, and of those to come.
+CREATE TABLE listings (product INTEGER REFERENCES products ON DELETE CASCADE, cells INTEGER NOT NULL);
+CREATE INDEX listings_by_product ON listings (product);
+
+ALTER TABLE machines ADD COLUMN reporting TEXT NOT NULL DEFAULT '{}';
+CREATE TEMP TABLE seen AS SELECT machine, count(*) AS rows,
+    min(max(start, "end", arrival)) AS first, max(max(start, "end", arrival)) AS last
+    FROM events GROUP BY machine;
+UPDATE machines SET reporting = ifnull((
+    SELECT json_object('rows', rows, 'first', first, 'last', last, 'heard', last) FROM seen WHERE machine = id
+), '{}');
+DROP TABLE seen;
+ALTER TABLE queues ADD COLUMN judged REAL;  -- up to when its rows were taken to be in
+
+-- A file that was not used in full is read again.
+UPDATE positions SET position = json_set(position, '$.faulty', 'before')
+    WHERE json_type(position) = 'object' AND (source, key) IN (SELECT source, file FROM rejections)
 """
 
-MIGRATIONS = [_FIRST, _POOLS_AND_HOURS, _REAL_PLANTS]
+MIGRATIONS = [_FIRST, _POOLS_AND_HOURS, _LATE_ROWS_AND_REUSED_IDS]

@@ -47,6 +47,18 @@ def unbegun() -> Selection:
     return Selection("+p.first IS NULL", ())
 
 
+def finished_before(time: float) -> Selection:
+    return Selection("+p.until < ?", (time,))
+
+
+def last_seen(since: float, until: float) -> Selection:
+    return Selection("p.last BETWEEN ? AND ?", (since, until))
+
+
+def begun_since(time: float) -> Selection:
+    return Selection("p.last >= ? AND p.first >= ?", (time, time))
+
+
 def begun_before(time: float) -> Selection:
     return Selection("p.first < ?", (time,))
 

@@ -12,6 +12,7 @@ from daemon.documents.evidence import Evidence
 from daemon.documents.forecasts import LiveForecast, OrderDocument, ProposalDocument
 from simulator.model import Survey
 from simulator.reading import ReadOptions
+from simulator.reading.reuse.rule import Reuse
 
 Value = TypeVar("Value")
 Span = tuple[float, float]
@@ -54,6 +55,25 @@ class Basis:
 class PlanNote:
     name: str
     at: float  # when it came, by the wall clock
+    since: float | None = None  # pieces that began from then on may be its own
+
+
+@dataclass(frozen=True)
+class ReuseEvidence:
+    """What had been seen when it was last learnt how ids come round, and what has since."""
+
+    rows: int = 0
+    returns: int = 0
+    returns_since: int = 0
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """The rows about the past that have come since the last mining run began. Times are by the wall clock."""
+
+    rows: int = 0
+    since: float = 0.0
+    until: float = 0.0
 
 
 class State:
@@ -66,9 +86,12 @@ class State:
     next_row: Kept[int] = Kept(0)
     rows_taken: Kept[int] = Kept(0)  # of events and products, ever
     unswept: Kept[int] = Kept(0)  # rows deleted since unused cells were last sought
+    timezone: Kept[str | None] = Kept(None)  # in which its local times were read
     decided: Kept[ReadOptions | None] = Kept(None)  # what the first delivery showed, beyond the settings
     guessed_columns: Kept[dict[str, str]] = Kept({})
     decimal: Kept[Literal[".", ","] | None] = Kept(None)
+    reuse: Kept[Reuse] = Kept(Reuse())
+    reuse_evidence: Kept[ReuseEvidence] = Kept(ReuseEvidence())
 
     # Queues
     clock: Kept[float] = Kept(0.0)  # 0 before the first row
@@ -76,13 +99,16 @@ class State:
     estimated: Kept[bool] = Kept(False)  # the log lacks starts or ends
     unplaced: Kept[float] = Kept(0.0)  # products that no known route leads on from
     pools: Kept[dict[str, str]] = Kept({})  # by machine, as the queues were worked out
+    successors: Kept[dict[str, str]] = Kept({})  # by the earlier name of a machine that was renamed
+    changes_sought: Kept[dict[str, float]] = Kept({})  # when it was last asked whether a machine is retired
 
     # What was learnt
-    survey: Kept[Survey | None] = Kept(None)
+    survey: Kept[Survey | None] = Kept(None)  # before the first model, or newer than the last
     rows_surveyed: Kept[int] = Kept(0)
     model: Kept[bytes] = Kept(b"")  # the model file
     revision: Kept[str | None] = Kept(None)  # changes with the survey or the model
     model_outdated: Kept[bool] = Kept(False)
+    backlog: Kept[Backlog] = Kept(Backlog())
     notes: Kept[list[str]] = Kept([])
     evidence: Kept[dict[str, Evidence]] = Kept({})
     findings_told: Kept[list[str]] = Kept([])

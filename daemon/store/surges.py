@@ -71,6 +71,9 @@ class Surges(Part):
     def delete(self, stored: StoredSurge) -> None:
         self._db.execute("DELETE FROM surges WHERE id = ?", (stored.id,))
 
+    def hand_over(self, machine: str, heir: str) -> None:
+        self._db.execute("UPDATE surges SET machine = ? WHERE machine = ?", (heir, machine))
+
     def by_id(self, id: int) -> StoredSurge | None:
         return next(iter(_select(self._db, "id = ?", id)), None)
 

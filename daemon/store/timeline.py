@@ -1,6 +1,9 @@
 """When each product was in the plant: from its first event until it bears on no queue any more."""
 
+import numpy as np
+
 from daemon.store.part import Part
+from daemon.store.rows import Rows
 from daemon.store.selections import AMONG, FOREVER, id_list
 from daemon.store.state import Span
 from simulator.log import Floats, Ints
@@ -8,6 +11,36 @@ from simulator.reading.states import NO_PRODUCT
 
 
 class Timeline(Part):
+    def extend(self, rows: Rows, new_from: int) -> tuple[list[Span], list[int]]:
+        """Take the spans of some products from all their rows, of which those from a number on are new.
+
+        Return the spans of time that this bears on, and the products that had no event before.
+        """
+        ids, place = np.unique(rows.product, return_inverse=True)
+        earliest, is_new = np.fmin.reduce(rows.times), rows.number >= new_from
+        first, first_new, last = np.full(len(ids), np.inf), np.full(len(ids), np.inf), np.zeros(len(ids))
+        np.minimum.at(first, place, earliest)
+        np.minimum.at(first_new, place[is_new], earliest[is_new])
+        np.maximum.at(last, place, np.fmax.reduce(rows.times))
+        query = f"SELECT ifnull(last, 0) FROM products p WHERE {AMONG} ORDER BY id"
+        before = np.array([one for (one,) in self._db.execute(query, (id_list(ids),))])
+        query = f"UPDATE products SET first = ?, last = ?, until = {FOREVER} WHERE id = ?"
+        self._db.executemany(query, zip(first.tolist(), last.tolist(), ids.tolist(), strict=True))
+        follows = (before > 0) & (before <= first_new) & (before <= last)  # and changes nothing before that
+        spans = zip(np.where(follows, before, first).tolist(), np.maximum(last, before).tolist(), strict=True)
+        return list(spans), ids[before == 0].tolist()
+
+    def measure(self, ids: Ints) -> None:
+        """Take the spans of these products afresh from their rows. One with no row and no listing goes."""
+        among = (id_list(ids),)
+        self._db.execute(
+            f"UPDATE products AS p SET first = NULL, last = NULL, until = NULL WHERE {AMONG}", among
+        )
+        self.extend(Rows.of_products(self._db, ids), new_from=0)
+        self._db.execute(
+            f"DELETE FROM products AS p WHERE {AMONG} AND +last IS NULL AND listed IS NULL", among
+        )
+
     def reopen(self, ids: Ints | list[int]) -> list[Span]:
         """Have these products looked at afresh. Return the spans of those that have events."""
         begun, among = f"{AMONG} AND last IS NOT NULL", (id_list(ids),)
@@ -23,10 +56,10 @@ class Timeline(Part):
         query = f"UPDATE products SET until = last WHERE until = {FOREVER} AND substr(+name, 1, ?) = ?"
         self._db.execute(query, (len(NO_PRODUCT), NO_PRODUCT))
 
-    def latest(self, skipped: int = 0) -> float:
+    def latest(self, skipped: int, before: float = FOREVER) -> float:
         """Return when the product was last seen that has this many seen after it, or 0 if there is none."""
-        query = "SELECT last FROM products WHERE last IS NOT NULL ORDER BY last DESC LIMIT 1 OFFSET ?"
-        return float((self._db.execute(query, (skipped,)).fetchone() or (0,))[0])
+        query = "SELECT last FROM products WHERE last <= ? ORDER BY last DESC LIMIT 1 OFFSET ?"
+        return float((self._db.execute(query, (before, skipped)).fetchone() or (0,))[0])
 
     def earliest(self, since: float, until: float, skipped: int) -> float | None:
         """Return when the product was last seen that has this many before it in the span."""

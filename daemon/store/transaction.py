@@ -4,7 +4,9 @@ from daemon.store.decisions import Decisions
 from daemon.store.events import Events
 from daemon.store.flags import Flags
 from daemon.store.journal import Journal
+from daemon.store.listings import Listings
 from daemon.store.loading import Loader
+from daemon.store.machines import Machines
 from daemon.store.outbox import Outbox
 from daemon.store.part import Db
 from daemon.store.plan import CurrentPlan
@@ -14,6 +16,8 @@ from daemon.store.retention import Retention
 from daemon.store.state import State
 from daemon.store.surges import Surges
 from daemon.store.timeline import Timeline
+from daemon.store.uses import Uses
+from daemon.store.zone import Zone
 
 
 class Transaction:
@@ -24,6 +28,10 @@ class Transaction:
         self.decisions = Decisions(db)
         self.events = Events(db)
         self.products = ProductRows(db)
+        self.listings = Listings(db)
+        self.uses = Uses(db)
+        self.machines = Machines(db)
+        self.zone = Zone(db)
         self.timeline = Timeline(db)
         self.load = Loader(db)
         self.queues = Queues(db)

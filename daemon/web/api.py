@@ -161,9 +161,9 @@ def take(service: Service, kind: Table, body: Posted) -> Receipt:
     try:
         options = feed.read_options(kind)
         declared = options.changed(encoding=body.charset) if body.charset else options
-        table = read_table(body.content, declared, f"the posted {kind}")
+        table = read_table(body.content, declared, f"the posted {kind}", feed.limits.budget())
         if kind != "plan" and not len(table) and not table.rejected and not table.data.num_columns:
-            return Receipt(0, 0, 0, ())
+            return Receipt()
         return feed.take(kind, table)
     except InputError as error:
         feed.skip(f"the posted {kind}", str(error))

@@ -1,18 +1,23 @@
 """What handlers take from a request: the service, a body within the limit, a time."""
 
+import asyncio
+import time
 from collections.abc import AsyncIterator
 from email.message import Message
+from tempfile import SpooledTemporaryFile
 from typing import Annotated, NamedTuple
 
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter, Depends, HTTPException, Request
 
 from daemon.documents.service import Problem
 from daemon.service.core import Service
-from daemon.service.intake import TooMuch
+from daemon.store import StoreFull
 from daemon.times import typed_time
-from simulator.errors import InputError
+from simulator.errors import InputError, TooMuch
 from simulator.reading import ReadOptions
 
+PAUSE_S, LONGEST_S = 30, 900  # that a body may stall for, and take in all
+_IN_MEMORY = 2**20  # bytes of a body that is still coming
 _TEXT = {"schema": {"type": "string"}}
 _RECORDS = {"schema": {"type": "array", "items": {"type": "object"}}}
 ROWS = {
@@ -59,13 +64,29 @@ async def _body(request: Request, service: TheService) -> AsyncIterator[Posted]:
         raise too_much
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise InputError("send the file itself as the body, not a form: curl --data-binary @FILE")
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > most_mb * 2**20:
-            raise too_much
-    async with request.app.state.uploads:  # parsed rows take many times the memory of their text
-        yield Posted(bytes(body), _charset(request))
+    with SpooledTemporaryFile(_IN_MEMORY, dir=str(service.store.folder)) as body:
+        async for chunk in _chunks(request):
+            if body.tell() + len(chunk) > most_mb * 2**20:
+                raise too_much
+            try:
+                body.write(chunk)
+            except OSError as error:
+                raise StoreFull(
+                    f"the disk of the data folder is full or failing ({error.strerror})"
+                ) from None
+        async with request.app.state.uploads:  # parsed rows take many times the memory of their text
+            body.seek(0)
+            yield Posted(body.read(), _charset(request))
+
+
+async def _chunks(request: Request) -> AsyncIterator[bytes]:
+    stream, deadline = request.stream(), time.monotonic() + LONGEST_S
+    try:
+        while chunk := await asyncio.wait_for(anext(stream, b""), min(PAUSE_S, deadline - time.monotonic())):
+            yield chunk
+    except TimeoutError:
+        reason = f"the body paused for {PAUSE_S} s, or took over {LONGEST_S // 60} minutes; send it again"
+        raise HTTPException(408, reason, {"connection": "close"}) from None
 
 
 Body = Annotated[Posted, Depends(_body)]

@@ -9,7 +9,7 @@ from simulator.log import Floats, Ints, Mask, Products
 from simulator.units import HOUR
 
 _NEAR = 5  # places in the file, as parallel machines swap neighbours
-_PAUSE_S = 4 * HOUR  # after which a batch's name may stand for another
+PAUSE_S = 4 * HOUR  # after which a batch's name may stand for another
 FLIPS_IN = 0.2  # an attribute that varies within a larger share of batches flips
 
 
@@ -63,13 +63,13 @@ def group_batches(products: Products, first_seen: Floats | None = None) -> Batch
 def _apart_in_time(batches: Batches, first_seen: Floats) -> Ints | None:
     """Cut each batch where it pauses while others are made. Return None unless that is the rule."""
     seen = np.nan_to_num(first_seen, posinf=0)
-    late = np.abs(seen - seen[batches.first][batches.of_product]) > _PAUSE_S
+    late = np.abs(seen - seen[batches.first][batches.of_product]) > PAUSE_S
     if late.mean() < 0.25:
         return None
     in_time = np.argsort(seen, kind="stable")
     rank = np.argsort(batches.of_product[in_time], kind="stable")
     order = in_time[rank]
-    paused = (np.diff(seen[order]) > _PAUSE_S) & (np.diff(rank) > 1)
+    paused = (np.diff(seen[order]) > PAUSE_S) & (np.diff(rank) > 1)
     apart = np.empty(len(order), np.int64)
     apart[order] = np.cumsum(np.r_[0, paused | (np.diff(batches.of_product[order]) != 0)])
     return apart

@@ -18,7 +18,8 @@ from simulator.live.flows import Flow, LivePlant, Presumed
 from simulator.log import Floats, Ints, Log
 from simulator.model.survey import Survey
 from simulator.options import Options
-from simulator.routing.wip import AGES_S, PATIENCE_GAPS, Wip, last_visits, locate
+from simulator.routing.gaps import patience_s
+from simulator.routing.wip import AGES_S, Wip, last_visits, locate
 from simulator.units import DAY, HOUR
 
 PATIENCE_WINDOWS = 4
@@ -48,11 +49,8 @@ class Presumption:
 
     def patience_s(self, machine: str) -> float:
         """Return the working time after which a product that never showed there is given up."""
-        gaps = self.survey.routes.gaps.get(machine)
-        longest_s = gaps.quantiles_s[-1] if gaps else 0
-        return self.drop_after_s or max(
-            DAY, PATIENCE_WINDOWS * self._window_s(machine), PATIENCE_GAPS * longest_s
-        )
+        learnt_s = patience_s(self.survey.routes.gaps.get(machine))
+        return self.drop_after_s or max(learnt_s, PATIENCE_WINDOWS * self._window_s(machine))
 
     def latest_expiry(self, since: float) -> float:
         """Return when a product that was last heard of at `since` is given up, wherever it waits."""

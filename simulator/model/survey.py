@@ -1,5 +1,6 @@
 """What a plant is like, findings aside. Live queues need no more, and it takes little history to learn."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -18,6 +19,7 @@ from simulator.surges.profiles import Profile, learn_profile, profile_machine
 from simulator.threads import each
 from simulator.units import DAY, HOUR
 
+FEEDS = 0.25  # of a machine's inflow
 ENOUGH_WINDOWS = 8  # a threshold learnt from less history would take ordinary swings for surges
 
 
@@ -64,6 +66,21 @@ class Survey:
     @cached_property
     def pool_of(self) -> dict[str, str]:
         return {member: name for name, profile in self.machines.items() for member in profile.members}
+
+    @cached_property
+    def feeders(self) -> dict[str, list[str]]:
+        """For each machine, those that send it a good part of its work."""
+        routes, sent = self.routes, defaultdict[str, defaultdict[str, float]](lambda: defaultdict(float))
+        machine_of = dict(zip(routes.steps, (routes.machines[one] for one in routes.machine_of), strict=True))
+        steps = Counter(machine_of.values())
+        for step, ways in routes.after.items():
+            source = machine_of[step]
+            visits = self.machines[source].visits / steps[source] if source in self.machines else 0
+            for target, share in ways[0].to.items() if ways else ():
+                sent[machine_of[target]][source] += visits * share
+        return {
+            name: [one for one in own if own[one] > FEEDS * sum(own.values())] for name, own in sent.items()
+        }
 
     def members(self, machine: str) -> tuple[str, ...]:
         return self.machines[machine].members if machine in self.machines else (machine,)

@@ -1,15 +1,21 @@
 """Parsing rows that come in pieces, for a caller that stores them as they come."""
 
+import re
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 
+from simulator.errors import InputError
 from simulator.reading.cells.text import as_text
 from simulator.reading.deciding.decide import decide
 from simulator.reading.layout import lay_out
 from simulator.reading.options import ReadOptions
+from simulator.reading.roles import TIME_ROLES
 from simulator.reading.rows import NUMBER_COLUMNS, Parsed, compact_products, parse_layout
 from simulator.reading.table import Table
+
+_PLANNED = re.compile(r"plan|sched|due|target", re.IGNORECASE)
 
 
 def parse_events(table: Table | pa.Table, options: ReadOptions) -> Parsed:
@@ -26,6 +32,18 @@ def parse_events(table: Table | pa.Table, options: ReadOptions) -> Parsed:
 def parse_products(table: Table | pa.Table, options: ReadOptions) -> Parsed:
     """Check and normalise rows of a products file or a plan."""
     return _as_plain_text(compact_products(_named(table), options))
+
+
+def is_log(table: Table, options: ReadOptions, now: float) -> bool:
+    """Say whether a table tells what machines have done, and not what they are to do."""
+    try:
+        parsed = parse_events(table, options.changed(date_order=options.date_order or "dmy"))
+    except InputError:
+        return False
+    ends = np.asarray(parsed.rows["end"], float)
+    says_when = "end" in parsed.roles or parsed.roles.keys() & {"lifecycle", "duration", "time"}
+    planned = any(_PLANNED.search(header) for role, header in parsed.roles.items() if role in TIME_ROLES)
+    return bool(says_when and not planned and (ends <= now).sum() > (ends > now).sum() * 9)
 
 
 def _named(table: Table | pa.Table) -> Table:

@@ -41,9 +41,7 @@ def in_order_of_arrival(
             row, before = own[place], times[:, own[place - 1]] if place else None
             both = list(zip(early[:, row].tolist(), late[:, row].tolist(), strict=True))
             product = rows["product"][row].as_py()
-            readings = [
-                next(((one,) for one in two if (product, name, one) in known), two) for two in both
-            ]
+            readings = [next(((one,) for one in two if (product, name, one) in known), two) for two in both]
             times[:, row] = _following(readings, before, reached.get(name, nan))
     for role, column in zip(roles, times, strict=True):
         rows = rows.set_column(rows.column_names.index(role), role, pa.array(column, from_pandas=True))

@@ -6,7 +6,9 @@ from typing import Self
 import numpy as np
 
 from simulator.log import Floats
+from simulator.units import DAY
 
+PATIENCE_GAPS = 4  # times the longest that a product has ever taken to show: then it is given up
 _LEVELS = np.array([0, 0.1, 0.25, 0.5, 0.75, 0.9, 0.96, 0.99, 1])
 _TAIL = 0.04  # the chance of outlasting the longest gap so far; at twice that length it is half
 _FURTHEST = 3  # times its age: the longest that such a gap is drawn
@@ -42,3 +44,8 @@ class Gaps:
         gap_s = np.expm1(np.interp(1 - chance, _LEVELS, np.log1p(self.quantiles_s)))
         beyond_s = np.minimum(max(self.quantiles_s[-1], 1) * _TAIL / chance, _FURTHEST * age_s)
         return np.asarray(np.maximum(np.maximum(gap_s, beyond_s * (chance < _TAIL)) - age_s, 0))
+
+
+def patience_s(gaps: Gaps | None) -> float:
+    """Return the working time after which a product that has not shown at a machine is not coming."""
+    return max(DAY, PATIENCE_GAPS * gaps.quantiles_s[-1] if gaps else 0)

@@ -9,7 +9,7 @@ from rulemine.conditions import Condition
 from simulator.flow.journeys import grouped
 from simulator.history import History
 from simulator.log import Floats, Ints
-from simulator.routing.gaps import Gaps
+from simulator.routing.gaps import Gaps, patience_s
 from simulator.routing.moves import OUTSIDE, Moves, moves_of, sampled_visits
 from simulator.routing.partial import learn_partial_reports
 from simulator.routing.progress import progress_after
@@ -17,6 +17,7 @@ from simulator.routing.routes import Routes, Step, Way
 from simulator.routing.splits import Splitter
 
 FEWEST_VISITS = 3  # for an operation to be a step of its own
+FEWEST_MISSED = 20  # products that a silent machine would have got, before it can be out of use
 LANDMARKS = 16  # the busiest machines: a way may depend on the visits so far to these, and to its own
 
 _OWN, _BEEN, _PASSES, _CAME_FROM = "own ", "been ", "passes", "came from"
@@ -31,14 +32,15 @@ def learn_routes(history: History, until: float = np.inf) -> Routes:
     if not len(rows):
         return routes
     moves = moves_of(history, rows, routes, until)
-    learner = _Learner(history, routes, moves)
+    gaps = _gaps(routes, moves)
+    learner = _Learner(history, routes, moves, gaps)
     first, *after = (learner.ways(step) for step in range(OUTSIDE, len(routes.steps)))
     return replace(
         routes,
         first=first,
         after=dict(zip(routes.steps, after, strict=True)),
         together=moves.together,
-        gaps=_gaps(routes, moves),
+        gaps=gaps,
         partial=learn_partial_reports(history, until),
     )
 
@@ -71,11 +73,12 @@ def _by(keys: Ints, values: Floats) -> dict[int, Floats]:
 
 
 class _Learner:
-    def __init__(self, history: History, routes: Routes, moves: Moves) -> None:
+    def __init__(self, history: History, routes: Routes, moves: Moves, gaps: dict[str, Gaps]) -> None:
         self._routes, self._moves = routes, moves
         self._splitter = Splitter(_described(history, routes, moves))
         self._order, self._bounds = grouped(moves.source + 1, len(routes.steps) + 1)
         self._unseen = _still_unseen(routes, moves)
+        self._history, self._gaps = history, gaps
 
     def ways(self, step: int) -> tuple[Way, ...]:
         moves, routes = self._moves, self._routes
@@ -83,10 +86,34 @@ class _Learner:
         if 0 <= step < len(routes.machines) and routes.operations and len(rows) < FEWEST_VISITS:
             # It stands for the machine's rare operations, and for those that are new.
             rows = np.flatnonzero((routes.machine_of[moves.source] == step) & (moves.source != OUTSIDE))
+        rows = self._since_retirements(rows)
         rows = rows[:: 1 + len(rows) // _MOST_MOVES]
         weight = moves.weight[rows] * np.maximum(1 - self._unseen[rows], 1e-6)
         parts = self._splitter.parts(rows, moves.target[rows], weight)
         return tuple(self._way(step, conditions, own) for conditions, own in parts)
+
+    def _since_retirements(self, rows: Ints) -> Ints:
+        """Leave out the moves from the time when a machine that is now out of use took part of this work.
+
+        It is out of use once the products that it would have got have gone elsewhere, or have been unseen
+        for longer than any would wait. Until then it may only have broken down.
+        """
+        moves, routes, history = self._moves, self._routes, self._history
+        if len(rows) < 2 * FEWEST_MISSED or moves.source[rows[0]] == OUTSIDE:
+            return rows
+        left_at, unseen = history.visits.end[moves.row[rows]], moves.target[rows] == OUTSIDE
+        machine, since = np.where(unseen, -1, routes.machine_of[moves.target[rows]]), -np.inf
+        for number in np.unique(machine[~unseen]).tolist():
+            name = routes.machines[number]
+            last_start = history.machines[name].visits.start.max(initial=-np.inf)
+            later = left_at > last_start
+            share = (machine[~later] == number).mean() if not later.all() else 0
+            if share * later.sum() < FEWEST_MISSED or len(history.machines[name].waiting):
+                continue
+            waited_out = moves.gap_s[rows][later & unseen] > patience_s(self._gaps[name])
+            if (later & unseen).sum() < share * later.sum() / 2 or waited_out.sum() >= FEWEST_MISSED:
+                since = max(since, last_start)
+        return rows[left_at > since] if since > -np.inf else rows
 
     def _way(self, step: int, conditions: tuple[Condition, ...], rows: Ints) -> Way:
         routes, target, weight = self._routes, self._moves.target[rows], self._moves.weight[rows]

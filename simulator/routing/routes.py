@@ -66,6 +66,12 @@ class Routes:
         return sorted({self.operations[name].machine if name in self.operations else name for name in begun})
 
     @cached_property
+    def in_use(self) -> set[str]:
+        """The machines that some way leads to."""
+        steps = {name for ways in (self.first, *self.after.values()) for way in ways for name in way.to}
+        return {self.operations[name].machine if name in self.operations else name for name in steps}
+
+    @cached_property
     def deciding(self) -> set[str]:
         """The attributes on which a next step depends."""
         return {one.attribute for ways in self.after.values() for way in ways for one in way.conditions}

@@ -15,7 +15,6 @@ from simulator.routing.walks import Walker
 from simulator.units import MINUTE
 
 AGES_S = np.r_[0, MINUTE * 2.0 ** np.arange(0, 17, 0.5)]  # working times from which each chance holds
-PATIENCE_GAPS = 4  # times the longest that a product has ever taken to show: then it is given up
 ABANDONED = 0.005  # of products are taken to stop short of their route, though none was seen to
 LEAST_CHANCE = 0.003  # a place that never has this much is left out
 

@@ -129,7 +129,7 @@ def _from_the_log(
     import numpy as np
 
     from simulator.live.underway import work_in_history
-    from simulator.plans import pieces_begun
+    from simulator.plans import other_products, pieces_begun
     from simulator.plant.mix import joined
 
     history = analysis.history
@@ -138,5 +138,7 @@ def _from_the_log(
     if plan is None:
         return in_plant, replace(scenario, usual_work=True, disruptions=True)
     made = history.products.take(np.flatnonzero(history.made))
-    begun = plan.products.ids.isin(made.ids) | pieces_begun(plan, made)
+    ids = plan.products.ids
+    returned = other_products(plan.products, made) & ~ids.isin(in_plant.ids)
+    begun = ids.isin(made.ids) & ~returned | pieces_begun(plan, made)
     return joined(in_plant, plan.products.take(np.flatnonzero(~begun))), scenario

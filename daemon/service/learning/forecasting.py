@@ -49,7 +49,7 @@ class Forecaster:
         """
         if what_if is not None:
             return self._apart(partial(_forecast, what_if=what_if, advice=bool(advice)))
-        with reading(self._store.path) as tx:
+        with self._store.reading() as tx:
             self._tried = basis, *_ = _basis(tx), tx.state.rows_taken, self._site.now()
         document = self._apart(partial(_forecast, what_if=Scenario(), advice=advice))
         with self._store.writing() as tx:
@@ -61,7 +61,7 @@ class Forecaster:
 
     def resequence(self, freedom: Freedom) -> ProposalDocument:
         """Propose an order for what has not begun. It is kept, with its plan file, until the next plan."""
-        with reading(self._store.path) as tx:
+        with self._store.reading() as tx:
             plan = tx.state.plan
             if _open_plan(self._site, tx)[0] is None:
                 raise InputError("there is no plan yet; send one first")
@@ -75,7 +75,7 @@ class Forecaster:
     def forecast_if_due(self) -> None:
         """That is at once for a new plan or model, and on schedule while rows come in."""
         basis, rows, at = self._tried
-        with reading(self._store.path) as tx:
+        with self._store.reading() as tx:
             moved_on = tx.state.rows_taken != rows
             due = _basis(tx) != basis or (
                 moved_on and abs(self._site.now() - at) >= self._site.settings.forecast.every
@@ -86,7 +86,7 @@ class Forecaster:
 
     def _apart(self, work: Callable[["_Situation"], Result]) -> Result:
         settings = self._site.settings
-        with reading(self._store.path) as tx:
+        with self._store.reading() as tx:
             _open_plan(self._site, tx)  # says what is missing, without the wait for a process
         with self._turn:
             return run_apart(

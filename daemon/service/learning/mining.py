@@ -8,10 +8,11 @@ from pathlib import Path
 
 from daemon.documents.evidence import Evidence, evidence_documents
 from daemon.service import flagging, messages
+from daemon.service.learning import backlog
 from daemon.service.learning.child import ChildStopped, run_apart
 from daemon.service.learning.verdicts import with_latest_verdicts
-from daemon.service.queues import jams, watch
-from daemon.service.queues.causes import details
+from daemon.service.queues import jams, reuse, watch
+from daemon.service.queues.causes import details, explain
 from daemon.service.site import Site, stored_model
 from daemon.settings import Settings
 from daemon.store import Store, Transaction, reading
@@ -41,6 +42,7 @@ class MiningResult:
     notes: list[str]
     since: float  # from when on it saw every product
     evidence: dict[str, Evidence]
+    backlog_rows: int  # that it saw
 
 
 class Miner:
@@ -52,7 +54,7 @@ class Miner:
         """Mine now, after any run that is under way. One that fails raises, and the last model stays."""
         site = self._site
         with self._turn:
-            with reading(self._store.path) as tx:
+            with self._store.reading() as tx:
                 if not tx.state.events:  # no run, so none that failed
                     raise InputError(_NO_EVENTS)
                 run = MiningRun(site.now(), 0, tx.state.rows_taken)
@@ -69,7 +71,7 @@ class Miner:
             self._record(replace(run, findings=len(mined.model.findings)))
 
     def mine_if_due(self) -> None:
-        with reading(self._store.path) as tx:
+        with self._store.reading() as tx:
             due = is_due(self._site, tx)
         if due and not self._turn.locked() and not self._store.fault:
             self.mine()
@@ -82,15 +84,18 @@ class Miner:
 
 
 def is_due(site: Site, tx: Transaction) -> bool:
-    """Mine on schedule, and sooner when the rows have doubled, a machine is new or the last run failed."""
+    """Mine on schedule, and sooner after a backlog, a doubling of the rows, a new machine or a failure."""
     survey, rows = site.knowledge(tx).survey, tx.state.rows_taken
     last, every_s = next(iter(tx.journal.mining_runs(1)), None), site.settings.mining.every
+    if backlog.is_loading(site, tx):
+        return False
     if last is None or not last.rows:
         return survey.observed_s >= min(_SHORTEST_HISTORY_S, every_s)
     waited_s = abs(site.now() - last.at)
     if last.error:
         return waited_s >= min(every_s, max(_SOON_S, 4 * last.took_s))
-    if tx.state.model_outdated or rows >= 2 * last.rows:
+    unused = tx.state.backlog.rows >= backlog.WORTH_A_RUN * last.rows and backlog.has_settled(site, tx)
+    if tx.state.model_outdated or rows >= 2 * last.rows or unused:
         return True
     new_machine = not set(tx.queues.current()) <= set(survey.machines)
     return rows != last.rows and waited_s >= (min(every_s, HOUR) if new_machine else every_s)
@@ -109,9 +114,12 @@ def mine_history(path: Path, settings: Settings) -> MiningResult:
     options = settings.options()
     with reading(path) as tx:
         (events, since), earlier = recent_log(tx, settings), stored_model(tx)
+        backlog_rows = tx.state.backlog.rows
     analysis = analyze(events, options, earlier)
     found = [_as_stored(explanation, analysis) for explanation in analysis.explanations]
-    return MiningResult(analysis.checked_model, found, analysis.notes, since, evidence_documents(analysis))
+    return MiningResult(
+        analysis.checked_model, found, analysis.notes, since, evidence_documents(analysis), backlog_rows
+    )
 
 
 def adopt(site: Site, tx: Transaction, mined: MiningResult) -> None:
@@ -119,10 +127,13 @@ def adopt(site: Site, tx: Transaction, mined: MiningResult) -> None:
     earlier, clock = site.knowledge(tx).model, tx.state.clock
     model = with_latest_verdicts(mined.model, earlier) if earlier else mined.model
     site.learn(tx, model)
+    tx.state.survey, tx.state.changes_sought = None, {}
     watch.follow_pools(site, tx)
     tx.state.notes = mined.notes
     tx.state.evidence = mined.evidence
     tx.state.model_outdated = False
+    tx.state.backlog = replace(tx.state.backlog, rows=max(tx.state.backlog.rows - mined.backlog_rows, 0))
+    reuse.learn(site, tx)
     live_from = min(model.last - DAY, tx.timeline.waiting_since(clock)) // HOUR * HOUR
     for machine, profile in model.machines.items():
         since = mined.since + profile.limit.window_s
@@ -135,6 +146,7 @@ def adopt(site: Site, tx: Transaction, mined: MiningResult) -> None:
     watch.reconsider(tx, live_from)
     watch.mark(tx, [(live_from, clock)])
     watch.settle(site, tx, old_news=True)
+    explain(site, tx, tx.surges.started(live_from, clock + 1))  # by the new findings
     flagging.judge_again(site, tx)
     _announce_findings(site, tx, model)
 

@@ -1,6 +1,6 @@
 """Surges on the live queues: found, corrected under the same id, announced once, and closed when drained."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from daemon.service.queues.causes import explain
 from daemon.service.queues.spans import merged
 from daemon.service.site import Site
 from daemon.store import Transaction
+from daemon.store.queues import Current
 from daemon.store.state import Span
 from daemon.store.surges import StoredSurge
 from simulator.live.jams import drained_at, is_same_jam, pair_up, surges_from
@@ -19,20 +20,27 @@ from simulator.units import DAY, HOUR, MINUTE
 _REMIND_AFTER_WINDOWS = 24  # a jam that has stood this long hides no new surge behind its alert
 
 
-def review(site: Site, tx: Transaction, spans: Sequence[Span], clock: float, news_from: float) -> None:
-    """Look again at every machine in these spans. A new surge that drained before `news_from` is no news."""
+def review(
+    site: Site, tx: Transaction, spans: Sequence[Span], horizons: Mapping[str, float], news_from: float
+) -> None:
+    """Look again at every machine in these spans, up to its horizon.
+
+    A new surge that drained before `news_from` is no news.
+    """
     new: list[StoredSurge] = []
-    for machine in tx.queues.current():
-        limit = site.limit(tx, machine)
+    for machine, before in tx.queues.current().items():
+        limit, horizon = site.limit(tx, machine), horizons.get(machine, tx.state.clock)
         window_s = limit.window_s if limit else HOUR
-        recent = tx.queues.load(machine, clock - window_s, clock).at([clock - window_s, clock])
-        tx.queues.set_current(machine, recent[1], recent[1] - recent[0])
+        earlier, level = tx.queues.load(machine, horizon - window_s, horizon).at(
+            [horizon - window_s, horizon]
+        )
+        tx.queues.set_current(machine, Current(level, level - earlier, horizon))
         watched = limit if site.watches(tx, machine) else None
-        for since, until in merged(spans, window_s):
-            new += _detect(
-                tx, machine, watched, min(since, clock // MINUTE * MINUTE), until + window_s, clock
-            )
-        _drain(tx, machine, spans[0][0], clock)
+        own = [*(span for span in spans if span[0] <= horizon), (min(before.at, horizon), horizon)]
+        own = merged(((since // MINUTE * MINUTE, until) for since, until in own), window_s)
+        for since, until in own:
+            new += _detect(tx, machine, watched, since, until + window_s, horizon)
+        _drain(tx, machine, own[0][0], horizon)
     for stored in explain(site, tx, new):
         _open_alert(site, tx, stored, news_from)
     close_alerts(site, tx)
@@ -53,7 +61,7 @@ def reconcile(
         if stored.alert is None:
             tx.surges.delete(stored)
         elif not stored.withdrawn:
-            ended = replace(stored.surge, end=stored.surge.end or clock)
+            ended = replace(stored.surge, end=stored.surge.end or max(clock, stored.surge.start))
             tx.surges.save(replace(stored, surge=ended, withdrawn=True))
     return new
 

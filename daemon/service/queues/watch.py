@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from daemon.service.queues import jams
+from daemon.service.queues import changes, jams
 from daemon.service.queues.spans import merged
 from daemon.service.site import Site
 from daemon.store import Transaction
@@ -18,12 +18,13 @@ from daemon.store.state import Span
 from simulator.history import History
 from simulator.live.flows import LivePlant
 from simulator.live.presumption import Presumption
+from simulator.live.reporting import event_clock, horizons
 from simulator.model.survey import survey_plant
-from simulator.units import DAY, HOUR, MINUTE
+from simulator.units import DAY, HOUR
 
 _PRODUCTS_AT_ONCE = 20_000
 _SURVEY_AGAIN_AT = 1.5  # times the rows of the last survey
-_WITNESSES = 5
+_WITNESSES = 5  # products, for a time ahead of the wall clock
 
 
 def mark(tx: Transaction, spans: Iterable[Span]) -> None:
@@ -40,7 +41,8 @@ def reconsider(tx: Transaction, since: float) -> None:
 def follow_pools(site: Site, tx: Transaction) -> None:
     """Mark the past of each machine whose pool has changed, and drop the queues that are no more."""
     pool_of, before = site.pool_of(tx), tx.state.pools
-    tx.state.pools = {machine: pool for machine, pool in pool_of.items() if pool != machine}
+    if (pools := {machine: pool for machine, pool in pool_of.items() if pool != machine}) != before:
+        tx.state.pools = pools
     left = {
         before.get(machine, machine)
         for machine, pool in pool_of.items()
@@ -48,7 +50,11 @@ def follow_pools(site: Site, tx: Transaction) -> None:
     }
     since = min((tx.queues.first_time(name) for name in left), default=np.inf)
     for name in set(tx.queues.current()) - set(pool_of.values()):
-        jams.withdraw(tx, name, tx.state.clock)
+        heirs = {pool for machine, pool in pool_of.items() if before.get(machine, machine) == name}
+        if len(heirs) == 1:  # its jam goes on under the new name, and so does the alert
+            tx.surges.hand_over(name, *heirs)
+        else:
+            jams.withdraw(tx, name, tx.state.clock)
         tx.queues.forget(name)
     if since < np.inf:
         reconsider(tx, since)
@@ -57,25 +63,32 @@ def follow_pools(site: Site, tx: Transaction) -> None:
 def settle(site: Site, tx: Transaction, old_news: bool = False) -> None:
     """Work out the marked spans, and the time that has passed. `old_news`: no rows have changed."""
     before, clock = tx.state.clock, _event_clock(tx, site.now())
-    if clock is None or (clock == before and not tx.state.unsettled):
+    if not clock or (clock == before and not tx.state.unsettled):
         return
     surveyed = _survey_if_due(site, tx)
-    spans = [*tx.state.unsettled, (min(before or clock, clock), clock)]
-    tx.state.unsettled = []
+    changes.follow_new_names(site, tx)
+    follow_pools(site, tx)
+    mark(tx, [(min(before or clock, clock), clock)])
     tx.state.clock = clock
-    presumption = site.presumption(tx)
-    redone = merged((_with_wake(span, presumption, clock) for span in spans), HOUR)
-    redone = merged(
-        [_redo(site, tx, presumption, span, late=span[0] < (before or 0)) for span in redone], HOUR
-    )
-    news_from = (before or 0) - (0 if old_news or surveyed else DAY)
-    jams.review(site, tx, redone, clock, news_from)
+    redone = _redo_marked(site, tx, before)
+    known_until = horizons(site.reporting(tx), site.knowledge(tx).survey.feeders, clock)
+    if (since := changes.retired_since(site, tx, known_until)) is not None:
+        reconsider(tx, since - HOUR)
+        redone = merged(redone + _redo_marked(site, tx, before), HOUR)
+    news_from = before - (0 if old_news or surveyed else DAY)
+    jams.review(site, tx, redone, known_until, news_from)
 
 
-def _event_clock(tx: Transaction, now: float) -> float | None:
-    """Return the latest time in the log. For one ahead of the wall clock, several products must vouch."""
-    latest = list(filter(None, map(tx.timeline.latest, range(_WITNESSES))))
-    return next((float(last) for last in latest if last <= now + MINUTE), latest[-1] if latest else None)
+def _event_clock(tx: Transaction, now: float) -> float:
+    machines = tx.machines.reporting().values()
+    return event_clock(machines, now, vouched=tx.timeline.latest(_WITNESSES - 1)) if machines else 0
+
+
+def _redo_marked(site: Site, tx: Transaction, clock_before: float) -> list[Span]:
+    spans, tx.state.unsettled = tx.state.unsettled, []
+    presumption, clock = site.presumption(tx), tx.state.clock
+    spans = merged((_with_wake(span, presumption, clock) for span in spans), HOUR)
+    return merged([_redo(site, tx, presumption, span, late=span[0] < clock_before) for span in spans], HOUR)
 
 
 def _survey_if_due(site: Site, tx: Transaction) -> bool:
@@ -92,7 +105,6 @@ def _survey_if_due(site: Site, tx: Transaction) -> bool:
     tx.state.rows_surveyed = taken
     if loaded := tx.load.log(not_waiting(since, tx.state.clock), site.read_options):
         site.learn(tx, survey_plant(History(loaded.log, site.options), site.options))
-        follow_pools(site, tx)
         reconsider(tx, since)
     return True
 

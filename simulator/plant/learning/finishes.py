@@ -15,9 +15,10 @@ from simulator.plant.finishes import LEVELS, USUAL_METHOD, quantiles, time_left
 from simulator.plant.mix import with_usual_work
 from simulator.plant.orders import Orders
 from simulator.plant.underway import as_planned, silent_since, underway_at
+from simulator.routing.gaps import PATIENCE_GAPS
 from simulator.routing.moves import heard_of
 from simulator.routing.routes import Routes
-from simulator.routing.wip import PATIENCE_GAPS, Wip, last_visits, locate
+from simulator.routing.wip import Wip, last_visits, locate
 
 MOMENTS = 8
 FEWEST_PRODUCTS = 20  # that were done after one of those

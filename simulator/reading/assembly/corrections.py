@@ -5,7 +5,7 @@ An id alone says nothing, as exports and tables often number their rows from 1.
 
 import numpy as np
 
-from simulator.log import Floats, Ints, Mask
+from simulator.log import Ints, Mask
 from simulator.reading.assembly.bookings import Bookings
 from simulator.reading.assembly.repeats import duplicates
 from simulator.units import HOUR, MINUTE

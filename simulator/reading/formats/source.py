@@ -4,7 +4,7 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -36,7 +36,7 @@ def read_table(
 
 def pieces(
     source: Source, options: ReadOptions, name: str | None = None, budget: Budget | None = None
-) -> Iterator[tuple[Piece, int]]:
+) -> Generator[tuple[Piece, int], None, None]:
     """Yield at least one piece, each with the number of bytes of the source that it took."""
     name = name or ("the data" if isinstance(source, bytes) else str(source))
     with _explained(name), _open(source) as raw:

@@ -51,12 +51,13 @@ class Reuse:
     def openings(self, passages: Passages, machines: Sequence[str]) -> Mask:
         """Mark the rows that begin a new product."""
         opened = self.returns(passages, machines) & (passages.gap_s >= self.rest_s)
+        ended = _among(self.ends, machines)[passages.came_from]
         if self.absence_s is None:
-            return opened
+            return opened if self.is_rule else opened & ended
         absent = ~passages.opens & (passages.gap_s >= self.absence_s)
         if self.entries:  # the row at the entry or the exit may be missing, or late
             entered = _among(self.entries, machines)[passages.rows.machine]
-            absent &= passages.moves & (entered | _among(self.ends, machines)[passages.came_from])
+            absent &= passages.moves & (entered | ended)
         return opened | absent
 
 

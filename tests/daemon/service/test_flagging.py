@@ -67,13 +67,13 @@ def test_a_plan_of_ids_alone_is_judged_by_what_was_listed_and_erases_none_of_it(
     assert loaded.post("products", listed)["duplicates"] == len(listed)
 
 
-def test_a_batch_that_a_revised_plan_leaves_out_is_no_longer_coming(loaded):
+def test_a_batch_that_the_next_plan_leaves_out_is_no_longer_coming(loaded):
     loaded.mine()
     coming = []
     for names in ("AB", "BC", "D", "DA"):
         loaded.post("plan", pd.concat(map(batch, names)))
         coming.append("".join(sorted(one["batch"] for one in loaded.get("flags")["batches"])))
-    assert (coming, flagged(loaded)) == (["AB", "BC", "BCD", "ABCD"], [*"ABCD"])
+    assert (coming, flagged(loaded)) == (["AB", "BC", "D", "AD"], [*"ABCD"])
 
 
 def test_a_plan_with_a_row_a_batch_counts_its_pieces(loaded, monkeypatch):

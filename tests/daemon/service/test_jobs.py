@@ -4,7 +4,12 @@ import time
 from datetime import UTC, datetime
 from functools import partial
 
-from daemon.service.jobs import Job, schedule
+import pandas as pd
+import pytest
+from flow_line import flow_line, history, hour
+from servers import eventually
+
+from daemon.service.jobs import Job, scheduled
 from daemon.service.learning.child import run_apart
 from daemon.service.learning.mining import is_due
 
@@ -29,29 +34,73 @@ def test_asking_to_mine_too_early_is_no_failed_run(make_rig):
     assert (rig.client.post("/api/v1/mine").status_code, rig.get("status")["last_mining"]) == (400, None)
 
 
-def test_mining_is_due_with_enough_history_then_on_schedule_or_when_the_rows_double(
-    make_rig, door_tables, monkeypatch
-):
+@pytest.fixture
+def due(make_rig, monkeypatch):
+    """Says whether mining is due some seconds later, and then lets it run."""
     monkeypatch.setattr("daemon.service.learning.mining.run_apart", lambda work, *_: work())
-    rig, rows, trace = make_rig(), door_tables[0], []
-    for until, hours in ((500, 0), (5000, 0), (6000, 1), (6000, 6), (6000, 7), (12_000, 0)):
-        rig.post("events", rows[:until])
-        rig.now += 3600 * hours
-        with rig.service.reading() as tx:
-            trace.append(is_due(rig.service.site, tx))
-        rig.service.miner.mine_if_due()
+
+    def due(after_s):
+        due.rig.now += after_s
+        with due.rig.service.reading() as tx:
+            answer = is_due(due.rig.service.site, tx)
+        due.rig.service.miner.mine_if_due()
+        return answer
+
+    due.rig = make_rig()
+    return due
+
+
+def test_mining_is_due_with_enough_history_then_on_schedule_or_when_the_rows_double(due):
+    rows, trace = flow_line(24, gap_s=120), []
+    for until, hours in ((2, 0), (10, 0), (11, 1), (11, 6), (11, 7), (23, 0)):
+        due.rig.now = max(due.rig.now * bool(trace), hour(until).timestamp())
+        history(due.rig, rows, until)
+        trace.append(due(3600 * hours))
     assert trace == [False, True, False, True, False, True]
+
+
+def test_mining_waits_while_history_loads_and_uses_what_comes_after(due, door_tables):
+    (rows, products), rig, trace = door_tables, due.rig, []
+    for part in (rows[:20_000], rows[20_000:40_000]):
+        rig.post("events", part)
+        trace.append(due(3))
+    trace.append(due(20))
+    rig.post("events", rows[40_000:])
+    trace += [due(3), due(20), due(20)]
+    assert (trace, rig.get("findings")) == ([False, False, True, False, True, False], [])
+    rig.post("products", products)
+    assert (due(20), due(20)) == (True, False) and rig.get("findings")
+    last = [one for one in rig.get("surges") if one["cause"] == "products" and one["machine"] == "milling"][
+        -1
+    ]
+    assert pd.Timestamp(last["start"]) > pd.Timestamp(rig.get("status")["event_time"]) - pd.Timedelta(days=1)
+    assert any(batch["findings"] for batch in rig.get(f"surges/{last['id']}")["batches"])
+
+
+def test_jobs_go_on_when_the_computer_s_clock_is_set_back(monkeypatch):
+    job, real_s, back_s = Job("tick", tuple, every_s=0.05), time.time, [0]
+
+    class SetBack(datetime):
+        @classmethod
+        def now(cls, zone=None):
+            return datetime.fromtimestamp(time.time(), zone)
+
+    monkeypatch.setattr("time.time", lambda: real_s() - back_s[0])
+    monkeypatch.setattr("apscheduler.schedulers.base.datetime", SetBack)
+    with scheduled([job]):
+        runs = eventually(lambda: job.runs)
+        back_s[0] = 3600
+        eventually(lambda: job.runs > runs + 5, within_s=20)
 
 
 def test_the_service_is_unhealthy_while_a_job_is_stuck(make_rig):
     rig, release = make_rig(), threading.Event()
     job = rig.service.jobs["hung"] = Job("hung", release.wait, every_s=0.01, limit_s=0.05)
     assert rig.client.get("/-/healthy").status_code == 200
-    scheduler = schedule([job])
-    time.sleep(0.1)
-    answer = rig.client.get("/-/healthy")
-    release.set()
-    scheduler.shutdown()
+    with scheduled([job]):
+        time.sleep(0.1)
+        answer = rig.client.get("/-/healthy")
+        release.set()
     assert (answer.status_code, answer.text) == (503, "the job hung is stuck\n")
 
 

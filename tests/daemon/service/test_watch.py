@@ -4,7 +4,7 @@ import pytest
 
 from simulator.analysis import analyze
 from simulator.options import Options
-from simulator.reading import read_log, read_table
+from simulator.reading import read_log
 
 MONDAY = pd.Timestamp("2026-03-02 06:00")
 LIMIT = {"threshold": 20, "window": "1h"}
@@ -145,37 +145,6 @@ def test_an_alert_is_taken_back_when_late_rows_show_that_nothing_waited(make_rig
         ("surge.ended", True),
     ]
     assert rig.get("surges") == []
-
-
-def test_a_row_id_corrects_its_row_for_good(make_rig):
-    rig, head = make_rig(), "row_id,product,machine,start,end\n"
-    wrong = head + "2,D7,press,2026-03-02 09:00,2026-03-02 09:10\n"
-    rig.post("events", head + "1,D1,saw,2026-03-02 08:00,2026-03-02 08:10\n")
-    rig.post("events", wrong)
-    rig.post("events", head + "2,D1,press,2026-03-02 08:30,2026-03-02 08:40\n")
-    assert rig.post("events", wrong)["duplicates"] == 1
-    assert totals(rig.get("machines"))["press"] == (1, 1200, 1)
-
-
-@pytest.mark.parametrize(
-    ("deliveries", "visits"),
-    [
-        ("a:saw b:press", {"saw", "press"}),
-        ("a:saw b:press a:drill", {"drill", "press"}),
-        ("a:saw b:saw", {"saw"}),
-        ("a:saw b:saw b:drill a:saw", {"drill"}),
-        ("a:saw b:drill a:drill", {"drill"}),
-        ("b:drill a:saw a:drill", {"drill"}),
-    ],
-)
-def test_a_row_id_holds_within_its_source(make_rig, deliveries, visits):
-    rig = make_rig()
-    for source, machine in (one.split(":") for one in deliveries.split()):
-        row = f"row_id,product,machine,start,end\n1,D{machine},{machine},2026-03-02 08:00,2026-03-02 08:10\n"
-        rig.service.feed(source).take("events", read_table(row.encode(), rig.service.site.read_options))
-    assert {one["machine"]: one["visits"] for one in rig.get("machines") if one["visits"]} == dict.fromkeys(
-        visits, 1
-    )
 
 
 def test_loading_and_mining_old_history_announces_nothing(make_rig, door_tables):

@@ -1,7 +1,10 @@
 import gzip
 import time
+from pathlib import Path
 
 import pytest
+
+from daemon.service.intake import Intake
 
 HEAD = "product,machine,start,end\n"
 
@@ -115,3 +118,72 @@ def test_a_file_that_is_named_outright_is_followed_when_it_is_rotated(watched, t
     append(tmp_path / "log.csv.1", HEAD + rows(0, 3))
     append(tmp_path / "other.csv", HEAD + rows(3, 9))
     assert watched.poll() == 3
+
+
+@pytest.mark.parametrize("name", ["planing.csv", "finished_products_log.csv", "unplanned.csv.gz"])
+def test_a_log_is_told_by_its_columns_whatever_its_name(watched, tmp_path, name):
+    text = (HEAD + rows(0, 3)).encode()
+    append(tmp_path / name, gzip.compress(text) if name.endswith("gz") else text)
+    assert watched.poll() == 3
+
+
+def test_a_plan_with_machines_and_times_is_no_log(watched, tmp_path):
+    append(tmp_path / "plan.csv", HEAD + rows(0, 3).replace("2026", "2096"))
+    assert (watched.poll(), source(watched)["accepted"]) == (0, 3)
+    append(tmp_path / "plan of last week.csv", HEAD + rows(3, 6))
+    assert watched.poll() == 0 and "named as a plan" in watched.get("journal")["rejections"][0]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("day", "reading"),
+    [("02/03/2026", {"date_order": "dmy"}), ("2026*03*02", {"time_format": "%Y*%m*%d %H:%M:%S"})],
+)
+def test_a_file_that_was_refused_is_tried_again_with_new_settings(watched, tmp_path, day, reading):
+    append(tmp_path / "log.csv", HEAD + rows(0, 3).replace("2026-03-02", day))
+    assert (watched.poll(), watched.poll()) == (0, 0)
+    refusals = source(watched)["rejected"]
+    watched.restart()
+    assert (watched.poll(), source(watched)["rejected"]) == (0, refusals)
+    watched.restart(reading=reading)
+    assert watched.poll() == 3
+
+
+def test_a_file_whose_dates_were_unclear_is_read_once_another_shows_their_order(watched, tmp_path):
+    append(tmp_path / "a.csv", HEAD + rows(0, 3).replace("2026-03-02", "02/03/2026"))
+    watched.poll()
+    append(tmp_path / "b.csv", HEAD + rows(3, 5).replace("2026-03-02", "13/03/2026"))
+    assert watched.poll() == 5
+
+
+def test_a_rewrite_at_the_top_of_a_large_file_is_read(watched, tmp_path):
+    filler = "".join(row(number).replace("\n", f",{'x' * 100_000}\n") for number in range(1, 60)) * 3
+    for machine, more in (("saw", ""), ("cut", row(0).replace("D0", "E0").replace("\n", ",\n"))):
+        first = row(0).replace("saw", machine).replace("\n", ",\n")
+        (tmp_path / "log.csv").write_text(HEAD.replace("\n", ",remark\n") + first + filler + more)
+        watched.poll()
+    assert watched.machine("cut")["visits"] == 1
+
+
+@pytest.mark.parametrize("other", ["M1", "M34"])
+def test_a_last_cell_that_was_half_written_leaves_no_trace(watched, tmp_path, other):
+    line = "D{0},2026-03-02 08:0{0},{1}\n".format
+    text = "product,end,machine\n" + line(0, "M5") + line(1, other) + line(2, "M5") + line(3, "M12")
+    append(tmp_path / "log.csv", text[:-2])
+    assert watched.poll() == 4
+    append(tmp_path / "log.csv", text[-2:])
+    assert watched.poll() == 4
+    assert {one["machine"]: one["visits"] for one in watched.get("machines")} == {"M5": 2, other: 1, "M12": 1}
+
+
+@pytest.mark.skipif(not Path("/proc/self/fd").is_dir(), reason="it lists open files as Linux does")
+@pytest.mark.parametrize("name", ["log.csv", "log.csv.gz"])
+def test_no_watched_file_is_open_while_its_rows_are_stored(watched, tmp_path, monkeypatch, name):
+    held, take, text = [], Intake.take, (HEAD + rows(0, 3)).encode()
+
+    def spy(*given, **named):
+        held.extend(one.resolve() for one in Path("/proc/self/fd").iterdir())
+        return take(*given, **named)
+
+    monkeypatch.setattr(Intake, "take", spy)
+    append(tmp_path / name, gzip.compress(text) if name.endswith("gz") else text)
+    assert watched.poll() == 3 and tmp_path / name not in held

@@ -105,7 +105,7 @@ def test_the_topic_can_name_the_machine_and_an_old_topic_is_left(mosquitto, conn
     publish(broker, [row(2, machine=None)], "plant/press 2/done")
     assert once(service, "events", 1)["events"] == 1
     with service.reading() as tx:
-        assert list(tx.events.machines()) == ["press 2"]
+        assert list(tx.machines.ids()) == ["press 2"]
 
 
 def test_each_message_of_a_plan_is_a_whole_plan(mosquitto, connect):

@@ -91,3 +91,34 @@ def test_a_backup_made_during_a_write_restores_what_was_acknowledged(make_rig, t
     assert make_rig(data_dir=str(tmp_path)).post("events", day("2026-03-02"))["duplicates"] == 50
     with pytest.raises(InputError, match="exists already"):
         back_up(rig.service.store.folder, restored)
+
+
+def damage(rig):
+    """Blank the first page of the events, as a bad sector would."""
+    with closing(sqlite3.connect(rig.service.store.path)) as db:
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        (page,) = db.execute("SELECT rootpage FROM sqlite_master WHERE name = 'events'").fetchone()
+    with rig.service.store.path.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(bytes(4096))
+
+
+def test_a_damaged_store_is_unhealthy_takes_no_rows_gives_no_backup_and_does_not_start(make_rig, tmp_path):
+    rig = make_rig()
+    rig.post("events", day("2026-03-02"))
+    damage(rig)
+    rig.service.jobs["check"].run()
+    assert rig.client.get("/-/healthy").status_code == 503 and "damaged" in rig.get("status")["store_error"]
+    assert rig.client.post("/api/v1/events", content=day("2026-03-03")).status_code == 503
+    with pytest.raises(InputError, match="damaged"):
+        back_up(rig.service.store.folder, tmp_path / "copy.db")
+    assert list(tmp_path.iterdir()) == []
+    with pytest.raises(InputError, match="restore a backup"):
+        rig.restart()
+
+
+def test_an_emptied_file_is_not_taken_for_a_new_store(tmp_path):
+    Store(tmp_path).close()
+    (tmp_path / "queuewatch.db").write_bytes(b"")
+    with pytest.raises(InputError, match="empty"):
+        Store(tmp_path)

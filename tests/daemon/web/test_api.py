@@ -1,7 +1,11 @@
+import gzip
 import json
+import socket
 
 import pytest
 
+from daemon.server.running import listen, serving
+from daemon.settings import parse_settings
 from simulator.errors import InputError
 
 HEAD = "product,machine,start,end\n"
@@ -124,3 +128,24 @@ def test_a_short_token_is_refused(make_rig, monkeypatch):
 def test_a_bad_query_gets_a_message(make_rig, path):
     answer = make_rig().client.get(f"/api/v1/{path}")
     assert answer.status_code == 400 and answer.json()["error"]
+
+
+def test_a_small_body_with_many_rows_is_refused_and_a_huge_cell_set_aside(make_rig):
+    rig = make_rig(limits={"rows": 1000})
+    answer = rig.client.post("/api/v1/events", content=gzip.compress(b"[" + b"{}," * 10**6 + b"{}]"))
+    assert answer.status_code == 413 and "limits.rows" in answer.json()["error"]
+    rows = [ROW, ROW | {"product": "D" * 500}, ROW | {"note": "x" * 200_000}]
+    assert counts(rig.post("events", json.dumps(rows))) == (1, 0, 2)
+
+
+def test_an_upload_that_stalls_is_ended(tmp_path, monkeypatch):
+    monkeypatch.setattr("daemon.web.requests.PAUSE_S", 0.2)
+    listener = listen("127.0.0.1", 0)
+    with (
+        serving(parse_settings({"timezone": "UTC"}, tmp_path), listener),
+        socket.create_connection(listener.getsockname(), 30) as client,
+    ):
+        client.sendall(
+            b"POST /api/v1/events HTTP/1.1\r\nHost: localhost\r\nContent-Length: 900\r\n\r\nproduct"
+        )
+        assert client.makefile("rb").read().startswith(b"HTTP/1.1 408")

@@ -1,0 +1,160 @@
+"""The way in for the rows of one source."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from hashlib import sha256
+
+import numpy as np
+
+from daemon.service.intake.events import take_events
+from daemon.service.intake.plan import take_plan
+from daemon.service.intake.products import take_products
+from daemon.service.intake.receipt import Receipt
+from daemon.service.intake.screening import screen_events, without_long_cells
+from daemon.service.learning import backlog
+from daemon.service.queues import watch
+from daemon.service.site import Site
+from daemon.settings.sections import Limits
+from daemon.settings.sources import Table as Kind
+from daemon.store import Store, Transaction
+from simulator.errors import InputError
+from simulator.plans import with_ids, with_its_ids
+from simulator.reading import Parsed, ReadOptions, Rejected, Table, load_plan, parse_events, parse_products
+from simulator.reading.deciding.decide import decide, decide_products
+from simulator.reading.roles import header_key
+
+
+@dataclass(frozen=True)
+class Intake:
+    """The way in for one source: its `Feed`. Any thread may use it."""
+
+    name: str
+    site: Site
+    store: Store
+    on_rows: Callable[[], object] = (
+        tuple  # told of each delivery, so that a long backlog is not taken for a hang
+    )
+
+    @property
+    def limits(self) -> Limits:
+        return self.site.settings.limits
+
+    def settings_digest(self, kind: Kind) -> str:
+        settings = self.site.settings
+        parts = (self.read_options(kind), settings.limits, settings.storage)
+        return sha256("".join(one.model_dump_json() for one in parts).encode()).hexdigest()[:16]
+
+    def positions(self) -> dict[str, object]:
+        with self.store.reading() as tx:
+            return tx.journal.positions(self.name)
+
+    def read_options(self, kind: Kind) -> ReadOptions:
+        with self.store.reading() as tx:
+            options = tx.decisions.for_source(self.name, self.site.read_options)
+        return options if kind == "events" else options.for_products()
+
+    def take(
+        self,
+        kind: Kind,
+        table: Table,
+        moved: Mapping[str, object] | None = None,
+        more: bool = False,
+        rereading: bool = False,
+    ) -> Receipt:
+        site, began = self.site, self.site.now()
+        self.limits.budget().spend(table.name, rows=len(table))
+        table, options = self._decide(kind, table)
+        parsed = without_long_cells(
+            table, (parse_events if kind == "events" else parse_products)(table, options)
+        )
+        with self.store.growing() as tx:
+            if len(parsed.rows) and kind != "plan":
+                tx.decisions.keep_decimal(options)
+            if kind == "events":
+                parsed = screen_events(site, tx, table, parsed)
+                receipt = take_events(site, tx, self.name, parsed)
+                if receipt.accepted:
+                    tx.decisions.keep(options, site.read_options)
+            elif not len(parsed.rows):
+                receipt = Receipt.of(parsed, 0)
+            else:
+                receipt = (
+                    take_plan(site, tx, table, parsed) if kind == "plan" else take_products(site, tx, parsed)
+                )
+            if rereading and receipt.rejected:
+                receipt = self._without_repeats(tx, table, parsed, receipt)
+            tx.journal.move(self.name, moved or {})
+            self._note(tx, receipt, parsed.date_order, table.encoding)
+            if not more:
+                watch.settle(site, tx)
+            backlog.still_loading(site, tx, began)
+        self.on_rows()
+        return receipt
+
+    def withdraw(self, table: Table) -> None:
+        with suppress(InputError), self.store.writing() as tx:  # then it was never stored
+            options = tx.decisions.for_events(tx.decisions.for_source(self.name, self.site.read_options))
+            parsed = screen_events(self.site, tx, table, parse_events(table, options))
+            if len(parsed.rows) and (spans := tx.events.withdraw(parsed.rows)):
+                watch.mark(tx, spans)
+                self._note(tx, Receipt(replaced=len(spans)))
+
+    def skip(self, what: str, reason: str, moved: Mapping[str, object] | None = None) -> None:
+        with self.store.growing() as tx:
+            tx.journal.move(self.name, moved or {})
+            self._note(tx, Receipt(0, 0, 1, (Rejected(what, 0, None, reason),)))
+
+    def move(self, moved: Mapping[str, object]) -> None:
+        with self.store.writing() as tx:
+            tx.journal.move(self.name, moved)
+
+    def settle(self) -> None:
+        with self.store.writing() as tx:
+            watch.settle(self.site, tx)
+
+    def _decide(self, kind: Kind, table: Table) -> tuple[Table, ReadOptions]:
+        with self.store.reading() as tx:
+            options = tx.decisions.for_source(self.name, self.site.read_options)
+            of_log, attributes = tx.decisions.for_events(options), self.site.knowledge(tx).learnt
+        if kind == "events":
+            return table, decide(table, of_log).options
+        if kind == "plan":
+            table = with_ids(table, options, attributes) if len(table) else table
+            options = decide_products(table, with_its_ids(table, options))
+            load_plan(table, options)  # refuses what a products file may hold and a plan may not
+            return table, options
+        # A products file calls its ids as the log does, if it has that column.
+        ids = [
+            one for one in table.data.column_names if of_log.decided.roles.get(header_key(one)) == "product"
+        ]
+        return table, decide_products(
+            table, options.changed(columns=({"product": ids[0]} if ids else {}) | of_log.columns)
+        )
+
+    def _without_repeats(self, tx: Transaction, table: Table, parsed: Parsed, receipt: Receipt) -> Receipt:
+        """A bad row that is read again is a duplicate, as a good one is, and no new fault."""
+        bad = np.flatnonzero(~np.isin(table.lines, parsed.lines))
+        known = tx.journal.note_bad_rows(self.name, table.data.take(bad).to_pylist())
+        again = set(table.lines[bad[known]].tolist())
+        repeats = min(len(again), receipt.rejected)  # an empty row is neither used nor rejected
+        return replace(
+            receipt,
+            duplicates=receipt.duplicates + repeats,
+            rejected=receipt.rejected - repeats,
+            rejections=tuple(row for row in receipt.rejections if row.line not in again),
+        )
+
+    def _note(
+        self, tx: Transaction, receipt: Receipt, date_order: str | None = None, encoding: str | None = None
+    ) -> None:
+        record, now = tx.journal.source(self.name), self.site.now()
+        record.accepted += receipt.accepted
+        record.duplicates += receipt.duplicates
+        record.replaced += receipt.replaced
+        record.rejected += receipt.rejected
+        record.rows_at = now if receipt.accepted else record.rows_at
+        record.silent &= not receipt.accepted
+        record.date_order, record.encoding = record.date_order or date_order, record.encoding or encoding
+        tx.journal.save_source(record)
+        tx.journal.add_rejections(self.name, receipt.rejections, now)

@@ -1,0 +1,80 @@
+"""Taking in a plan. It says what is to come, and never changes what was made."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from daemon.service import flagging
+from daemon.service.intake.receipt import Receipt
+from daemon.service.queues import watch
+from daemon.service.site import Site
+from daemon.store import Transaction
+from daemon.store.selections import among
+from daemon.store.state import PlanNote
+from simulator.errors import InputError
+from simulator.log import Ints, Mask
+from simulator.plans import is_numbered, other_products, with_its_ids
+from simulator.reading import Parsed, Table, load_plan
+from simulator.units import WEEK
+
+_MAY_CHANGE = ("due", "release")  # of a product that is under way
+
+
+def take_plan(site: Site, tx: Transaction, table: Table, parsed: Parsed) -> Receipt:
+    watch.settle(site, tx)  # which products are finished must be known
+    now, last = site.now(), np.array(tx.state.plan_products, np.int64)
+    is_next = _is_used_up(site, tx) and not _is_current(tx, table)
+    place, names = pd.factorize(parsed.rows["product"].to_pandas())
+    rows = parsed.rows.take(np.unique(place, return_index=True)[1])
+    ids = tx.products.ids(names.tolist())
+    others = _are_others(site, tx, table, ids, names)
+    standing, is_rule = tx.products.standing(ids), tx.state.reuse.is_rule
+    returned = standing.finished & (others | is_rule & (is_next | ~np.isin(ids, last)))
+    ids[returned] = [tx.uses.open_next(id) for id in ids[returned].tolist()]
+
+    cells = tx.products.cells_of(rows, standing.cells)
+    under_way = standing.begun & ~standing.finished
+    for one in np.flatnonzero(under_way & others & is_rule):  # its next use is meant
+        tx.listings.put(int(ids[one]), [int(standing.cells[one]), int(cells[one])], now)
+    if (own := under_way & ~(others & is_rule)).any():
+        cells[own] = tx.products.cells_of(rows.filter(own), standing.cells[own], changing=_MAY_CHANGE)
+    changed = returned | (~standing.begun | own) & (~standing.listed | (cells != standing.cells))
+    tx.products.describe(ids[changed], cells[changed], now)
+    tx.state.rows_taken += int(changed.sum())
+    watch.mark(tx, tx.timeline.reopen(ids[changed]))
+
+    tx.flags.take_off(last if is_next else np.setdiff1d(last, ids[~changed] if is_numbered(table) else ids))
+    tx.state.plan_products = ids.tolist()
+    tx.plan.save(table, PlanNote(table.name, now, _pieces_since(tx, is_next, now)))
+    return replace(Receipt.of(parsed, int(changed.sum())), flags=flagging.judge_plan(site, tx))
+
+
+def _is_current(tx: Transaction, table: Table) -> bool:
+    current = tx.plan.table()
+    return bool(current and current.data.equals(table.data))
+
+
+def _is_used_up(site: Site, tx: Transaction) -> bool:
+    """Say whether all of the current plan has begun."""
+    model = site.knowledge(tx).model
+    try:
+        plan = model and flagging.current_plan(site, tx, model)
+    except InputError:
+        return False
+    return bool(plan and flagging.begun_of(site, tx, plan).all())
+
+
+def _are_others(site: Site, tx: Transaction, table: Table, ids: Ints, names: pd.Index) -> Mask:
+    """Mark the planned products whose id the log has for another batch, or with other attributes."""
+    learnt = site.knowledge(tx).learnt
+    if (loaded := tx.load.log(among(ids), site.read_options, learnt)) is None:
+        return np.zeros(len(ids), bool)
+    planned = load_plan(table, with_its_ids(table, site.read_options), learnt).products
+    return np.asarray(names.isin(planned.ids[other_products(planned, loaded.log.products)]))
+
+
+def _pieces_since(tx: Transaction, is_next: bool, now: float) -> float:
+    """Batches may be numbered from 1 in each plan, so the pieces of one that is used up no longer count."""
+    clock, note = tx.state.clock, tx.state.plan
+    return clock if is_next else max(min(now, clock) - WEEK, note.since or 0 if note else 0)

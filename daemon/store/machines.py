@@ -1,0 +1,38 @@
+"""The machines that have rows, and how each reports."""
+
+from collections.abc import Mapping
+
+from pydantic import TypeAdapter
+
+from daemon.store.part import Part
+from simulator.live.reporting import Reporting
+
+_REPORTING = TypeAdapter(Reporting)
+
+
+class Machines(Part):
+    def ids(self) -> dict[str, int]:
+        return dict(self._db.execute("SELECT name, id FROM machines ORDER BY id"))
+
+    def report_starts(self) -> dict[str, bool]:
+        """Return for each machine whether it has ever reported work that had only begun."""
+        rows = self._db.execute("SELECT name, reports_starts FROM machines")
+        return {name: bool(starts) for name, starts in rows}
+
+    def add(self, names: list[str], starting: list[str]) -> None:
+        """Add those that are new, and note that some are `starting` to report their starts."""
+        self._db.executemany("INSERT OR IGNORE INTO machines (name) VALUES (?)", zip(names))
+        query = "UPDATE machines SET reports_starts = 1 WHERE name = ? AND NOT reports_starts"
+        self._db.executemany(query, zip(starting))
+
+    def reporting(self) -> dict[str, Reporting]:
+        rows = self._db.execute("SELECT name, reporting FROM machines")
+        return {name: _REPORTING.validate_json(text) for name, text in rows}
+
+    def set_reporting(self, changed: Mapping[str, Reporting]) -> None:
+        values = [(_REPORTING.dump_json(one).decode(), name) for name, one in changed.items()]
+        self._db.executemany("UPDATE machines SET reporting = ? WHERE name = ?", values)
+
+    def drop_if_unused(self, id: int) -> None:
+        query = "DELETE FROM machines WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM events WHERE machine = ?1)"
+        self._db.execute(query, (id,))
