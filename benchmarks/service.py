@@ -27,6 +27,7 @@ import pandas as pd
 from simulator.plant.doors import as_tables, door_log
 
 POST_ROWS = 1000
+MINE_EVERY = 8  # weeks; left alone, the service would wait for the end of such a backlog
 PACE = 3  # which makes 3.5 million events a year
 SETTINGS = 'timezone = "UTC"\nserver.listen = "127.0.0.1:{port}"\nalerts.since = "2000-01-01T00:00"\n'
 
@@ -97,9 +98,13 @@ def replay(client: httpx.Client, events: int) -> None:
         listing_s = timed(client, "/api/v1/products", products)
         took.append([listing_s, *(timed(client, "/api/v1/events", post) for post in posts)])
         sent += rows
+        if len(took) % MINE_EVERY == 0:
+            timed(client, "/api/v1/mine", b"")
         memory.append(metric(client, "process_resident_memory_bytes") / 2**20)
     cpu_s, posts_s = metric(client, "process_cpu_seconds_total") - cpu_s, np.array(took)[:, 1:]
-    print(f"{sent:,} events in {len(took)} weeks, with their products and the scheduled mining runs")
+    print(
+        f"{sent:,} events in {len(took)} weeks, with their products and a mining run every {MINE_EVERY} weeks"
+    )
     print(
         f"  {sent / posts_s.sum():,.0f} events a second; {sent / np.sum(took):,.0f} counting the products too"
     )

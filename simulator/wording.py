@@ -7,6 +7,8 @@ from zoneinfo import ZoneInfo
 
 from simulator.units import DAY, HOUR, MINUTE
 
+_OPTION = re.compile(r" --[a-z]{2}|\breading\.[a-z_]{4}|`queuewatch ")
+
 
 def duration(seconds: float) -> str:
     """Return a length of time in the unit that suits it.
@@ -66,3 +68,18 @@ def moment(time: float, timezone: str) -> datetime:
 def day(time: float, timezone: str) -> str:
     local = moment(time, timezone)
     return f"{local.day} {local:%b %Y}"
+
+
+def without_options(message: str) -> str:
+    """Leave out the advice that only a command line or a settings file could follow.
+
+    >>> without_options("log.csv is read as cp1250. If accents look wrong, set reading.encoding.")
+    'log.csv is read as cp1250.'
+    >>> without_options("'1,200' can be read in two ways; set reading.decimal to '.' or ','")
+    "'1,200' can be read in two ways"
+    """
+    if not _OPTION.search(message):
+        return message
+    first, *later = re.split(r"(?<=[.?])(?= [A-Z])|(?=; )", message)
+    kept = first + "".join(part for part in later if not _OPTION.search(part))
+    return kept + "." if message.endswith(".") and not kept.endswith(".") else kept

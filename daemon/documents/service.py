@@ -7,6 +7,7 @@ from pydantic import Field
 from daemon.documents.base import Document, Time, Whole
 from daemon.documents.flags import BatchDocument
 from simulator.reading import Rejected
+from simulator.wording import without_options
 
 SourceState = Literal["waiting", "ok", "idle", "silent", "down"]
 DeliveryState = Literal["pending", "sent", "failed"]
@@ -14,6 +15,12 @@ DeliveryState = Literal["pending", "sent", "failed"]
 
 class Problem(Document):
     error: str
+    plain: str = Field(description="The same for a page: without advice on options and settings.")
+    unclear: str | None = Field(description="The parameter that would settle what is open, if one would.")
+
+    @classmethod
+    def saying(cls, error: str, unclear: str | None = None) -> dict[str, object]:
+        return cls(error=error, plain=without_options(error), unclear=unclear).model_dump()
 
 
 class RowOutcomes(Document):

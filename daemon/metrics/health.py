@@ -8,7 +8,8 @@ from typing import get_args
 from prometheus_client import Metric
 
 from daemon.metrics.families import counter, gauge, single
-from daemon.service.core import HTTP, Service
+from daemon.service.core import Service
+from daemon.service.intake import HTTP
 from daemon.settings.hooks import AlertType
 from daemon.store import Store, Transaction
 

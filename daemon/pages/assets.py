@@ -8,7 +8,10 @@ from importlib.resources import files
 
 _OWN = files(__package__) / "static"
 FILES = {
-    **{name: _OWN / name for name in ("base.css", "parts.css", "charts.js", "live.js", "icon.svg")},
+    **{
+        name: _OWN / name
+        for name in ("base.css", "parts.css", "charts.js", "live.js", "files.css", "files.js", "icon.svg")
+    },
     "plotly.js": files("plotly") / "package_data" / "plotly.min.js",
 }
 

@@ -10,7 +10,7 @@ from daemon.pages.assets import fingerprint, map_style_ids
 from simulator.accounts.totals import recorded_kinds
 from simulator.overview.sentences import PARTS, month_name
 from simulator.surges.detector import Cause
-from simulator.wording import counted, duration, figure, listed, moment, percent
+from simulator.wording import counted, duration, figure, listed, moment, percent, without_options
 
 CAUSES: dict[Cause, str] = {
     "products": "Slow products",
@@ -76,6 +76,7 @@ _templates.filters.update(
     listed=listed,
     month=month_name,
     share_of=percent,
+    plain=without_options,
     unbroken=_unbroken,
     day=_day,
     when=_when,

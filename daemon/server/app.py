@@ -10,6 +10,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from daemon.documents.service import Problem
 from daemon.metrics import make_registry
 from daemon.pages import live
 from daemon.service.core import Service
@@ -70,12 +71,12 @@ async def ready(service: TheService) -> Response:
 
 async def _problem(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+        return JSONResponse(Problem.saying(error.detail), error.status_code, error.headers)
     if isinstance(error, RequestValidationError):
         faults = (f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
-        return JSONResponse({"error": "; ".join(faults)}, 400)
+        return JSONResponse(Problem.saying("; ".join(faults)), 400)
     status = next(status for kind, status in _STATUS.items() if isinstance(error, kind))
     if isinstance(error, StoreFull):
         reason = f"{error}; nothing was stored, so send it again once there is room"
-        return JSONResponse({"error": reason}, status, {"retry-after": "60"})
-    return JSONResponse({"error": str(error)}, status)
+        return JSONResponse(Problem.saying(reason), status, {"retry-after": "60"})
+    return JSONResponse(Problem.saying(str(error), getattr(error, "choice", None)), status)

@@ -11,12 +11,13 @@ from daemon.alerts.courier import Courier
 from daemon.alerts.hooks.kinds import make_hook
 from daemon.documents.service import HookStatus, JobStatus, MiningRunDocument, SourceStatus, Status
 from daemon.service import flagging, silence
-from daemon.service.intake import Intake
+from daemon.service.intake import HTTP, Intake
 from daemon.service.jobs import Job, scheduled
 from daemon.service.learning.forecasting import Forecaster
 from daemon.service.learning.mining import Miner
 from daemon.service.queues import reuse, watch
 from daemon.service.site import Site
+from daemon.service.start.flow import Start, with_choices
 from daemon.settings import Settings
 from daemon.sources.kinds import make_source
 from daemon.store import Store, StoreFull, Transaction
@@ -24,24 +25,25 @@ from daemon.store.state import Basis
 from simulator.errors import InputError
 from simulator.units import HOUR, MINUTE
 
-HTTP = "http"  # the source that rows are counted under when they are posted
-
 
 class Service:
     """Once made, it takes rows and answers questions. `running` adds the jobs and the hooks."""
 
     def __init__(self, settings: Settings, now: Callable[[], float] = time.time) -> None:
-        self.settings, self.site, self.started = settings, Site(settings, now), now()
+        self.started = now()
         self.stopping = threading.Event()
         hooks = {name: make_hook(hook) for name, hook in settings.alerts.named_hooks().items()}
         self.sources = {one.label: make_source(one, self.stopping) for one in settings.sources}
         self.store = Store(settings.data_dir)
+        with self.store.reading() as tx:
+            self.site = Site(with_choices(settings, tx), now)
         self.miner = Miner(self.site, self.store, self.stopping)
         self.forecaster = Forecaster(self.site, self.store, self.stopping)
         give_up_after_s = settings.alerts.give_up_after
         self.couriers = [
             Courier(name, hook, self.store, give_up_after_s, now) for name, hook in hooks.items()
         ]
+        self.start = Start(settings, self.site, self.store, self.miner, self._resume)
         self.jobs = {job.name: job for job in self._jobs()}
         self._resumed = False
         try:
@@ -50,6 +52,11 @@ class Service:
         except InputError:
             self.close()
             raise
+
+    @property
+    def settings(self) -> Settings:
+        """Those of the file, with what was chosen on the start page."""
+        return self.site.settings
 
     def feed(self, source: str = HTTP) -> Intake:
         return Intake(source, self.site, self.store)

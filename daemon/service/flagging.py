@@ -22,24 +22,30 @@ from daemon.store.selections import (
     unbegun,
     unjudged_since,
 )
+from daemon.store.state import PlanNote
 from simulator.errors import InputError
 from simulator.flagging.flags import Flag, flag_batches
 from simulator.flow.batches import PAUSE_S, group_batches
 from simulator.log import Ints, Mask, Products
 from simulator.model import Model
 from simulator.plans import counted_as_logged, counts_by_batch, pieces_begun, with_its_ids, without_lines
-from simulator.reading import Plan, Table, load_plan
+from simulator.reading import Plan, ReadOptions, Table, load_plan
 from simulator.units import DAY, WEEK
 
 EXPECTED_FOR_S = 30 * DAY  # a product that has not begun by then is judged again only when it does
 _NEIGHBOURS = 500  # products that are judged along with new ones, which may be part of their batch
 
 
+def plan_options(site: Site, table: Table, note: PlanNote | None) -> ReadOptions:
+    options = with_its_ids(table, site.read_options)
+    return options.changed(date_order=note.date_order) if note and note.date_order else options
+
+
 def current_plan(site: Site, tx: Transaction, model: Model) -> Plan | None:
     """Read the plan. Columns that it lacks are taken from what was listed of its products."""
     if (table := tx.plan.table()) is None:
         return None
-    options = with_its_ids(table, site.read_options)
+    options = plan_options(site, table, tx.state.plan)
     plan = load_plan(table, options, model.learnt)
     headers = plan.rows.column_names
     if stored := tx.products.stored_columns(plan.products.ids.tolist(), [*headers, *plan.roles]):
@@ -47,6 +53,15 @@ def current_plan(site: Site, tx: Transaction, model: Model) -> Plan | None:
         options = options.changed(columns=options.columns | plan.roles)
         plan = load_plan(Table.from_arrow(rows, table.name), options, model.learnt)
     return counted_as_logged(without_lines(plan), model, table.name)
+
+
+def absent_columns(plan: Plan, model: Model) -> list[str]:
+    """Return the attributes that findings turn on, and that neither the plan nor an accepted rule gives."""
+    needed = {
+        one.attribute for finding in model.flagging for one in (*finding.conditions, *(finding.after or ()))
+    }
+    filled = {one.attribute for rule in model.accepted_rules for one in rule.consequent}
+    return sorted(needed - filled - set(plan.products.attributes.dropna(axis=1, how="all")))
 
 
 def begun_of(site: Site, tx: Transaction, plan: Plan) -> Mask:

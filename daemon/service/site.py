@@ -12,7 +12,6 @@ from daemon.settings import Settings
 from daemon.settings.hooks import AlertType
 from daemon.store import Transaction
 from simulator.accounts.machine import learnt_pools
-from simulator.errors import InputError
 from simulator.flow.pools import pool_names
 from simulator.hours.shifts import Shifts
 from simulator.live.presumption import Presumption
@@ -58,16 +57,14 @@ def stored_model(tx: Transaction) -> Model | None:
 
 class Site:
     def __init__(self, settings: Settings, now: Callable[[], float]) -> None:
-        if settings.timezone is None:
-            raise InputError(
-                'the service needs the plant\'s zone in its settings, as timezone = "Europe/Prague"'
-            )
-        self.settings, self.now, self.timezone = settings, now, settings.timezone
+        self.now = now
+        self.configure(settings)
+
+    def configure(self, settings: Settings) -> None:
+        self.settings, self.timezone = settings, settings.timezone or "UTC"
         self.options, self.read_options = settings.options(), settings.read_options()
-        self._known = Knowledge(
-            Survey(shifts=self.options.shifts or Shifts(timezone=self.timezone)), None, None
-        )
-        self._unknown = self._known
+        nothing = Survey(shifts=self.options.shifts or Shifts(timezone=self.timezone))
+        self._known = self._unknown = Knowledge(nothing, None, None)
 
     def since(self, tx: Transaction) -> float:
         """Return the time before which all is history, to be recorded and not announced."""

@@ -13,11 +13,20 @@ class CurrentPlan(Part):
         sink, state = pa.BufferOutputStream(), self._state
         with pa.ipc.new_stream(sink, table.data.schema) as writer:
             writer.write_table(table.data)
-        state.plan, state.plan_rows = note, sink.getvalue().to_pybytes()
+        rows = sink.getvalue().to_pybytes()
+        if rows != state.plan_rows:
+            state.last_plan, state.last_plan_rows = state.plan, state.plan_rows
+        state.plan, state.plan_rows = note, rows
         state.forecast = state.proposal = None
         state.proposal_file = b""
 
     def table(self) -> Table | None:
-        if (note := self._state.plan) is None:
-            return None
-        return Table.from_arrow(pa.ipc.open_stream(self._state.plan_rows).read_all(), note.name)
+        return _table(self._state.plan, self._state.plan_rows)
+
+    def last_table(self) -> Table | None:
+        """Return the plan that the current one replaced."""
+        return _table(self._state.last_plan, self._state.last_plan_rows)
+
+
+def _table(note: PlanNote | None, rows: bytes) -> Table | None:
+    return Table.from_arrow(pa.ipc.open_stream(rows).read_all(), note.name) if note else None

@@ -11,7 +11,8 @@ from pydantic import TypeAdapter
 from daemon.documents.evidence import Evidence
 from daemon.documents.forecasts import LiveForecast, OrderDocument, ProposalDocument
 from simulator.model import Survey
-from simulator.reading import ReadOptions
+from simulator.reading import ReadOptions, Rejected
+from simulator.reading.options import DateOrder
 from simulator.reading.reuse.rule import Reuse
 
 Value = TypeVar("Value")
@@ -56,6 +57,9 @@ class PlanNote:
     name: str
     at: float  # when it came, by the wall clock
     since: float | None = None  # pieces that began from then on may be its own
+    date_order: DateOrder | None = None
+    left_out: int = 0  # rows that could not be used
+    first_left_out: tuple[Rejected, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -116,6 +120,8 @@ class State:
     # What is to come
     plan: Kept[PlanNote | None] = Kept(None)
     plan_rows: Kept[bytes] = Kept(b"")
+    last_plan: Kept[PlanNote | None] = Kept(None)  # the one that it replaced
+    last_plan_rows: Kept[bytes] = Kept(b"")
     plan_products: Kept[list[int]] = Kept([])
     forecast: Kept[LiveForecast | None] = Kept(None)  # without its products, which few readers need
     forecast_products: Kept[list[OrderDocument]] = Kept([])
@@ -124,6 +130,8 @@ class State:
 
     # The service
     first_start: Kept[float | None] = Kept(None)  # by the wall clock
+    choices: Kept[ReadOptions | None] = Kept(None)  # made on the start page
+    starting: Kept[bool] = Kept(False)  # that page's log is not yet loaded and mined
     basis: Kept[Basis | None] = Kept(None)
 
     def __init__(self, db: sqlite3.Connection) -> None:

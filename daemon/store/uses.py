@@ -103,6 +103,17 @@ class Uses(Part):
             self._set_aside(new, name)
         return new
 
+    def cancel_unbegun(self, ids: Ints) -> None:
+        """Give each id back to its last use, where one of these products took it and has not begun."""
+        query = f"""
+            SELECT id, name, (SELECT id FROM products WHERE reused = p.name ORDER BY first DESC LIMIT 1)
+            FROM products p WHERE {AMONG} AND +first IS NULL
+        """
+        for id, name, before in self._db.execute(query, (id_list(ids),)).fetchall():
+            if before:
+                self._db.execute("DELETE FROM products WHERE id = ?", (id,))
+                self._db.execute("UPDATE products SET name = ?, reused = NULL WHERE id = ?", (name, before))
+
     def with_those_before(self, ids: Ints) -> Ints:
         """Add to some products the use of its id that came before each."""
         query = f"""

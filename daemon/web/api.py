@@ -1,5 +1,6 @@
 """The JSON API. docs/api.md describes it."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -13,13 +14,16 @@ from daemon.documents.service import JournalDocument, PlanReceipt, ReceiptDocume
 from daemon.documents.surges import SurgeInDetail, SurgeList
 from daemon.service import views
 from daemon.service.core import Service
-from daemon.service.intake import Receipt
+from daemon.service.flagging import absent_columns, current_plan
+from daemon.service.intake import Intake, Receipt
 from daemon.service.learning.comparing import compare_stored
 from daemon.settings.sources import Table
 from daemon.web.requests import ROWS, SLOW, Body, Posted, TheService, api_router, parse_time
 from simulator.errors import InputError
 from simulator.reading import read_table
+from simulator.reading.options import DateOrder
 from simulator.units import DAY
+from simulator.wording import listed
 
 router = api_router()
 
@@ -31,21 +35,32 @@ Count = Annotated[int, Query(ge=1, le=1000)]
 @router.post("/events", openapi_extra=ROWS)
 def post_events(service: TheService, body: Body) -> ReceiptDocument:
     """Store rows of the log. The answer comes once they are on disk and detection has seen them."""
-    return _receipt_document(take(service, "events", body))
+    return _receipt_document(take(service.feed(), "events", body))
 
 
 @router.post("/products", openapi_extra=ROWS)
 def post_products(service: TheService, body: Body) -> ReceiptDocument:
     """Store the attributes of products. A later row replaces an earlier one with the same id."""
-    return _receipt_document(take(service, "products", body))
+    return _receipt_document(take(service.feed(), "products", body))
 
 
 @router.post("/plan", openapi_extra=ROWS)
-def post_plan(service: TheService, body: Body) -> PlanReceipt:
+def post_plan(
+    service: TheService,
+    body: Body,
+    name: Annotated[str, Query(max_length=200, description="What the pages call it.")] = "",
+    date_order: DateOrder | None = None,
+    incomplete: Annotated[bool, Query(description="May it lack a column that findings turn on?")] = True,
+) -> PlanReceipt:
     """Store the current plan, judge its batches and announce the flagged ones."""
-    receipt = take(service, "plan", body)
-    notes = [] if receipt.flags else [NO_MODEL]
-    return PlanReceipt.of(_receipt_document(receipt), batches=receipt.flags, notes=notes)
+    feed = replace(service.feed(), date_order=date_order, incomplete=incomplete)
+    return _plan_receipt(service, take(feed, "plan", body, name))
+
+
+@router.post("/plan/back")
+def restore_plan(service: TheService) -> PlanReceipt:
+    """Make the plan current again that the current one replaced."""
+    return _plan_receipt(service, service.feed().take_last_plan())
 
 
 @router.post("/mine", dependencies=SLOW)
@@ -155,19 +170,31 @@ def get_journal(service: TheService, limit: Count = 50) -> JournalDocument:
         return views.journal_document(service.site, tx, limit)
 
 
-def take(service: Service, kind: Table, body: Posted) -> Receipt:
+def take(feed: Intake, kind: Table, body: Posted, name: str = "") -> Receipt:
     """Hand a posted table to the service. One that cannot be used is also noted, for the admin to see."""
-    feed = service.feed()
+    name = name or f"the posted {kind}"
     try:
         options = feed.read_options(kind)
         declared = options.changed(encoding=body.charset) if body.charset else options
-        table = read_table(body.content, declared, f"the posted {kind}", feed.limits.budget())
+        table = read_table(body.content, declared, name, feed.limits.budget())
         if kind != "plan" and not len(table) and not table.rejected and not table.data.num_columns:
             return Receipt()
         return feed.take(kind, table)
     except InputError as error:
-        feed.skip(f"the posted {kind}", str(error))
+        feed.skip(name, str(error))
         raise
+
+
+def _plan_receipt(service: Service, receipt: Receipt) -> PlanReceipt:
+    with service.reading() as tx:
+        model = service.site.knowledge(tx).model
+        plan = model and current_plan(service.site, tx, model)
+    notes = [] if receipt.flags else [NO_MODEL]
+    if model and plan and (absent := absent_columns(plan, model)):
+        notes.append(
+            f"Findings turn on columns that the plan lacks, so they count as blank: {listed(absent)}."
+        )
+    return PlanReceipt.of(_receipt_document(receipt), batches=receipt.flags, notes=notes)
 
 
 def _receipt_document(receipt: Receipt) -> ReceiptDocument:

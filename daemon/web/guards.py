@@ -7,6 +7,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from daemon.documents.service import Problem
 from daemon.settings.sections import Server
 from daemon.settings.values import is_loopback
 from simulator.errors import InputError
@@ -78,4 +79,4 @@ class Guards:
 
 
 def _refuse(status: int, reason: str, headers: dict[str, str] | None = None) -> Response:
-    return JSONResponse({"error": reason}, status, headers)
+    return JSONResponse(Problem.saying(reason), status, headers)

@@ -20,8 +20,11 @@ def predecessor(log: Log, new: str, silent: list[str]) -> str | None:
     """
     passages = Passages.of(Bookings.of(log.product, log.machine, log.start, log.end, log.arrival))
     visits = passages.opens | passages.moves
-    machine, time = passages.rows.machine[visits], passages.rows.last[visits]
-    source = np.where(passages.opens, len(log.machines), passages.came_from)[visits]
+    machine, time, first = passages.rows.machine[visits], passages.rows.last[visits], passages.opens[visits]
+    # Where products begin, it is the machine after that tells.
+    source = np.where(first, len(log.machines) + np.roll(machine, -1), passages.came_from[visits])
+    linked = ~(first & np.roll(first, -1))
+    machine, time, source = machine[linked], time[linked], source[linked]
 
     def own(name: str) -> Ints:
         rows = np.flatnonzero(machine == (log.machines.index(name) if name in log.machines else -1))
@@ -32,7 +35,7 @@ def predecessor(log: Log, new: str, silent: list[str]) -> str | None:
         if len(before) < FEWEST_VISITS or time[after[-1]] - time[before[-1]] < np.ptp(time[before]) / 2:
             return 0.0
         shares = (
-            np.bincount(source[one], minlength=len(log.machines) + 1) / len(one) for one in (before, after)
+            np.bincount(source[one], minlength=2 * len(log.machines)) / len(one) for one in (before, after)
         )
         return float(np.minimum(*shares).sum())
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
 
 from daemon.documents.machines import QueueDocument
 from daemon.documents.service import Status
@@ -40,6 +41,8 @@ class Tile:
 def now_page(request: Request, service: TheService) -> Response:
     site = service.site
     with service.reading() as tx:
+        if service.start.is_open(tx) and not service.sources:
+            return RedirectResponse("./start", 303)
         clock, model = tx.state.clock, site.knowledge(tx).model
         machines = views.queue_documents(site, tx)
         tiles = sorted((_tile(tx, one, clock) for one in machines), key=_worst_first)

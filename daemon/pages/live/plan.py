@@ -5,7 +5,7 @@ from fastapi import APIRouter, Request, Response
 from daemon.pages.charts import forecast_charts
 from daemon.pages.findings import ranks
 from daemon.pages.live.responses import PageRoute, page
-from daemon.service.flagging import begun_of, current_plan
+from daemon.service.flagging import absent_columns, begun_of, current_plan
 from daemon.service.site import Site
 from daemon.store import Transaction
 from daemon.web.requests import TheService
@@ -24,6 +24,7 @@ def plan_page(request: Request, service: TheService) -> Response:
     with service.reading() as tx:
         about, forecast, proposal = tx.state.plan, tx.state.forecast, tx.state.proposal
         forecast = forecast if forecast and forecast.planned else None
+        last = tx.state.last_plan
         model = service.site.knowledge(tx).model
         try:
             judged, fault = _judged(service.site, tx, model) if about and model else None, None
@@ -35,6 +36,7 @@ def plan_page(request: Request, service: TheService) -> Response:
         request,
         "plan.html",
         about=about,
+        last=last,
         judged=judged,
         fault=fault,
         ranks=ranks(model),
@@ -55,6 +57,7 @@ def _judged(site: Site, tx: Transaction, model: Model) -> dict[str, object] | No
         "products": len(products),
         "to_come": int((~begun).sum()),
         "batches": len(batches),
+        "absent": absent_columns(plan, model),
         "flagged": [(flag, has_begun) for flag, has_begun in batches if flag.flagged],
         "doubtful": [flag for flag, _ in batches if flag.unseen or flag.blank or flag.assumed],
     }

@@ -72,7 +72,9 @@ async function send(form, button) {
   });
   const result = await answer.json().catch(() => ({ error: `The answer was ${answer.status} ${answer.statusText}.` }));
   if (answer.status === 401) location.reload();
-  if (result.error) throw new Error(result.error[0].toUpperCase() + result.error.slice(1));
+  form.dispatchEvent(new CustomEvent("answered", { detail: result, bubbles: true }));
+  const fault = result.plain ?? result.error;
+  if (fault) throw new Error(fault.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase()));
   return result;
 }
 

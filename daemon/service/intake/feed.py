@@ -7,8 +7,10 @@ from hashlib import sha256
 
 import numpy as np
 
+from daemon.service.flagging import plan_options
 from daemon.service.intake.events import take_events
 from daemon.service.intake.plan import take_plan
+from daemon.service.intake.plan_checks import check_columns, refuse_a_log
 from daemon.service.intake.products import take_products
 from daemon.service.intake.receipt import Receipt
 from daemon.service.intake.screening import screen_events, without_long_cells
@@ -22,7 +24,10 @@ from simulator.errors import InputError
 from simulator.plans import with_ids, with_its_ids
 from simulator.reading import Parsed, ReadOptions, Rejected, Table, load_plan, parse_events, parse_products
 from simulator.reading.deciding.decide import decide, decide_products
+from simulator.reading.options import DateOrder
 from simulator.reading.roles import header_key
+
+HTTP = "http"  # the source that rows are counted under when they are posted
 
 
 @dataclass(frozen=True)
@@ -32,9 +37,10 @@ class Intake:
     name: str
     site: Site
     store: Store
-    on_rows: Callable[[], object] = (
-        tuple  # told of each delivery, so that a long backlog is not taken for a hang
-    )
+    on_rows: Callable[[], object] = tuple  # told of each delivery, so that a long backlog is no hang
+
+    date_order: DateOrder | None = None  # of this delivery alone
+    incomplete: bool = True  # whether a plan may lack columns that findings turn on
 
     @property
     def limits(self) -> Limits:
@@ -44,6 +50,17 @@ class Intake:
         settings = self.site.settings
         parts = (self.read_options(kind), settings.limits, settings.storage)
         return sha256("".join(one.model_dump_json() for one in parts).encode()).hexdigest()[:16]
+
+    def take_last_plan(self) -> Receipt:
+        """Go back to the plan that the current one replaced."""
+        with self.store.growing() as tx:
+            if (table := tx.plan.last_table()) is None or (note := tx.state.last_plan) is None:
+                raise InputError("there is no earlier plan to go back to")
+            options = decide_products(table, plan_options(self.site, table, note))
+            tx.uses.cancel_unbegun(np.array(tx.state.plan_products, np.int64))
+            receipt = take_plan(self.site, tx, table, parse_products(table, options))
+            tx.state.plan = note
+        return receipt
 
     def positions(self) -> dict[str, object]:
         with self.store.reading() as tx:
@@ -82,10 +99,12 @@ class Intake:
                 receipt = (
                     take_plan(site, tx, table, parsed) if kind == "plan" else take_products(site, tx, parsed)
                 )
+            if kind == "plan" and len(parsed.rows):
+                check_columns(site, tx, self.incomplete)
             if rereading and receipt.rejected:
                 receipt = self._without_repeats(tx, table, parsed, receipt)
             tx.journal.move(self.name, moved or {})
-            self._note(tx, receipt, parsed.date_order, table.encoding)
+            self._note(tx, receipt, None if self.date_order else parsed.date_order, table.encoding)
             if not more:
                 watch.settle(site, tx)
             backlog.still_loading(site, tx, began)
@@ -116,10 +135,13 @@ class Intake:
     def _decide(self, kind: Kind, table: Table) -> tuple[Table, ReadOptions]:
         with self.store.reading() as tx:
             options = tx.decisions.for_source(self.name, self.site.read_options)
+            clock = tx.state.clock
             of_log, attributes = tx.decisions.for_events(options), self.site.knowledge(tx).learnt
         if kind == "events":
             return table, decide(table, of_log).options
         if kind == "plan":
+            options = options.changed(date_order=self.date_order or options.date_order)
+            refuse_a_log(table, of_log, clock)
             table = with_ids(table, options, attributes) if len(table) else table
             options = decide_products(table, with_its_ids(table, options))
             load_plan(table, options)  # refuses what a products file may hold and a plan may not

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from daemon.service import flagging
 from daemon.service.intake.receipt import Receipt
@@ -14,10 +15,11 @@ from daemon.store.selections import among
 from daemon.store.state import PlanNote
 from simulator.errors import InputError
 from simulator.log import Ints, Mask
-from simulator.plans import is_numbered, other_products, with_its_ids
-from simulator.reading import Parsed, Table, load_plan
+from simulator.plans import is_numbered, other_products
+from simulator.reading import Parsed, Plan, Table, load_plan
 from simulator.units import WEEK
 
+_LISTED = 5  # rows that were left out
 _MAY_CHANGE = ("due", "release")  # of a product that is under way
 
 
@@ -25,16 +27,30 @@ def take_plan(site: Site, tx: Transaction, table: Table, parsed: Parsed) -> Rece
     watch.settle(site, tx)  # which products are finished must be known
     now, last = site.now(), np.array(tx.state.plan_products, np.int64)
     is_next = _is_used_up(site, tx) and not _is_current(tx, table)
-    place, names = pd.factorize(parsed.rows["product"].to_pandas())
-    rows = parsed.rows.take(np.unique(place, return_index=True)[1])
-    ids = tx.products.ids(names.tolist())
-    others = _are_others(site, tx, table, ids, names)
-    standing, is_rule = tx.products.standing(ids), tx.state.reuse.is_rule
-    returned = standing.finished & (others | is_rule & (is_next | ~np.isin(ids, last)))
+    since, left_out = _pieces_since(tx, is_next, now), parsed.rejected[:_LISTED]
+    note = PlanNote(table.name, now, since, parsed.date_order, parsed.rejected_count, left_out)
+    plan = load_plan(table, flagging.plan_options(site, table, note), site.knowledge(tx).learnt)
+    ids, changed = _describe(site, tx, plan, parsed.rows, revised=last[:0] if is_next else last)
+    tx.flags.take_off(last if is_next else np.setdiff1d(last, ids[~changed] if is_numbered(table) else ids))
+    tx.state.plan_products = ids.tolist()
+    tx.plan.save(table, note)
+    return replace(Receipt.of(parsed, int(changed.sum())), flags=flagging.judge_plan(site, tx))
+
+
+def _describe(site: Site, tx: Transaction, plan: Plan, rows: pa.Table, revised: Ints) -> tuple[Ints, Mask]:
+    """Return the product of each planned id, and which of them the plan has changed.
+
+    A finished product's id stands for a new one if the plan describes it otherwise. Where ids come round
+    as a rule it always does, unless the plan only still lists it from the one that is `revised`.
+    """
+    place, names = pd.factorize(rows["product"].to_pandas())
+    rows, ids = rows.take(np.unique(place, return_index=True)[1]), tx.products.ids(names.tolist())
+    standing, is_rule, now = tx.products.standing(ids), tx.state.reuse.is_rule, site.now()
+    others = _are_others(site, tx, plan, ids, names)
+    returned = standing.finished & (others | is_rule & ~np.isin(ids, revised))
     ids[returned] = [tx.uses.open_next(id) for id in ids[returned].tolist()]
 
-    cells = tx.products.cells_of(rows, standing.cells)
-    under_way = standing.begun & ~standing.finished
+    cells, under_way = tx.products.cells_of(rows, standing.cells), standing.begun & ~standing.finished
     for one in np.flatnonzero(under_way & others & is_rule):  # its next use is meant
         tx.listings.put(int(ids[one]), [int(standing.cells[one]), int(cells[one])], now)
     if (own := under_way & ~(others & is_rule)).any():
@@ -43,11 +59,7 @@ def take_plan(site: Site, tx: Transaction, table: Table, parsed: Parsed) -> Rece
     tx.products.describe(ids[changed], cells[changed], now)
     tx.state.rows_taken += int(changed.sum())
     watch.mark(tx, tx.timeline.reopen(ids[changed]))
-
-    tx.flags.take_off(last if is_next else np.setdiff1d(last, ids[~changed] if is_numbered(table) else ids))
-    tx.state.plan_products = ids.tolist()
-    tx.plan.save(table, PlanNote(table.name, now, _pieces_since(tx, is_next, now)))
-    return replace(Receipt.of(parsed, int(changed.sum())), flags=flagging.judge_plan(site, tx))
+    return ids, changed
 
 
 def _is_current(tx: Transaction, table: Table) -> bool:
@@ -65,12 +77,12 @@ def _is_used_up(site: Site, tx: Transaction) -> bool:
     return bool(plan and flagging.begun_of(site, tx, plan).all())
 
 
-def _are_others(site: Site, tx: Transaction, table: Table, ids: Ints, names: pd.Index) -> Mask:
+def _are_others(site: Site, tx: Transaction, plan: Plan, ids: Ints, names: pd.Index) -> Mask:
     """Mark the planned products whose id the log has for another batch, or with other attributes."""
     learnt = site.knowledge(tx).learnt
     if (loaded := tx.load.log(among(ids), site.read_options, learnt)) is None:
         return np.zeros(len(ids), bool)
-    planned = load_plan(table, with_its_ids(table, site.read_options), learnt).products
+    planned = plan.products
     return np.asarray(names.isin(planned.ids[other_products(planned, loaded.log.products)]))
 
 

@@ -60,17 +60,20 @@ class Forecaster:
         return document
 
     def resequence(self, freedom: Freedom) -> ProposalDocument:
-        """Propose an order for what has not begun. It is kept, with its plan file, until the next plan."""
-        with self._store.reading() as tx:
-            plan = tx.state.plan
-            if _open_plan(self._site, tx)[0] is None:
-                raise InputError("there is no plan yet; send one first")
-        document, file = self._apart(partial(_resequence, freedom=freedom))
-        with self._store.writing() as tx:
-            if tx.state.plan == plan:
-                tx.state.proposal = document
-                tx.state.proposal_file = file
-        return document
+        """Propose an order for what has not begun. It is kept, with its plan file, until the next plan.
+
+        If that comes during the search, the search begins again.
+        """
+        while True:
+            with self._store.reading() as tx:
+                plan = tx.state.plan
+                if _open_plan(self._site, tx)[0] is None:
+                    raise InputError("there is no plan yet; send one first")
+            document, file = self._apart(partial(_resequence, freedom=freedom))
+            with self._store.writing() as tx:
+                if tx.state.plan == plan:
+                    tx.state.proposal, tx.state.proposal_file = document, file
+                    return document
 
     def forecast_if_due(self) -> None:
         """That is at once for a new plan or model, and on schedule while rows come in."""

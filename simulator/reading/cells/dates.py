@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from simulator.errors import InputError
+from simulator.errors import Unclear
 from simulator.log import Floats, Mask
 from simulator.reading.cells.months import month_numbers
 from simulator.reading.cells.text import matches
@@ -33,8 +33,11 @@ LOOKS_LIKE_TIME = (
 )
 
 
-class UnclearDates(InputError):
+class UnclearDates(Unclear):
     """Day and month cannot be told apart in these rows alone."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "date_order")
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from simulator.errors import InputError
+from simulator.errors import Unclear
 from simulator.log import Floats, Ints
 from simulator.reading.cells.dates import DECIMAL_HOURS
 from simulator.reading.cells.lengths import UNITS_S
@@ -52,9 +52,10 @@ def clock_form(sample: Sample, roles: Mapping[str, str]) -> Literal["minutes", "
         return "decimal"
     if len(hundredths) >= ENOUGH_MINUTES or matches(texts, r"^0\d[.,]").any():
         return "minutes"
-    raise InputError(
+    raise Unclear(
         f"{sample.table.name}, column {headers[0]}: a time like 8.25 may be 08:25 or a quarter past. "
-        "Give --read clock=minutes or --read clock=decimal (reading.clock in the settings)."
+        "Give --read clock=minutes or --read clock=decimal (reading.clock in the settings).",
+        "clock",
     )
 
 
@@ -65,9 +66,10 @@ def duration_unit(lengths: Floats, sign: int, times: Floats, ids: Mapping[str, I
             start, end = np.sort([times, times + sign * lengths * UNITS_S[unit]], axis=0)
             if all(overlapping(ids[role], None, start, end) <= most for role, most in MOST_OVERLAPS.items()):
                 return unit
-    raise InputError(
+    raise Unclear(
         f"{where}: the unit of these durations is not clear. "
-        "Give --read duration_unit=s, min or h (reading.duration_unit in the settings)."
+        "Give --read duration_unit=s, min or h (reading.duration_unit in the settings).",
+        "duration_unit",
     )
 
 

@@ -20,6 +20,10 @@ Format = Callable[[BinaryIO, str, ReadOptions, Budget], Iterator[Piece]]
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods", ".parquet", ".xes")
 MOST_UNPACKED_BYTES = 256 * 2**20  # of gzip that is given as bytes; files are streamed
+_NO_TABLES = {
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|\0\0\0.ftyp(hei|avif)|\s*<svg": "a picture",
+    rb"%PDF-": "a PDF document",
+}
 _BY_SUFFIX: dict[str, Format] = {".arff": baskets.arff, ".dat": baskets.baskets, ".data": baskets.headerless}
 
 
@@ -83,6 +87,9 @@ def _unpacked(raw: BinaryIO, name: str, limited: bool) -> BinaryIO:
 
 def _format(stream: BinaryIO, name: str) -> Format:
     head = _peek(stream, 4096)
+    for signature, kind in _NO_TABLES.items():
+        if re.match(signature, head, re.DOTALL):
+            raise InputError(f"{name} is {kind}, not a table. Save its rows as CSV or as an Excel workbook.")
     if head.startswith(b"PAR1"):
         return parquet.parquet
     if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):

@@ -38,7 +38,7 @@ def waiting(machine, count, since, minutes):
 @pytest.mark.parametrize(
     ("path", "advice"),
     [
-        ("/", "curl --data-binary @log.csv http://127.0.0.1:9731/api/v1/events"),
+        ("/", "Drop an export here"),
         ("/findings", "Send one first"),
         ("/plan", "Upload a plan"),
         ("/status", "Add one to the settings under [[alerts.hooks]]"),

@@ -138,3 +138,20 @@ def test_the_plan_is_forecast_from_the_queues_as_they_stand(loaded, door_tables,
     assert sorted(order) == sorted([*today["product"][40:], *batch("SLOW", size=40)["product"]])
     file = rig.client.get("/api/v1/resequence.csv").content.decode("utf-8-sig")
     assert [line.split(",")[0].strip('"') for line in file.splitlines()[1:]] == order
+
+
+def test_a_plan_that_comes_during_a_search_gets_the_proposal(loaded, monkeypatch):
+    plans = [batch("LATER", "birch")]
+
+    def search(work, *_):
+        found = work()
+        if plans:
+            loaded.now += 1
+            loaded.post("plan", plans.pop())
+        return found
+
+    monkeypatch.setattr("daemon.service.learning.forecasting.run_apart", search)
+    loaded.mine()
+    loaded.post("plan", batch("FIRST", "birch"))
+    assert loaded.post("resequence")["order"][0] == "LATER-0"
+    assert "LATER-0" in loaded.client.get("/api/v1/resequence.csv").text

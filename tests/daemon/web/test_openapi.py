@@ -40,6 +40,8 @@ def test_every_route_answers_as_described(make_rig, door_tables, monkeypatch):
         ask("get", path)
     ask("put", "/verdicts/{id}", id=finding, json={"verdict": "accepted"})
     ask("delete", "/verdicts/{id}", id=finding)
+    ask("post", "/plan", content=plan[:30].to_csv(index=False))
+    ask("post", "/plan/back")
     ask("get", "/queue", "4XX")
     assert asked | FILES == {
         (method, path.removeprefix("/api/v1"))

@@ -1,0 +1,43 @@
+"""Checking a plan before it replaces the current one, so that a wrong file cannot pass for a safe day."""
+
+from difflib import get_close_matches
+
+from daemon.service import flagging
+from daemon.service.site import Site
+from daemon.store import Transaction
+from simulator.errors import InputError, Unclear
+from simulator.reading import ReadOptions, Table
+from simulator.reading.messages import is_log
+from simulator.units import DAY
+from simulator.wording import listed
+
+
+def refuse_a_log(table: Table, options: ReadOptions, clock: float) -> None:
+    if is_log(table, options, clock + DAY):
+        raise InputError(
+            f"{table.name} is an event log, not a plan: it tells when machines worked on products. "
+            "A plan has a row for each product that is still to be made."
+        )
+
+
+def check_columns(site: Site, tx: Transaction, incomplete: bool) -> None:
+    """Raise unless the plan, as now stored, can be judged; if it may be `incomplete`, at least in part."""
+    model = site.knowledge(tx).model
+    if model is None or not model.attributes or (plan := flagging.current_plan(site, tx, model)) is None:
+        return
+    name = tx.state.plan.name if tx.state.plan else "the plan"
+    given = plan.products.attributes.dropna(axis=1, how="all").columns
+    if given.empty and model.can_flag and not flagging.begun_of(site, tx, plan).any():
+        raise InputError(
+            f"{name} has none of the columns that describe a product here ({listed(model.attributes, 8)}), "
+            "and its products have not been listed. The plan stays as it was."
+        )
+    absent = flagging.absent_columns(plan, model)
+    if absent and not incomplete:
+        spelt = ((one, get_close_matches(one, plan.unused, 1)) for one in absent)
+        hints = "".join(f" If {near[0]!r} is {one!r}, rename it." for one, near in spelt if near)
+        raise Unclear(
+            f"{name} lacks {listed(map(repr, absent))}, on which it depends whether a batch jams.{hints} "
+            "The plan stays as it was.",
+            "incomplete",
+        )
