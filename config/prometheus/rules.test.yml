@@ -177,7 +177,7 @@ tests:
           - exp_labels: { severity: critical }
             exp_annotations:
               summary: queuewatch cannot store rows
-              description: The disk of the data folder is full or failing.
+              description: The disk of the data folder is full or failing, or the store is damaged.
 
   - interval: 1m
     input_series:

@@ -117,7 +117,7 @@ groups:
           severity: critical
         annotations:
           summary: queuewatch cannot store rows
-          description: The disk of the data folder is full or failing.
+          description: The disk of the data folder is full or failing, or the store is damaged.
 
       # Raise the gigabyte if other programs fill the same disk quickly.
       - alert: QueuewatchDiskLow
