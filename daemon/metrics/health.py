@@ -30,7 +30,9 @@ def health_metrics(service: Service, tx: Transaction) -> Iterator[Metric]:
 def _store(store: Store, tx: Transaction) -> Iterator[Metric]:
     yield single("events_stored", "Rows of the log in the store.", tx.state.events)
     yield single("last_event_timestamp_seconds", "The time that the log has reached.", tx.state.clock or None)
-    yield single("store_writable", "0 while rows are refused by a full or damaged store.", store.fault is None)
+    yield single(
+        "store_writable", "0 while rows are refused by a full or damaged store.", store.fault is None
+    )
     yield single("store_size_bytes", "Size of the store's file.", store.path.stat().st_size)
     yield single("store_free_bytes", "Room left on its disk.", shutil.disk_usage(store.folder).free)
 

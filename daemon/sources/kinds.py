@@ -4,7 +4,7 @@ import threading
 
 from daemon.extras import needing
 from daemon.settings.sources import AnySource
-from daemon.sources.folder import Folder
+from daemon.sources.folder.source import Folder
 from daemon.sources.source import Source
 
 

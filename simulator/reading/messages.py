@@ -34,16 +34,17 @@ def parse_products(table: Table | pa.Table, options: ReadOptions) -> Parsed:
     return _as_plain_text(compact_products(_named(table), options))
 
 
-def is_log(table: Table, options: ReadOptions, now: float) -> bool:
-    """Say whether a table tells what machines have done, and not what they are to do."""
+def work_done(table: Table, options: ReadOptions, now: float) -> pa.Table | None:
+    """Return a table's rows as events, if it tells what machines have done and not what they are to do."""
     try:
         parsed = parse_events(table, options.changed(date_order=options.date_order or "dmy"))
     except InputError:
-        return False
+        return None
     ends = np.asarray(parsed.rows["end"], float)
     says_when = "end" in parsed.roles or parsed.roles.keys() & {"lifecycle", "duration", "time"}
     planned = any(_PLANNED.search(header) for role, header in parsed.roles.items() if role in TIME_ROLES)
-    return bool(says_when and not planned and (ends <= now).sum() > (ends > now).sum() * 9)
+    is_past = (ends <= now).sum() > 9 * (ends > now).sum()
+    return parsed.rows if says_when and is_past and not planned else None
 
 
 def _named(table: Table | pa.Table) -> Table:

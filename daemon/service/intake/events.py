@@ -16,8 +16,6 @@ from simulator.units import DAY
 
 
 def take_events(site: Site, tx: Transaction, source: str, parsed: Parsed) -> Receipt:
-    if not len(parsed.rows):
-        return Receipt.of(parsed, 0)
     parsed = _with_autumn_told_apart(site, tx, parsed)
     added = tx.events.add(parsed.rows, source, parsed.local_times)
     if added.spans:

@@ -38,7 +38,6 @@ class Intake:
     site: Site
     store: Store
     on_rows: Callable[[], object] = tuple  # told of each delivery, so that a long backlog is no hang
-
     date_order: DateOrder | None = None  # of this delivery alone
     incomplete: bool = True  # whether a plan may lack columns that findings turn on
 
@@ -86,21 +85,11 @@ class Intake:
             table, (parse_events if kind == "events" else parse_products)(table, options)
         )
         with self.store.growing() as tx:
-            if len(parsed.rows) and kind != "plan":
-                tx.decisions.keep_decimal(options)
             if kind == "events":
                 parsed = screen_events(site, tx, table, parsed)
-                receipt = take_events(site, tx, self.name, parsed)
-                if receipt.accepted:
-                    tx.decisions.keep(options, site.read_options)
-            elif not len(parsed.rows):
-                receipt = Receipt.of(parsed, 0)
-            else:
-                receipt = (
-                    take_plan(site, tx, table, parsed) if kind == "plan" else take_products(site, tx, parsed)
-                )
-            if kind == "plan" and len(parsed.rows):
-                check_columns(site, tx, self.incomplete)
+            receipt = (
+                self._stored(tx, kind, table, parsed, options) if len(parsed.rows) else Receipt.of(parsed, 0)
+            )
             if rereading and receipt.rejected:
                 receipt = self._without_repeats(tx, table, parsed, receipt)
             tx.journal.move(self.name, moved or {})
@@ -132,6 +121,21 @@ class Intake:
         with self.store.writing() as tx:
             watch.settle(self.site, tx)
 
+    def _stored(
+        self, tx: Transaction, kind: Kind, table: Table, parsed: Parsed, options: ReadOptions
+    ) -> Receipt:
+        if kind == "plan":
+            receipt = take_plan(self.site, tx, table, parsed)
+            check_columns(self.site, tx, self.incomplete)
+            return receipt
+        tx.decisions.keep_decimal(options)
+        if kind == "products":
+            return take_products(self.site, tx, parsed)
+        receipt = take_events(self.site, tx, self.name, parsed)
+        if receipt.accepted:
+            tx.decisions.keep(options, self.site.read_options)
+        return receipt
+
     def _decide(self, kind: Kind, table: Table) -> tuple[Table, ReadOptions]:
         with self.store.reading() as tx:
             options = tx.decisions.for_source(self.name, self.site.read_options)
@@ -141,7 +145,7 @@ class Intake:
             return table, decide(table, of_log).options
         if kind == "plan":
             options = options.changed(date_order=self.date_order or options.date_order)
-            refuse_a_log(table, of_log, clock)
+            refuse_a_log(table, of_log, clock, self.site.now())
             table = with_ids(table, options, attributes) if len(table) else table
             options = decide_products(table, with_its_ids(table, options))
             load_plan(table, options)  # refuses what a products file may hold and a plan may not

@@ -7,13 +7,14 @@ from daemon.service.site import Site
 from daemon.store import Transaction
 from simulator.errors import InputError, Unclear
 from simulator.reading import ReadOptions, Table
-from simulator.reading.messages import is_log
-from simulator.units import DAY
+from simulator.reading.messages import work_done
 from simulator.wording import listed
 
 
-def refuse_a_log(table: Table, options: ReadOptions, clock: float) -> None:
-    if is_log(table, options, clock + DAY):
+def refuse_a_log(table: Table, options: ReadOptions, clock: float, now: float) -> None:
+    """A plan may have machines and times too, but then it has a row a product, and they lie ahead."""
+    rows = work_done(table, options, now)
+    if rows and (len(rows["product"].unique()) < len(rows) or work_done(table, options, clock)):
         raise InputError(
             f"{table.name} is an event log, not a plan: it tells when machines worked on products. "
             "A plan has a row for each product that is still to be made."

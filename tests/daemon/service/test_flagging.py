@@ -155,3 +155,10 @@ def test_a_plan_that_comes_during_a_search_gets_the_proposal(loaded, monkeypatch
     loaded.post("plan", batch("FIRST", "birch"))
     assert loaded.post("resequence")["order"][0] == "LATER-0"
     assert "LATER-0" in loaded.client.get("/api/v1/resequence.csv").text
+
+
+def test_a_schedule_with_machines_and_times_is_a_plan_and_a_log_is_not(loaded, door_tables):
+    schedule = batch("NEXT").assign(machine="cutting", start="2026-03-17 07:00", end="2026-03-17 08:00")
+    assert loaded.post("plan", schedule)["accepted"] == 20
+    for rows in (door_tables[0][:1], door_tables[0][-200:]):
+        assert "is an event log" in loaded.client.post("/api/v1/plan", content=rows.to_csv(index=False)).text

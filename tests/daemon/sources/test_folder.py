@@ -20,7 +20,7 @@ def rows(first, last):
 @pytest.fixture
 def watched(make_rig, tmp_path, monkeypatch):
     rig, ahead_s = make_rig(sources=[{"kind": "folder", "path": str(tmp_path)}]), [0]
-    monkeypatch.setattr("daemon.sources.folder.monotonic", lambda: time.monotonic() + ahead_s[0])
+    monkeypatch.setattr("daemon.sources.folder.file.monotonic", lambda: time.monotonic() + ahead_s[0])
 
     def poll():
         """Look twice, with a rest in between, and return the number of events."""
@@ -125,6 +125,13 @@ def test_a_log_is_told_by_its_columns_whatever_its_name(watched, tmp_path, name)
     text = (HEAD + rows(0, 3)).encode()
     append(tmp_path / name, gzip.compress(text) if name.endswith("gz") else text)
     assert watched.poll() == 3
+
+
+def test_a_log_that_begins_as_a_bare_header_is_told_by_its_first_rows(watched, tmp_path):
+    for text in (HEAD, rows(0, 3)):
+        append(tmp_path / "products_done.csv", text)
+        stored = watched.poll()
+    assert stored == 3
 
 
 def test_a_plan_with_machines_and_times_is_no_log(watched, tmp_path):

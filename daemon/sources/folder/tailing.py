@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from daemon.settings.sources import Table as Kind
 from simulator.reading import ReadOptions, Table, read_table
 from simulator.reading.formats.delimited import encoding_of
 from simulator.reading.formats.source import pieces
@@ -21,7 +22,7 @@ AT_REST_S = 2  # unchanged for this long, a file is taken to be written
 SURELY_AT_REST_S = 600
 _BLOCK_BYTES = 2 * 2**20
 _ENDING_BYTES = 20_000
-_BY_LINES = re.compile(r"\.(csv|tsv|txt|log|jsonl|ndjson)([.-]\d[\d_-]*|\.old)?$", re.IGNORECASE)
+BY_LINES = re.compile(r"\.(csv|tsv|txt|log|jsonl|ndjson)([.-]\d[\d_-]*|\.old)?$", re.IGNORECASE)
 
 
 class Position(NamedTuple):
@@ -31,7 +32,7 @@ class Position(NamedTuple):
     checksum: int = 0  # of all that comes before the offset
     done: object = None  # set once nothing is left to read in the file as it stands
     unended: str = ""  # a last line that was stored though it had no line end, byte for letter
-    kind: str | None = None  # the table that the file holds
+    kind: Kind | None = None  # the table that the file holds
     faulty: str | None = None  # the settings under which some of it could not be used
 
 
@@ -52,7 +53,7 @@ def new_pieces(
     """
     file, top = _File(path), Position(kind=position.kind, faulty=position.faulty)
     start = file.read(0, _BLOCK_BYTES)
-    by_lines = _BY_LINES.search(path.name) and b"\0" not in start and not re.search(rb"\r[^\n]", start)
+    by_lines = BY_LINES.search(path.name) and b"\0" not in start and not re.search(rb"\r[^\n]", start)
     if by_lines and not whole:
         found = encoding_of(io.BytesIO(start), options)
         options = options if found.startswith("utf") else options.changed(encoding=found)
