@@ -124,7 +124,7 @@ class Storage(Section):
 class Limits(Section):
     body_mb: int = Field(default=64, gt=0)
     rows: int = Field(default=1_000_000, gt=0)
-    machines: int = Field(default=500, gt=0)
+    machines: int = Field(default=2_000, gt=0)
 
     def budget(self) -> Budget:
         """Return what one delivery may unpack to."""

@@ -9,9 +9,11 @@ from daemon.store.selections import FOREVER, active_since, last_seen
 from simulator.live.renames import FEWEST_VISITS, predecessor
 from simulator.live.reporting import Reporting
 from simulator.model.survey import Survey, survey_plant
+from simulator.units import DAY
 
 _PRODUCTS_AROUND = 500  # on each side of a machine's first row
 _PRODUCTS_SURVEYED = 20_000
+_CLOSED_S = 4 * DAY  # a long weekend
 _OVERLAP_S = 60  # for which the two names of a machine may both have rows
 
 
@@ -28,12 +30,21 @@ def note_renames(site: Site, tx: Transaction, before: Mapping[str, Reporting]) -
         doubled = now.rows.bit_length() > earlier.rows.bit_length() and earlier.rows < _PRODUCTS_AROUND
         if not doubled or now.rows < FEWEST_VISITS or name in successors.values():
             continue
-        silent = [one for one, own in machines.items() if own.first < now.first >= own.last - _OVERLAP_S]
+        silent = [one for one, own in machines.items() if _stopped_before(own, now)]
         old = _renamed_from(site, tx, name, now.first, silent) if silent else None
         if old and old not in successors:
             successors[old] = name
     if successors != known:
         tx.state.successors = successors
+
+
+def _stopped_before(old: Reporting, new: Reporting) -> bool:
+    """Say whether one machine fell silent as the other began, after long enough for that to stand out."""
+    usual_gap_s = (old.last - old.first) / max(old.rows, 1)
+    in_between_s = new.first - old.last
+    return (
+        old.rows >= FEWEST_VISITS and -_OVERLAP_S <= in_between_s <= FEWEST_VISITS * usual_gap_s + _CLOSED_S
+    )
 
 
 def _renamed_from(site: Site, tx: Transaction, name: str, first: float, silent: list[str]) -> str | None:
