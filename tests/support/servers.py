@@ -7,6 +7,7 @@ import re
 import shutil
 import signal
 import socket
+import ssl
 import subprocess
 import tempfile
 import threading
@@ -18,6 +19,7 @@ from types import SimpleNamespace
 
 import httpx
 import psycopg
+import pymysql
 import pytest
 
 CONFIG = Path(__file__).parents[2] / "config"
@@ -67,7 +69,7 @@ class Server:
 
     def _is_up(self):
         assert self.process.poll() is None, self.log.read_text()
-        with suppress(OSError, httpx.HTTPError, psycopg.OperationalError):
+        with suppress(OSError, httpx.HTTPError, psycopg.OperationalError, pymysql.OperationalError):
             self.probe()
             return True
 
@@ -127,6 +129,47 @@ def postgres(postgres_cluster, monkeypatch):
     return postgres_cluster
 
 
+class MariaDb(Server):
+    def connect(self, **options):
+        return pymysql.connect(host="127.0.0.1", port=self.port, user="mes_owner", autocommit=True, **options)
+
+    def probe(self):
+        self.connect().close()
+
+    def run(self, *statements):
+        with self.connect() as connection, connection.cursor() as cursor:
+            for statement in statements:
+                cursor.execute(statement)
+            return cursor.fetchall() if cursor.description else None
+
+
+@pytest.fixture(scope="session")
+def mariadb_server(program, tmp_path_factory):
+    """Its own zone is Prague's. It has no accounts, and so lets any name in."""
+    folder, port = tmp_path_factory.mktemp("mariadb"), free_port()
+    words = [
+        program("mariadbd", f"{os.environ['PATH']}{os.pathsep}/usr/sbin"),
+        "--no-defaults",
+        f"--user={getpass.getuser()}",
+        f"--datadir={folder}",
+        "--socket=socket",
+        "--bind-address=127.0.0.1",
+        f"--port={port}",
+        "--skip-grant-tables",
+        "--innodb-log-file-size=8M",
+    ]
+    with running(MariaDb(words, port, folder / "log", env={"TZ": "Europe/Prague"})) as server:
+        yield server
+
+
+@pytest.fixture
+def mariadb(mariadb_server, monkeypatch):
+    """An empty database named mes, whose address is in the variable MES_URL."""
+    mariadb_server.run("DROP DATABASE IF EXISTS mes", "CREATE DATABASE mes", "SET GLOBAL time_zone = SYSTEM")
+    monkeypatch.setenv("MES_URL", f"mysql://mes_owner@127.0.0.1:{mariadb_server.port}/mes")
+    return mariadb_server
+
+
 @pytest.fixture
 def start_server():
     """Starts servers that end with the test."""
@@ -149,24 +192,78 @@ def mosquitto(program, start_server, tmp_path):
     return start
 
 
+@pytest.fixture(scope="session")
+def certificates(program, tmp_path_factory):
+    """Two authorities of a plant's own, each with a server's certificate for 127.0.0.1.
+
+    `homemade` is made as mosquitto-tls(7) says, with no key usage, which Python refuses from 3.13 on.
+    """
+    openssl, made = program("openssl"), {}
+    for name, usage in (("homemade", []), ("proper", ["-addext", "keyUsage=critical,keyCertSign"])):
+        folder = tmp_path_factory.mktemp(name)
+        request = [openssl, "req", "-x509", "-newkey", "ed25519", "-nodes"]
+        authority = ["-subj", f"/CN={name}", "-keyout", "ca.key", "-out", "ca.pem", *usage]
+        server = ["-subj", "/CN=server", "-keyout", "key.pem", "-out", "server.pem"]
+        server += ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "subjectAltName=IP:127.0.0.1"]
+        server += ["-addext", "basicConstraints=CA:FALSE"]
+        for words in (authority, server):
+            subprocess.run([*request, *words], cwd=folder, check=True, capture_output=True)
+        made[name] = SimpleNamespace(
+            **{part: str(folder / f"{part}.pem") for part in ("ca", "key", "server")}
+        )
+    return SimpleNamespace(**made)
+
+
 @pytest.fixture
-def inbox():
-    """An HTTP receiver. It keeps each request in `got`, and answers with `status`."""
-    box = SimpleNamespace(got=[], status=200)
+def strict_tls(monkeypatch):
+    """Has every Python check certificates as 3.13 does."""
+    usual = ssl.create_default_context
+
+    def strict(*arguments, **options):
+        context = usual(*arguments, **options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", strict)
+
+
+@pytest.fixture
+def start_inbox():
+    """Starts an HTTP receiver. It keeps each request in `got`, and after `delay_s` answers with `status`."""
+    with ExitStack() as stack:
+        yield lambda certificate=None: stack.enter_context(_receiving(certificate))
+
+
+@pytest.fixture
+def inbox(start_inbox):
+    return start_inbox()
+
+
+@contextmanager
+def _receiving(certificate):
+    box = SimpleNamespace(got=[], status=200, headers={}, delay_s=0)
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = self.rfile.read(int(self.headers["content-length"]))
             headers = {name.lower(): value for name, value in self.headers.items()}
             box.got.append(SimpleNamespace(path=self.path, headers=headers, body=body, json=json.loads(body)))
+            time.sleep(box.delay_s)
             self.send_response(box.status)
+            for name, value in box.headers.items():
+                self.send_header(name, value)
             self.end_headers()
 
         def log_message(self, *_):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        box.port, box.url = server.server_port, f"http://127.0.0.1:{server.server_port}"
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate.server, certificate.key)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+        box.port = server.server_port
+        box.url = f"{'https' if certificate else 'http'}://127.0.0.1:{box.port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield box
         server.shutdown()

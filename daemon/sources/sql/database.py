@@ -1,10 +1,10 @@
 """Connections that cannot write, and errors that give no secret away."""
 
 import re
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from sqlalchemy import URL, Connection, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
@@ -13,7 +13,9 @@ from daemon.extras import needing
 from daemon.settings.sources import SqlSettings
 from daemon.settings.values import revealed
 from daemon.sources.source import SourceError
+from daemon.sources.sql.drivers import begin_reading, patience
 from simulator.errors import InputError
+from simulator.wording import duration
 
 _USUAL_DRIVERS = {
     "postgres": "postgresql+psycopg",
@@ -23,13 +25,6 @@ _USUAL_DRIVERS = {
     "oracle": "oracle+oracledb",
 }
 _PACKAGES = {"psycopg": "psycopg[binary]", "psycopg2": "psycopg2-binary", "mysqldb": "mysqlclient"}
-_OPENING = {
-    "postgresql": ("SET TRANSACTION READ ONLY", "SET LOCAL statement_timeout = '{timeout_s}s'"),
-    "mysql": ("START TRANSACTION READ ONLY",),
-    "mariadb": ("START TRANSACTION READ ONLY",),
-    "oracle": ("SET TRANSACTION READ ONLY",),
-}
-_CONNECT_S = 10
 
 
 class Database:
@@ -39,20 +34,29 @@ class Database:
             driver = self._url.get_driver_name()
             with needing(_PACKAGES.get(driver, driver), settings.title):
                 self._engine = create_engine(
-                    self._url, pool_pre_ping=True, connect_args=_patience(self._url, settings.timeout)
+                    self._url, pool_pre_ping=True, connect_args=patience(self._url, settings.timeout)
                 )
         except (ArgumentError, ValueError, TypeError):
             raise InputError(f"the url of {settings.title} names an unknown database or option") from None
 
+    @property
+    def is_mysql(self) -> bool:
+        return self._engine.name in ("mysql", "mariadb")
+
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        """One transaction, read-only where the database has such a thing, and always rolled back."""
+        """A transaction for one statement: read-only where the database can, and always rolled back."""
+        connection, began = self._connect(), time.monotonic()
         try:
-            with self._connect() as connection:
-                for statement in _OPENING.get(self._engine.name, ()):
-                    connection.exec_driver_sql(statement.format(timeout_s=self._timeout_s))
+            with connection:
+                begin_reading(connection, self._timeout_s)
                 yield connection
         except SQLAlchemyError as error:
+            if time.monotonic() - began >= self._timeout_s:
+                raise SourceError(
+                    f"the query did not end within {duration(self._timeout_s)}; "
+                    "make it quicker, as with an index on the cursor, or raise timeout"
+                ) from None
             raise SourceError(f"the query failed: {_cause(error, [self._url.password])}") from None
 
     def close(self) -> None:
@@ -84,23 +88,6 @@ def _address(settings: SqlSettings) -> URL:
             raise InputError(f"the url of {settings.title} needs a full path, like sqlite:////srv/mes.db")
         return url.set(database=file.as_uri(), query={"mode": "ro", "uri": "true"})
     return url.set(password=settings.password.reveal()) if settings.password else url
-
-
-def _patience(url: URL, timeout_s: int) -> dict[str, Any]:
-    """Left to themselves, drivers wait for hours on a server that has dropped off the network."""
-    libpq = {"connect_timeout": _CONNECT_S, "keepalives_idle": 30, "keepalives_interval": 5}
-    mysql = {"connect_timeout": _CONNECT_S, "read_timeout": timeout_s}
-    options: dict[str, dict[str, Any]] = {
-        "psycopg": libpq | {"tcp_user_timeout": 1000 * timeout_s, "application_name": "queuewatch"},
-        "psycopg2": libpq,
-        "pymysql": mysql,
-        "mysqldb": mysql,
-        "pymssql": {"login_timeout": _CONNECT_S, "timeout": timeout_s},
-        "pyodbc": {"timeout": _CONNECT_S},
-    }
-    return {
-        key: value for key, value in options.get(url.get_driver_name(), {}).items() if key not in url.query
-    }
 
 
 def _cause(error: Exception, hidden: Iterable[str | None]) -> str:

@@ -3,17 +3,17 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterator
 from functools import partial
 from hashlib import sha256
-from itertools import islice
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from daemon.settings.sources import SqlSettings
 from daemon.sources.source import Feed, SourceError
+from daemon.sources.sql.cells import Cells
 from daemon.sources.sql.database import Database
-from daemon.sources.sql.query import Cells, Query, as_cells
+from daemon.sources.sql.query import Query
 from daemon.sources.sql.trail import BLOCK_ROWS, MOST_READ_AGAIN, Trail, can_be_cursor
 
 AUDIT_EVERY_S = 60
@@ -31,12 +31,12 @@ class Sql:
         positions = feed.positions()
         if outdated := positions.keys() - {self._key}:
             feed.move(dict.fromkeys(outdated))
-        with self._database.reading() as connection:
-            query = Query(connection, self._settings.query)
-            if self._settings.cursor:
-                self._follow(feed, query, self._settings.cursor, positions.get(self._key))
-            else:
-                self._read_whole(feed, query, positions.get(self._key))
+        zone = ZoneInfo(feed.read_options("events").timezone or "UTC")
+        query = Query(self._database, self._settings.query, zone)
+        if self._settings.cursor:
+            self._follow(feed, query, self._settings.cursor, positions.get(self._key))
+        else:
+            self._read_whole(feed, query, positions.get(self._key))
         if not self._stopping.is_set():
             feed.settle()
 
@@ -45,8 +45,7 @@ class Sql:
 
     def _read_whole(self, feed: Feed, query: Query, stored: object) -> None:
         most, kind = feed.limits.rows, self._settings.table
-        with closing(query.all(self._settings.order_by)) as found:
-            rows = [as_cells(row) for row in islice(found, most + 1)]
+        rows = query.first(most + 1, self._settings.order_by)
         if len(rows) > most:
             raise SourceError(f"the query gives more than the {most:,} rows of limits.rows; set a cursor")
         new = rows if kind == "plan" else [row for row in rows if hash(row) not in self._seen]
@@ -74,17 +73,16 @@ class Sql:
         """Hand over the rows after the trail's end. Return whether there were any."""
         seen: deque[int] = deque(maxlen=MOST_READ_AGAIN)
         new: list[Cells] = []
-        with closing(query.after(cursor, trail.last)) as rows:
-            for last, block in _blocks(rows, query.place(cursor), cursor):
-                new += [row for row in block if hash(row) not in self._seen]
-                seen.extend(map(hash, block))
-                if len(block) >= BLOCK_ROWS:
-                    trail.add(last, len(block))
-                if len(new) >= _TAKEN_AT_ONCE:
-                    self._hand_over(feed, query, new, trail)
-                    new = []
-                if self._stopping.is_set():
-                    break
+        for last, block in _blocks(query.after(cursor, trail.last), cursor):
+            new += [row for row in block if hash(row) not in self._seen]
+            seen.extend(map(hash, block))
+            if len(block) >= BLOCK_ROWS:
+                trail.add(last, len(block))
+            if len(new) >= _TAKEN_AT_ONCE:
+                self._hand_over(feed, query, new, trail)
+                new = []
+            if self._stopping.is_set():
+                break
         if new or trail.to_json() != stored:
             self._hand_over(feed, query, new, trail)
         self._seen = set(seen)
@@ -108,20 +106,20 @@ class Sql:
             feed.move(moved)
 
 
-def _blocks(rows: Iterator[Sequence[Any]], place: int, cursor: str) -> Iterator[tuple[Any, list[Cells]]]:
-    """Cut rows into blocks, never between two with the same cursor value. The last one may be short."""
+def _blocks(rows: Iterator[tuple[Any, Cells]], cursor: str) -> Iterator[tuple[Any, list[Cells]]]:
+    """Cut rows into blocks, never between two with the same mark. The last one may be short."""
     block: list[Cells] = []
     last = None
-    for row in rows:
-        if len(block) >= BLOCK_ROWS and row[place] != last:
+    for mark, cells in rows:
+        if len(block) >= BLOCK_ROWS and mark != last:
             yield last, block
             block = []
-        last = row[place]
+        last = mark
         if not block and not can_be_cursor(last):
             raise SourceError(
                 f"{cursor} is a {type(last).__name__}; a cursor is a number or a time that grows"
             )
-        block.append(as_cells(row))
+        block.append(cells)
     if block:
         yield last, block
 

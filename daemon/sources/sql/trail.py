@@ -1,8 +1,8 @@
 """How far a query has been read, kept so that rows which turn up behind that point are found.
 
 A database hands out ids and times when a row is written, not when it is committed: 41 may appear
-after 42 was read. So the position is not one value but a trail of blocks, each with its last cursor
-value and its number of rows. The newest block is read again at every poll. The others are counted
+after 42 was read. So the position is not one value but a trail of blocks, each with the mark of
+its last row and its number of rows. The newest block is read again at every poll. The others are counted
 now and then, and one that has grown is read again.
 """
 
@@ -12,7 +12,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, Self
 
-BLOCK_ROWS = 2000  # or more, as rows with one cursor value stay together
+BLOCK_ROWS = 2000  # or more, as rows with one mark stay together
 MOST_READ_AGAIN = 10 * BLOCK_ROWS
 _BLOCKS_KEPT = 250
 
