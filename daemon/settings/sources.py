@@ -112,6 +112,8 @@ class MqttSettings(SourceSettings):
         level = r"(\+|\{[^/{}]+\}|[^/+#{}]*)"
         if not topic or not re.fullmatch(rf"({level}/)*({level}|#)", topic):
             raise ValueError(f"{topic!r} is not a topic like plant/events, plant/# or plant/{{machine}}/done")
+        if topic.startswith("$share/") and not re.match(r"\$share/[^/+#{}]+/.", topic):
+            raise ValueError(f"{topic!r} is not a shared topic like $share/GROUP/plant/events")
         return topic
 
     @model_validator(mode="after")

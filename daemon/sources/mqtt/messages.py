@@ -11,6 +11,7 @@ from simulator.errors import InputError
 from simulator.reading import ReadOptions, Table, read_table
 
 _NAMED_LEVEL = re.compile(r"\{([^/{}]+)\}")
+_SHARING = re.compile(r"^\$(share/[^/]+|queue)/")  # no part of a message's topic; $queue is EMQX's
 
 
 def topic_filter(topic: str) -> str:
@@ -35,7 +36,8 @@ def read_message(message: MQTTMessage, topic: str, options: ReadOptions, most_mb
     if not len(table):
         raise InputError('it holds no rows; a row looks like {"product": "D1", "machine": "saw"}')
     data, known = table.data, {header.casefold() for header in table.data.column_names}
-    for level, value in zip(topic.split("/"), message.topic.split("/"), strict=False):
+    levels = (topic if message.topic.startswith("$queue/") else _SHARING.sub("", topic)).split("/")
+    for level, value in zip(levels, message.topic.split("/"), strict=False):
         if (named := _NAMED_LEVEL.fullmatch(level)) and named[1].casefold() not in known:
             data = data.append_column(named[1], pa.repeat(value, len(data)))
     return replace(table, data=data)

@@ -1,6 +1,5 @@
 """One connection to the broker, in a session that outlives it. It works only while it is called."""
 
-import ssl
 import time
 from collections.abc import Callable
 from typing import Any
@@ -11,9 +10,11 @@ from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from daemon.settings.sources import MqttSettings
 from daemon.sources.source import SourceError
+from daemon.tls import client_context, refusal
 
 AT_ONCE = 1000  # messages that the broker may send before any is acknowledged
 _BYTES_AT_ONCE = 16 * 2**20
@@ -49,15 +50,22 @@ class Session:
     def is_open(self) -> bool:
         return self._client.is_connected() and self._client.socket() is not None
 
-    def open(self, topic: str, instead_of: str | None) -> None:
-        try:
-            self._ask("the login", self._connect)
-            if instead_of not in (None, topic):
-                self._client.unsubscribe(instead_of)
+    def open(self) -> None:
+        self._ask("the login", self._connect)
+
+    def subscribe(self, topic: str, instead_of: str | None) -> bool:
+        """Return whether the broker grants QoS 1, without which it keeps nothing for us.
+
+        With MQTT 5 it sends retained messages only if the subscription is new; with 3.1.1, every time.
+        """
+        if instead_of not in (None, topic):
+            self._client.unsubscribe(instead_of)
+        if self._settings.version == "5":
+            options = SubscribeOptions(_AT_LEAST_ONCE, retainHandling=SubscribeOptions.RETAIN_SEND_IF_NEW_SUB)
+            self._ask("the topic", lambda: self._client.subscribe(topic, options=options))
+        else:
             self._ask("the topic", lambda: self._client.subscribe(topic, _AT_LEAST_ONCE))
-        except SourceError:
-            self.close()
-            raise
+        return bool(self._answer[0].value >= _AT_LEAST_ONCE)
 
     def receive(self) -> None:
         """Fill the inbox until the broker pauses, or there is enough for one transaction."""
@@ -89,13 +97,13 @@ class Session:
         secure = address.scheme == "mqtts"
         try:
             if secure:
-                self._client.tls_set_context(ssl.create_default_context(cafile=settings.ca_file))
+                self._client.tls_set_context(client_context(settings.ca_file, settings.title))
             self._client.connect(
                 address.hostname or "", address.port or (8883 if secure else 1883), **options
             )
-        except ssl.SSLCertVerificationError:
-            raise SourceError("the broker's certificate is not trusted for its name; set ca_file") from None
         except OSError as error:
+            if refused := refusal(str(error), settings.ca_file):
+                raise SourceError(f"the broker's {refused}") from None
             raise SourceError(f"cannot connect to the broker: {error.strerror or error}") from None
 
     def _on_connect(self, _: Client, __: Any, flags: ConnectFlags, reason: ReasonCode, ___: Any) -> None:

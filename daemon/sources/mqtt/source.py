@@ -4,8 +4,11 @@ import logging
 import threading
 import time
 from dataclasses import replace
+from hashlib import sha256
 from typing import Any
 from uuid import uuid4
+
+from paho.mqtt.client import MQTTMessage
 
 from daemon.settings.sources import MqttSettings
 from daemon.sources.mqtt.messages import message_name, read_message, runs, topic_filter
@@ -15,6 +18,7 @@ from simulator.errors import InputError
 from simulator.reading import Table
 
 _LONGEST_POLL_S = 5  # an unbroken stream must still let the queues be worked out
+_PLANS_KNOWN = 1000
 log = logging.getLogger(__name__)
 
 
@@ -49,32 +53,69 @@ class Mqtt:
             feed.move({"client_id": client_id, "topic": None})
             stored = {}
         self._session = session = Session(self._settings, client_id, self._password)
-        session.open(topic := topic_filter(self._settings.topic), instead_of=stored.get("topic"))
-        if "topic" in stored and not session.resumed:
-            log.warning("%s: the broker has lost the session, and any message in it", self._settings.title)
-        feed.move({"topic": topic})
+        try:
+            session.open()
+            self._subscribe(feed, session, stored)
+        except BaseException:  # left open, it would pass for subscribed
+            session.close()
+            self._session = None
+            raise
         return session
+
+    def _subscribe(self, feed: Feed, session: Session, stored: dict[str, Any]) -> None:
+        topic, title = topic_filter(self._settings.topic), self._settings.title
+        if "topic" in stored and not session.resumed:
+            log.warning("%s: the broker has lost the session, and any message in it", title)
+            feed.move({"topic": None})
+        is_kept = session.resumed and stored.get("topic") == topic and not stored.get("qos_0")
+        if is_kept and self._settings.version == "3.1.1":
+            return  # subscribing again would bring the retained messages again
+        is_reliable = session.subscribe(topic, instead_of=stored.get("topic"))
+        if not is_reliable:
+            log.warning(
+                "%s: the broker grants only QoS 0, so messages are lost while the service is away; "
+                "have it allow QoS 1 (max_qos in Mosquitto)",
+                title,
+            )
+        feed.move({"topic": topic, "qos_0": not is_reliable})
 
     def _store(self, feed: Feed, session: Session) -> None:
         """What cannot be used is recorded and acknowledged too, or the broker would send it for ever."""
-        tables, most_mb = [], feed.limits.body_mb
-        options = feed.read_options(self._settings.table)
-        for message in (one for one in session.inbox if one.payload):  # an empty one clears a retained one
-            try:
-                tables.append(read_message(message, self._settings.topic, options, most_mb))
-            except InputError as error:
-                feed.skip(message_name(message), str(error))
-        for run in ([one] for one in tables) if self._settings.table == "plan" else runs(tables):
-            self._take(feed, run)
+        messages = [one for one in session.inbox if one.payload]  # an empty one clears a retained one
+        if self._settings.table == "plan":
+            for message in messages:
+                self._take_plan(feed, message)
+        else:
+            for run in runs(self._read(feed, messages)):
+                self._take(feed, run)
         session.acknowledge()
 
-    def _take(self, feed: Feed, run: list[Table]) -> None:
+    def _read(self, feed: Feed, messages: list[MQTTMessage]) -> list[Table]:
+        tables, options = [], feed.read_options(self._settings.table)
+        for message in messages:
+            try:
+                tables.append(read_message(message, self._settings.topic, options, feed.limits.body_mb))
+            except InputError as error:
+                feed.skip(message_name(message), str(error))
+        return tables
+
+    def _take_plan(self, feed: Feed, message: MQTTMessage) -> None:
+        """A new session brings the retained plan again, which must not replace one that came after it."""
+        known: Any = feed.positions().get("plans", [])
+        digest = sha256(message.payload).hexdigest()[:16]
+        if message.retain and digest in known:
+            return
+        plans = [*(one for one in known if one != digest), digest][-_PLANS_KNOWN:]
+        for table in self._read(feed, [message]):
+            self._take(feed, [table], {"plans": plans})
+
+    def _take(self, feed: Feed, run: list[Table], moved: dict[str, object] | None = None) -> None:
         """One transaction for many messages; if they fail as one, each is judged by itself."""
         table = (
             run[0] if len(run) == 1 else replace(Table.join(run), name=f"messages on {self._settings.topic}")
         )
         try:
-            feed.take(self._settings.table, table, more=True)
+            feed.take(self._settings.table, table, moved, more=True)
         except InputError as error:
             if len(run) == 1:
                 return feed.skip(table.name, str(error))

@@ -1,4 +1,5 @@
 import json
+import ssl
 import subprocess
 import sys
 
@@ -23,8 +24,8 @@ def row(number, **more):
     return json.dumps({key: cell for key, cell in cells.items() if cell})
 
 
-def publish(broker, payloads, topic="plant/events", **options):
-    multiple([(topic, payload, 1) for payload in payloads], "127.0.0.1", broker.port, **options)
+def publish(broker, payloads, topic="plant/events", retain=False, **options):
+    multiple([(topic, payload, 1, retain) for payload in payloads], "127.0.0.1", broker.port, **options)
 
 
 def once(service, key, value):
@@ -126,26 +127,111 @@ def test_two_services_do_not_take_each_others_messages(mosquitto, connect):
         once(connect(mqtt(broker), data_dir=folder), "events", 1)
 
 
-def test_a_login_over_tls(mosquitto, connect, program, tmp_path, monkeypatch, caplog):
-    key, certificate, users = tmp_path / "key.pem", tmp_path / "ca.pem", tmp_path / "users"
-    request = ["req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=broker"]
-    request += ["-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run([program("openssl"), *request, "-keyout", key, "-out", certificate], check=True)
+def plan(service):
+    with service.reading() as tx:
+        return tx.plan.table().data["product"].to_pylist()
+
+
+def plan_after_all_before_it(service, broker):
+    """The broker sends in order, so once this bad message is counted, any retained one has come."""
+    rejected = poll(service)["rejected"]
+    publish(broker, ["online"])
+    once(service, "rejected", rejected + 1)
+    return plan(service)
+
+
+@pytest.mark.parametrize("version", ["5", "3.1.1"])
+def test_a_retained_plan_is_taken_once_and_never_replaces_a_newer_one(mosquitto, connect, version):
+    broker = mosquitto()
+    source = mqtt(broker, table="plan", version=version, client_id="first")
+    publish(broker, ["product,width\nD1,800\n"], "plant/plan", retain=True)
+    once(service := connect(source), "accepted", 1)
+    publish(broker, ["product,width\nD2,800\n"], "plant/plan")
+    once(service, "accepted", 2)
+    assert plan_after_all_before_it(connect(source), broker) == ["D2"]
+    service = connect(source | {"client_id": "second"})  # a new session
+    assert plan_after_all_before_it(service, broker) == ["D2"]
+    publish(broker, ["product,width\nD1,800\n"], "plant/plan", retain=True)  # the planner goes back to it
+    assert plan_after_all_before_it(service, broker) == ["D1"]
+
+
+@pytest.mark.parametrize("version", ["5", "3.1.1"])
+def test_a_retained_message_does_not_come_again_after_restarts(mosquitto, connect, version):
+    broker = mosquitto()
+    publish(broker, [row(1)], retain=True)
+    once(connect(source := mqtt(broker, version=version)), "events", 1)
+    poll(connect(source))
+    broker.stop()
+    broker.start()
+    poll(service := connect(source))
+    publish(broker, [row(2)])
+    assert once(service, "events", 2)["duplicates"] == 0
+
+
+@pytest.mark.parametrize("version", ["5", "3.1.1"])
+def test_a_lost_session_is_logged_and_subscribed_again(mosquitto, connect, caplog, version):
+    broker = mosquitto("allow_anonymous true", "persistence false")
+    poll(connect(source := mqtt(broker, version=version)))
+    broker.stop()
+    broker.start()
+    poll(service := connect(source))
+    publish(broker, [row(1)])
+    once(service, "events", 1)
+    assert "has lost the session" in caplog.text
+
+
+def test_a_shared_subscription_names_the_same_levels(mosquitto, connect):
+    broker = mosquitto()
+    poll(service := connect(mqtt(broker, topic="$share/watchers/plant/{machine}/{state}/done")))
+    publish(broker, [row(1, machine=None)], "plant/press/run/done")
+    eventually(lambda: (state := poll(service))["events"] or state["rejected"])
+    with service.reading() as tx:
+        assert list(tx.events.machines()) == ["press"]
+
+
+@pytest.mark.parametrize("version", ["5", "3.1.1"])
+@pytest.mark.parametrize("most", [0, 1])
+def test_a_broker_that_grants_only_qos_0_is_warned_of(mosquitto, connect, caplog, version, most):
+    source = mqtt(mosquitto("allow_anonymous true", f"max_qos {most}"), version=version)
+    assert [poll(connect(source))["error"] for _ in range(2)] == [None, None]
+    assert caplog.text.count("grants only QoS 0") == (0 if most else 2)
+
+
+def test_a_certificate_that_is_refused_is_shown_with_the_reason(mosquitto, connect, certificates):
+    own = certificates.proper
+    broker = mosquitto(f"keyfile {own.key}", f"certfile {own.server}", "allow_anonymous true")
+
+    def error(host, ca_file):
+        return poll(connect(mqtt(broker, url=f"mqtts://{host}:{broker.port}", ca_file=ca_file)))["error"]
+
+    assert "unable to get local issuer" in error("127.0.0.1", certificates.homemade.ca)
+    assert "set ca_file" not in error("127.0.0.1", certificates.homemade.ca)
+    assert "another name" in error("localhost", own.ca)
+    assert "nothing.pem: No such file" in error("127.0.0.1", "nothing.pem")
+    assert "holds no certificate" in error("127.0.0.1", own.key)
+
+
+def test_a_login_over_tls(
+    mosquitto, connect, program, certificates, strict_tls, tmp_path, monkeypatch, caplog
+):
+    own, users = certificates.homemade, tmp_path / "users"
     subprocess.run([program("mosquitto_passwd"), "-b", "-c", users, "watcher", PASSWORD], check=True)
-    broker = mosquitto(f"keyfile {key}", f"certfile {certificate}", f"password_file {users}")
+    broker = mosquitto(f"keyfile {own.key}", f"certfile {own.server}", f"password_file {users}")
     source = mqtt(
         broker, url=f"mqtts://127.0.0.1:{broker.port}", username="watcher", password={"env": "WORD"}
     )
     monkeypatch.setenv("WORD", "wrong-Pa55")
-    assert "certificate is not trusted" in poll(connect(source))["error"]
+    assert "set ca_file" in poll(connect(source))["error"]
     assert "mqtts://" in poll(connect(mqtt(broker)))["error"]
-    source["ca_file"] = "ca.pem"
+    source["ca_file"] = own.ca
     assert poll(connect(source))["error"] == "the broker refused the login: Not authorized"
     assert "Pa55" not in caplog.text
     monkeypatch.setenv("WORD", PASSWORD)
     poll(service := connect(source))
+    lenient = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    lenient.load_verify_locations(own.ca)
     login = {"username": "watcher", "password": PASSWORD}
-    publish(broker, map(row, range(50)), auth=login, tls={"ca_certs": str(certificate)})
+    publish(broker, map(row, range(50)), auth=login, tls=lenient)
     assert once(service, "events", 50)["error"] is None
 
 
@@ -155,6 +241,7 @@ def test_a_login_over_tls(mosquitto, connect, program, tmp_path, monkeypatch, ca
         ({"url": "mqtt://me:Pa55@127.0.0.1"}, "a password does not go in this file"),
         ({"url": "127.0.0.1:1883"}, "not an address like mqtt://"),
         ({"topic": "plant/#/done"}, "not a topic like"),
+        ({"topic": "$share/{machine}/done"}, "not a shared topic like"),
         ({"password": "Pa55", "username": "me"}, "a secret does not go in this file"),
         ({"ca_file": "ca.pem"}, "mqtts://"),
         ({}, "the source mqtt needs a library .* -m pip install paho-mqtt"),
