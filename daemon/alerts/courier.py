@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
+from daemon.alerts.backoff import LONGEST_RETRY_S, Pause, backoff_s
 from daemon.alerts.hook import Hook, HookError, Repeating, attempt
 from daemon.alerts.standing import standing
 from daemon.documents.service import DeliveryState
 from daemon.store import Store, StoreFull, reading
 from daemon.store.outbox import Delivery
 
-FIRST_RETRY_S, LONGEST_RETRY_S = 1, 300
 _LOOK_EVERY_S = 0.25
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ class Courier:
         self.name, self.hook = name, hook
         self.error: str | None = None  # of the last attempt
         self.outcomes: Counter[str] = Counter()  # of attempts, by the state that they left the delivery in
-        self._repeat_at = 0.0
+        self._repeat_at, self._pause = 0.0, Pause()
         self._store, self._give_up_after_s, self._now = store, give_up_after_s, now
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name=f"hook {name}", daemon=True)
@@ -43,6 +43,8 @@ class Courier:
 
     def deliver_next(self) -> bool:
         """Make one attempt, if one is due."""
+        if self._pause.holds(self._now()):
+            return False
         with reading(self._store.path) as tx:
             delivery = tx.outbox.next_delivery(self.name)
         if delivery is None or self._now() < delivery.due <= self._now() + LONGEST_RETRY_S:
@@ -51,6 +53,8 @@ class Courier:
         return True
 
     def _repeat_if_due(self) -> None:
+        if self._pause.holds(self._now()):
+            return
         if isinstance(self.hook, Repeating) and time.monotonic() >= self._repeat_at:
             self._repeat_at = time.monotonic() + self.hook.repeat_s
             with reading(self._store.path) as tx:
@@ -60,6 +64,7 @@ class Courier:
 
     def _attempt(self, use_hook: Callable[[], None]) -> HookError | None:
         error = attempt(use_hook)
+        self._pause.note(error, self._now())
         if error and str(error) != self.error:
             log.warning("hook %s: %s", self.name, error)
         self.error = str(error) if error else None
@@ -71,14 +76,18 @@ class Courier:
         It waits for room on the disk, as going on would send the same alert over and over.
         """
         now = self._now()
-        hopeless = error and (error.permanent or now - delivery.alert.at >= self._give_up_after_s)
+        too_old = now - self._give_up_after_s
+        hopeless = error and (error.permanent or delivery.alert.at <= too_old)
         outcome: DeliveryState = "sent" if error is None else "failed" if hopeless else "pending"
-        due = now + min(FIRST_RETRY_S * 2 ** min(delivery.attempts, 20), LONGEST_RETRY_S)
+        due = now + backoff_s(delivery.attempts, LONGEST_RETRY_S)
         while True:
             try:
                 with self._store.writing() as tx:
                     tx.outbox.record(delivery, outcome, str(error) if error else None, now, due)
-                return self.outcomes.update([outcome])
+                    outcomes = [outcome]
+                    if error and error.busy:  # the pause keeps the others from an attempt of their own
+                        outcomes += ["failed"] * tx.outbox.give_up(self.name, too_old, str(error))
+                return self.outcomes.update(outcomes)
             except StoreFull:
                 if self._stopping.wait(1):
                     return None

@@ -5,13 +5,20 @@ from typing import Protocol, runtime_checkable
 
 from daemon.store.outbox import Alert
 
+BUSY_STATUSES = (429, 502, 503, 504)  # they are about the receiver, and not about the alert
+
 
 class HookError(Exception):
-    """The alert did not arrive. The message is shown, so it must hold no address or secret."""
+    """The alert did not arrive. The message is shown, so it must hold no address or secret.
 
-    def __init__(self, message: str, permanent: bool = False) -> None:
+    With `permanent` this alert never will. With `busy` no other would now, so the whole hook pauses.
+    """
+
+    def __init__(
+        self, message: str, *, permanent: bool = False, busy: bool = False, retry_after_s: float = 0
+    ) -> None:
         super().__init__(message)
-        self.permanent = permanent
+        self.permanent, self.busy, self.retry_after_s = permanent, busy or retry_after_s > 0, retry_after_s
 
 
 class Hook(Protocol):

@@ -42,6 +42,7 @@ class HookSettings(Section):
 
 class HttpHookSettings(HookSettings):
     url: Url | Secret
+    ca_file: Place | None = None
 
 
 class WebhookSettings(HttpHookSettings):
@@ -75,6 +76,7 @@ class AlertmanagerSettings(HttpHookSettings):
 class AppriseSettings(HookSettings):
     kind: Literal["apprise"]
     url: str | Secret
+    ca_file: Place | None = None
 
 
 class CommandSettings(HookSettings):

@@ -85,6 +85,14 @@ class Outbox(Part):
             (outcome, due, now, error, delivery.number, delivery.hook),
         )
 
+    def give_up(self, hook: str, raised_by: float, error: str) -> int:
+        """Give up what a hook owes of the alerts up to a time. Return how many they were."""
+        return self._db.execute(
+            """UPDATE deliveries SET state = 'failed', error = ?
+            WHERE hook = ? AND state = 'pending' AND (SELECT at FROM alerts WHERE number = alert) <= ?""",
+            (error, hook, raised_by),
+        ).rowcount
+
     def resume(self, hooks: list[str]) -> None:
         """After a start: try at once what is owed, and give up what is owed by hooks that are gone."""
         self._db.execute("UPDATE deliveries SET due = 0 WHERE state = 'pending'")

@@ -119,26 +119,77 @@ def test_a_failure_gives_a_reason_and_no_part_of_the_address(hook, inbox, log, k
         assert not any(part in f"{failure.value} {log.getvalue()}" for part in ("Pa55", "127.0.0.1"))
 
 
+def address_of(kind, inbox):
+    return {"kind": kind, "url": inbox.url.replace("http", "json") if kind == "apprise" else inbox.url}
+
+
+@pytest.mark.parametrize("kind", ["webhook", "alertmanager", "apprise"])
+def test_a_plants_own_authority_is_trusted_once_it_is_named_or_installed(
+    hook, start_inbox, certificates, monkeypatch, kind
+):
+    monkeypatch.delenv("REQUESTS_CA_BUNDLE", raising=False)
+    monkeypatch.delenv("CURL_CA_BUNDLE", raising=False)
+    inbox = start_inbox(certificates.proper)
+    with pytest.raises(HookError, match=r"unable to get local issuer.*set ca_file"):
+        hook(**address_of(kind, inbox)).send(alert())
+    hook(**address_of(kind, inbox), ca_file=certificates.proper.ca).send(alert())
+    monkeypatch.setenv("SSL_CERT_FILE", certificates.proper.ca)
+    hook(**address_of(kind, inbox)).send(alert())
+    assert len(inbox.got) == 2
+
+
+def test_a_named_authority_need_not_meet_the_letter_of_the_standard(
+    hook, start_inbox, certificates, strict_tls, monkeypatch
+):
+    inbox = start_inbox(certificates.homemade)
+    hook(kind="webhook", url=inbox.url, ca_file=certificates.homemade.ca).send(alert())
+    monkeypatch.setenv("SSL_CERT_FILE", certificates.homemade.ca)
+    with pytest.raises(HookError, match="key usage"):
+        hook(kind="webhook", url=inbox.url).send(alert())
+
+
+@pytest.mark.parametrize("kind", ["webhook", "apprise"])
+def test_a_certificate_for_another_name_is_refused_without_the_address(hook, start_inbox, certificates, kind):
+    given = address_of(kind, start_inbox(certificates.proper))
+    given["url"] = given["url"].replace("127.0.0.1", "localhost")
+    with pytest.raises(HookError, match="another name") as failure:
+        hook(**given, ca_file=certificates.proper.ca).send(alert())
+    assert "localhost" not in str(failure.value)
+
+
+def test_apprise_waits_for_the_hooks_timeout_and_not_its_own(hook, inbox, monkeypatch):
+    monkeypatch.setattr("apprise.URLBase.socket_read_timeout", 0.05)  # in place of 4 s
+    inbox.delay_s = 0.3
+    hook(kind="apprise", url=f"json://127.0.0.1:{inbox.port}").send(alert())
+    inbox.delay_s = 20
+    with pytest.raises(HookError, match="did not answer in time"):
+        hook(kind="apprise", url=f"json://127.0.0.1:{inbox.port}", timeout="1s").send(alert())
+
+
 def test_a_command_gets_json_and_its_words_but_no_shell_and_no_secrets(hook, tmp_path, monkeypatch):
     (tmp_path / "note").write_text('#!/bin/sh\ncat > alert; printf %s "$1" > word; env > env\n')
     (tmp_path / "note").chmod(0o755)
     monkeypatch.setenv("MES_URL", "Pa55")
-    monkeypatch.setenv("LAMP", "7")
+    for name in ("LAMP", "TEMP", "PATHEXT", "COMSPEC"):
+        monkeypatch.setenv(name, "7")
     hook(kind="command", command=["./note", "$HOME; *"], pass_env=["LAMP"]).send(alert())
     environment = (tmp_path / "env").read_text().split()
     assert json.loads((tmp_path / "alert").read_text())["data"]["machine"] == ODD_NAME
     assert (tmp_path / "word").read_text() == "$HOME; *"
-    assert {"LAMP=7", "QUEUEWATCH_ALERT_ID=msg_1"} <= set(environment)
+    assert {"LAMP=7", "TEMP=7", "PATHEXT=7", "COMSPEC=7", "QUEUEWATCH_ALERT_ID=msg_1"} <= set(environment)
     assert "MES_URL=Pa55" not in environment
 
 
-def test_a_command_that_hangs_is_ended_with_its_children(hook, tmp_path):
+@pytest.mark.parametrize("process_groups", [True, False], ids=["as on Linux", "as on Windows"])
+def test_a_command_that_hangs_is_ended_with_its_children(hook, tmp_path, monkeypatch, process_groups):
+    if not process_groups:
+        monkeypatch.delattr("os.killpg")
     with pytest.raises(HookError, match="did not end in time"):
         hook(kind="command", command=["sh", "-c", "sleep 90 & echo $! > pid; wait"], timeout="1s").send(
             alert()
         )
     status = Path("/proc", (tmp_path / "pid").read_text().strip(), "status")
-    eventually(lambda: not status.exists() or "zombie" in status.read_text())
+    eventually(lambda: not status.exists() or "zombie" in status.read_text(), within_s=20)
 
 
 @pytest.mark.parametrize(
@@ -149,6 +200,9 @@ def test_a_command_that_hangs_is_ended_with_its_children(hook, tmp_path):
         ({"kind": "apprise", "url": {"env": "WORD"}}, "Apprise cannot use the url"),
         ({"kind": "alertmanager", "url": "http://127.0.0.1", "labels": {"a b": "c"}}, "not a label name"),
         ({"kind": "alertmanager", "url": "http://127.0.0.1", "repeat": "1h"}, "at most 3m"),
+        ({"kind": "webhook", "url": "https://127.0.0.1", "ca_file": "nothing.pem"}, "No such file"),
+        ({"kind": "apprise", "url": "jsons://127.0.0.1", "ca_file": "nothing.pem"}, "No such file"),
+        ({"kind": "apprise", "url": "mailtos://127.0.0.1?from=a@example.org", "ca_file": "a"}, "for mail"),
         ({"kind": "command", "command": "lamp --on"}, "write a list of words"),
         ({"kind": "command", "command": ["./nothing"]}, "missing, or not executable"),
         ({"url": "http://127.0.0.1"}, "it needs a kind"),

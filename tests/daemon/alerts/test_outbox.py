@@ -1,9 +1,13 @@
 import socket
 import threading
+import time
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from servers import free_port
 
+from daemon.alerts.backoff import backoff_s
 from daemon.documents.base import Document
 from daemon.service.site import Message
 
@@ -59,6 +63,66 @@ def test_a_failing_alert_holds_back_only_those_of_its_own_subject(make_rig, rece
             pass
         rig.now += 1
     assert receiver.ids == [first, other, first, second]
+
+
+def attempts(rig, seconds, step_s=0.25):
+    """Let time pass, and return when the first hook made each attempt."""
+    began, times = rig.now, []
+    while rig.now < began + seconds:
+        while rig.service.couriers[0].deliver_next():
+            times.append(rig.now - began)
+        rig.now += step_s
+    return times
+
+
+@pytest.mark.parametrize(
+    ("kind", "status"),
+    [("webhook", 429), ("webhook", 502), ("webhook", None), ("alertmanager", 503), ("apprise", 429)],
+)
+def test_a_receiver_that_is_busy_or_down_pauses_its_whole_hook(make_rig, inbox, kind, status):
+    url = f"{'json' if kind == 'apprise' else 'http'}://127.0.0.1:{inbox.port if status else free_port()}"
+    rig, inbox.status = make_rig(alerts={"hooks": [{"kind": kind, "url": url}]}), status
+    announce(rig, *map(str, range(30)))
+    assert len(attempts(rig, 10)) == 4  # with pauses of about 1, 2, 4 and 8 s
+
+
+@pytest.mark.parametrize(
+    ("header", "pause_s"), [("120", 120), ("a date", 120), ("9" * 20, 3600), ("soon", 1), ("-5", 1)]
+)
+def test_retry_after_holds_back_every_alert_and_then_all_arrive(make_rig, inbox, header, pause_s):
+    rig = make_rig(alerts={"hooks": [{"kind": "webhook", "url": inbox.url}]})
+    ids = announce(rig, "a", "b", "c")
+    inbox.status = 429
+    inbox.headers["retry-after"] = (
+        formatdate(time.time() + 120, usegmt=True) if header == "a date" else header
+    )
+    rig.service.couriers[0].deliver_next()
+    inbox.status = 200
+    times = attempts(rig, 1.5 * pause_s, step_s=pause_s / 20)
+    assert min(times) >= 0.7 * pause_s
+    assert sorted(got.headers["webhook-id"] for got in inbox.got[1:]) == sorted(ids)
+
+
+def test_pauses_have_jitter():
+    pauses = {backoff_s(failures=9, longest_s=60) for _ in range(50)}
+    assert len(pauses) > 1 and all(45 <= pause <= 60 for pause in pauses)
+
+
+def test_a_pause_ends_when_the_clock_is_set_back(make_rig, receiver):
+    rig, receiver.statuses = make_rig(alerts={"hooks": [receiver.hook]}), [429]
+    announce(rig, "a")
+    rig.service.couriers[0].deliver_next()
+    rig.now -= 1800
+    assert rig.service.couriers[0].deliver_next()
+
+
+def test_alerts_that_a_pause_kept_from_being_tried_are_given_up_in_time(make_rig, receiver):
+    rig, receiver.statuses = make_rig(alerts={"hooks": [receiver.hook], "give_up_after": "1h"}), [503]
+    announce(rig, "a", "b", "c")
+    rig.now += 3600
+    announce(rig, "d")
+    rig.service.couriers[0].deliver_next()
+    assert (rig.get("status")["alerts_pending"], rig.service.couriers[0].outcomes) == (1, {"failed": 3})
 
 
 def test_an_alert_is_not_raised_if_its_cause_is_not_stored(make_rig):
