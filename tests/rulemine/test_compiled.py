@@ -1,31 +1,70 @@
+import errno
+import logging
+import os
 import runpy
 
 import numba
 import pytest
 
-SOURCE = "from rulemine.compiled import kernel\n\n@kernel\ndef double(x):\n    return 2 * x\n"
+SOURCE = """
+from rulemine.compiled import kernel
+
+@kernel
+def add(x, y):
+    return x + y
+
+@kernel
+def double(x):
+    return add(x, x)
+"""
 
 
 @pytest.fixture
-def load(tmp_path, monkeypatch):
+def run(tmp_path, monkeypatch, caplog):
+    """Calls a kernel as a new process would, and returns the first thing that was said of compiling."""
     monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    monkeypatch.setattr("rulemine.compiled._kernels", [])  # the real ones keep their cache
+    monkeypatch.setattr("rulemine.compiled.log", logging.getLogger("compiling"))
+    caplog.set_level(logging.INFO, "compiling")
     (tmp_path / "module.py").write_text(SOURCE)
-    return lambda: runpy.run_path(str(tmp_path / "module.py"), run_name="rulemine")["double"]
+
+    def run():
+        caplog.clear()
+        assert runpy.run_path(str(tmp_path / "module.py"), run_name="rulemine")["double"](2) == 4
+        return "".join(caplog.messages[:1])
+
+    return run
 
 
-def test_a_kernel_is_cached_and_a_damaged_cache_is_rebuilt(load, tmp_path):
-    assert load()(2) == 4
-    for file in tmp_path.glob("__pycache__/*.nb?"):
-        file.write_bytes(file.read_bytes()[:30])
-    rebuilt, cached = load(), load()
-    assert (rebuilt(2), cached(2)) == (4, 4)
-    assert (len(rebuilt.stats.cache_hits), len(cached.stats.cache_hits)) == (0, 1)
+def test_a_kernel_is_compiled_once(run):
+    assert "Later runs start at once" in run()
+    assert run() == ""
 
 
-def test_a_kernel_runs_where_no_cache_can_be_written(load, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("files", "kept"), [("*.nb?", 30), ("*.nbc", 0), ("*.add-*.nbi", 30)])
+def test_a_damaged_cache_is_rebuilt(run, tmp_path, files, kept):
+    run()
+    for file in tmp_path.glob(f"__pycache__/{files}"):
+        file.write_bytes(file.read_bytes()[:kept])
+    if "add" in files:  # so that it is met while its caller is compiled
+        next(tmp_path.glob("__pycache__/*.double-*.nbi")).unlink()
+    assert run()
+    run()
+    assert run() == ""
+
+
+def test_a_kernel_runs_on_a_full_disk(run, tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "replace", full)
+    run()
+    assert not list(tmp_path.glob("__pycache__/*.nb?"))
+
+
+def test_a_kernel_runs_where_no_cache_can_be_written(run, tmp_path, monkeypatch):
     blocked = tmp_path / "__pycache__"
     blocked.touch()  # a file in a folder's place stops root too
     for name in ("HOME", "XDG_CACHE_HOME"):
         monkeypatch.setenv(name, str(blocked))
-    double = load()
-    assert (double(2), double.stats.cache_path) == (4, None)
+    assert "NUMBA_CACHE_DIR" in run()
