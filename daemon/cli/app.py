@@ -2,7 +2,9 @@
 
 import atexit
 import gc
+import io
 import logging
+import os
 import sys
 from importlib.metadata import version as installed_version
 from typing import Annotated, Any
@@ -81,7 +83,16 @@ class _FirstOnly(logging.Handler):
         print(record.getMessage(), file=sys.stderr)
 
 
+def _write_any_name() -> None:
+    """Windows redirects output in a code page such as cp1252, which lacks most letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            is_chosen = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding=None if is_chosen else "utf-8", errors="backslashreplace")
+
+
 def main() -> None:
+    _write_any_name()
     atexit.register(gc.freeze)  # spares the last collection, which takes longer than a small analysis
     compiling = logging.getLogger("rulemine.compiled")
     compiling.handlers, compiling.propagate = [_FirstOnly()], False

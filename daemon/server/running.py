@@ -1,5 +1,6 @@
 """Running the service behind its port, until it is told to stop."""
 
+import asyncio
 import signal
 import socket
 import sys
@@ -69,7 +70,9 @@ def stop_on_signal() -> list[int]:
 
 
 def _run(server: uvicorn.Server, listener: socket.socket, service: Service) -> None:
+    """On Windows uvicorn picks the Proactor loop, which closes the listener if a client resets too early."""
     try:
-        server.run([listener])
+        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+            runner.run(server.serve([listener]))
     finally:
         service.stopping.set()
