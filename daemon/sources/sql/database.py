@@ -34,7 +34,9 @@ class Database:
             driver = self._url.get_driver_name()
             with needing(_PACKAGES.get(driver, driver), settings.title):
                 self._engine = create_engine(
-                    self._url, pool_pre_ping=True, connect_args=patience(self._url, settings.timeout)
+                    self._url,
+                    pool_pre_ping=driver != "pysqlite",  # there the last query's deadline could end the ping
+                    connect_args=patience(self._url, settings.timeout),
                 )
         except (ArgumentError, ValueError, TypeError):
             raise InputError(f"the url of {settings.title} names an unknown database or option") from None

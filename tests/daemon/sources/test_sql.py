@@ -370,6 +370,19 @@ def test_a_timestamp_is_a_cursor_through_the_hour_that_autumn_repeats(mariadb, c
     assert poll(connect(source, timezone="Europe/Prague"))["duplicates"] == 10  # the newest block alone
 
 
+def test_a_position_that_0_1_0_took_from_a_timestamp_is_read_on_from(mariadb, connect, small_blocks):
+    mariadb.run(
+        "CREATE TABLE mes.log (product text, machine text, done timestamp NULL)",
+        """INSERT INTO mes.log SELECT concat('D', seq), 'saw', '2025-05-05 08:00' + INTERVAL seq MINUTE
+            FROM mes.seq_1_to_50""",
+    )
+    service = connect(sql(query="SELECT product, machine, done AS end FROM log", cursor="end"))
+    by_its_clock = [["datetime", f"2025-05-05 08:{minute}:00", 10] for minute in (10, 20, 30)]
+    service.feed("sql").move({service.sources["sql"]._key: by_its_clock})
+    assert counts(poll(service)) == (30, 30, None)
+    assert counts(poll(service)) == (30, 30, None)
+
+
 def test_a_query_cannot_write_on_mariadb(mariadb, connect):
     mariadb.run("CREATE SEQUENCE mes.ids")  # no rollback would undo a step of it
     assert "READ ONLY" in poll(connect(sql(query="SELECT nextval(ids) row_id")))["error"]
