@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 
 from apscheduler.executors.pool import ThreadPoolExecutor
 from apscheduler.schedulers.background import BackgroundScheduler
+from apscheduler.triggers.base import BaseTrigger
 
 from daemon.service.learning.child import ChildFailed, ChildStopped
 from daemon.sources.source import SourceError
@@ -64,6 +65,16 @@ class Job:
         return self._alive_at is not None and time.monotonic() - self._alive_at > allowed_s
 
 
+class _Every(BaseTrigger):  # type: ignore[misc]
+    """As an interval, but it does not count up the turns that a clock set forward by years has skipped."""
+
+    def __init__(self, every_s: float) -> None:
+        self._every = timedelta(seconds=every_s)
+
+    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
+        return now + self._every
+
+
 @contextmanager
 def scheduled(jobs: list[Job]) -> Iterator[None]:
     """Run the jobs, each with a thread to itself. Intervals in UTC are not upset by daylight saving."""
@@ -76,7 +87,7 @@ def scheduled(jobs: list[Job]) -> Iterator[None]:
     for job in jobs:
         job.beat()
         first = datetime.now(UTC) + timedelta(seconds=job.first_after_s)
-        scheduler.add_job(job.run, "interval", seconds=job.every_s, next_run_time=first, name=job.name)
+        scheduler.add_job(job.run, _Every(job.every_s), next_run_time=first, name=job.name)
     scheduler.start()
     ended = threading.Event()
     keeper = threading.Thread(target=_follow_the_clock, args=(scheduler, ended), name="clock", daemon=True)

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pyarrow as pa
 from paho.mqtt.client import MQTTMessage
 
+from daemon.settings.sections import Limits
 from simulator.errors import InputError
 from simulator.reading import ReadOptions, Table, read_table
 
@@ -27,12 +28,12 @@ def message_name(message: MQTTMessage) -> str:
     return f"a message on {message.topic[:200]}"
 
 
-def read_message(message: MQTTMessage, topic: str, options: ReadOptions, most_mb: int) -> Table:
+def read_message(message: MQTTMessage, topic: str, options: ReadOptions, limits: Limits) -> Table:
     """Each named level of `topic` becomes a column, unless the message has one of that name."""
-    name = message_name(message)
+    name, most_mb = message_name(message), limits.body_mb
     if len(message.payload) > most_mb * 2**20:
         raise InputError(f"it is larger than the {most_mb} MB of limits.body_mb; send it in parts")
-    table = read_table(bytes(message.payload), options, name)
+    table = read_table(bytes(message.payload), options, name, limits.budget())
     if not len(table):
         raise InputError('it holds no rows; a row looks like {"product": "D1", "machine": "saw"}')
     data, known = table.data, {header.casefold() for header in table.data.column_names}

@@ -94,7 +94,7 @@ class Mqtt:
         tables, options = [], feed.read_options(self._settings.table)
         for message in messages:
             try:
-                tables.append(read_message(message, self._settings.topic, options, feed.limits.body_mb))
+                tables.append(read_message(message, self._settings.topic, options, feed.limits))
             except InputError as error:
                 feed.skip(message_name(message), str(error))
         return tables

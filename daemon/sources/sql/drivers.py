@@ -46,9 +46,7 @@ def begin_reading(connection: Connection, timeout_s: int) -> None:
         case "pysqlite":
             deadline = time.monotonic() + timeout_s
             own.set_progress_handler(lambda: time.monotonic() > deadline, _SQLITE_STEPS)
-            own.text_factory = partial(
-                str, encoding="utf-8", errors="backslashreplace"
-            )  # it stores any bytes
+            own.text_factory = partial(str, encoding="utf-8", errors="backslashreplace")  # of any bytes
         case "psycopg":
             from daemon.sources.sql.postgres import keep_odd_times_as_text
 

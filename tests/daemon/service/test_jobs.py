@@ -77,7 +77,8 @@ def test_mining_waits_while_history_loads_and_uses_what_comes_after(due, door_ta
     assert any(batch["findings"] for batch in rig.get(f"surges/{last['id']}")["batches"])
 
 
-def test_jobs_go_on_when_the_computer_s_clock_is_set_back(monkeypatch):
+@pytest.mark.parametrize("set_back_s", [3600, -50 * 365 * 86400])
+def test_jobs_go_on_when_the_computer_s_clock_is_set(monkeypatch, set_back_s):
     job, real_s, back_s = Job("tick", tuple, every_s=0.05), time.time, [0]
 
     class SetBack(datetime):
@@ -89,7 +90,7 @@ def test_jobs_go_on_when_the_computer_s_clock_is_set_back(monkeypatch):
     monkeypatch.setattr("apscheduler.schedulers.base.datetime", SetBack)
     with scheduled([job]):
         runs = eventually(lambda: job.runs)
-        back_s[0] = 3600
+        back_s[0] = set_back_s
         eventually(lambda: job.runs > runs + 5, within_s=20)
 
 
