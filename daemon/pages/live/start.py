@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from daemon.pages.live.responses import PageRoute, page
 from daemon.service.start.flow import Kind
-from daemon.service.start.preview import ATTRIBUTE, CONTEXT, UNUSED
+from daemon.service.start.preview import ATTRIBUTE, CONTEXT, OPEN, UNUSED
 from daemon.web.requests import Body, TheService
 from simulator.errors import InputError
 
@@ -24,7 +24,8 @@ USES = {
     "start": "When work began",
     "end": "When work ended",
     ATTRIBUTE: "Describes the product",
-    CONTEXT: "Describes the work, or decide for me",
+    CONTEXT: "Describes the work",
+    OPEN: "Decide for me",
     UNUSED: "Not used",
     "operation": "The operation",
     "pool": "The machine's group",

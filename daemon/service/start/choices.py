@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from daemon.service.start.preview import ATTRIBUTE, CONTEXT, UNUSED, Preview
+from daemon.service.start.preview import ATTRIBUTE, CONTEXT, NO_ROLES, UNUSED, Preview
 from simulator.errors import InputError
 from simulator.reading import ReadOptions
 from simulator.wording import listed
@@ -30,7 +30,9 @@ def chosen(fields: Mapping[str, str], shown: Preview, before: ReadOptions) -> Re
     options: dict[str, Any] = {name: fields[name].strip() or None for name in OF_THE_FILE if name in fields}
     options |= {
         "columns": _columns(uses, set(uses) if shown.fault else stated),
-        "include": [one for one in uses if uses[one] == ATTRIBUTE and one in {*changed, *before.include}],
+        "include": [
+            one for one in uses if uses[one] in (ATTRIBUTE, CONTEXT) and one in {*changed, *before.include}
+        ],
         "exclude": [one for one in uses if uses[one] == UNUSED and one in {*changed, *before.exclude}],
     }
     state_column = next((one.header for one in shown.columns if one.use == "state"), shown.maybe_state)
@@ -46,7 +48,7 @@ def chosen(fields: Mapping[str, str], shown: Preview, before: ReadOptions) -> Re
 def _columns(uses: Mapping[str, str], stated: set[str]) -> dict[str, str]:
     """Return the header of each role that a person has given. Only a product's id may be in two columns."""
     columns = {}
-    for role in {uses[header] for header in stated & uses.keys()} - {ATTRIBUTE, CONTEXT, UNUSED}:
+    for role in {uses[header] for header in stated & uses.keys()} - set(NO_ROLES):
         headers = [header for header, use in uses.items() if use == role]
         own = headers if role == "product" else [header for header in headers if header in stated]
         if len(own) > 1 and role != "product":

@@ -19,14 +19,14 @@ from simulator.reading.roles import TIME_ROLES, find_header
 from simulator.reading.states import meanings
 from simulator.wording import day
 
-ATTRIBUTE, CONTEXT, UNUSED = "attribute", "context", "unused"  # the uses of a column that are no role
+NO_ROLES = ATTRIBUTE, CONTEXT, UNUSED, OPEN = "attribute", "context", "unused", "open"  # uses of a column
 _SAMPLE_ROWS, _MOST_STATES = 3, 12
 
 
 @dataclass(frozen=True)
 class Column:
     header: str
-    use: str  # a role, or one of the three above
+    use: str  # a role, or one of `NO_ROLES`
     why: str  # it is not used
     cells: list[str]  # of the first rows
 
@@ -74,7 +74,7 @@ def _proposed(head: Table, options: ReadOptions) -> dict[str, str]:
         roles = propose(Sample(head, options), roles) | roles
     needed = ("product", "machine", "duration", "lifecycle", *TIME_ROLES, *options.columns)
     uses = {header: role for role, header in roles.items() if role in needed or role.endswith("date")}
-    return dict.fromkeys(head.data.column_names, CONTEXT) | dict.fromkeys(options.exclude, UNUSED) | uses
+    return dict.fromkeys(head.data.column_names, OPEN) | dict.fromkeys(options.exclude, UNUSED) | uses
 
 
 def _columns(head: Table, uses: dict[str, str], left_out: dict[str, str]) -> list[Column]:
