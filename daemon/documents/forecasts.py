@@ -169,7 +169,7 @@ def forecast_document(prospects: Prospects, timezone: str) -> ForecastDocument:
         machines=[_machine(one, timezone) for one in forecast.machines],
         times=forecast.times.tolist(),
         late=[LateBatch(batch=name, probability=chance) for name, chance in forecast.late.items()],
-        advice=prospects.advice and _advice(prospects.advice),
+        advice=prospects.advice and advice_document(prospects.advice),
     )
 
 
@@ -198,7 +198,7 @@ def _machine(machine: MachineForecast, timezone: str) -> MachineOutlookOverTime:
     return MachineOutlookOverTime.of(machine, zone=timezone, queue=Range(*machine.queue.tolist()))
 
 
-def _advice(advice: Advice) -> AdviceDocument:
+def advice_document(advice: Advice) -> AdviceDocument:
     return AdviceDocument.of(
         advice, remedies=[RemedyDocument.of(one, sentence=str(one)) for one in advice.remedies]
     )

@@ -20,6 +20,18 @@ CAUSES: dict[Cause, str] = {
     "blocked": "Blocked",
     "inflow": "Rush of work",
 }
+KINDS = {  # of a machine's time, and of a product's
+    "run": "Running",
+    "setup": "Set-up",
+    "down": "Down",
+    "idle": "Idle",
+    "work": "Work",
+    "interrupted": "Interrupted",
+    "away": "Away",
+    "closed": "Closed",
+    "stoppage": "Stoppage",
+    "busy": "Busy",
+}
 
 
 def render(template: str, **values: object) -> str:
@@ -64,6 +76,7 @@ _templates = Environment(
 _templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
 _templates.globals.update(
     CAUSES=CAUSES,
+    KINDS=KINDS,
     PARTS=PARTS,
     recorded_kinds=recorded_kinds,
     fingerprint=fingerprint,

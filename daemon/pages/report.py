@@ -7,17 +7,18 @@ from heapq import nlargest
 import numpy as np
 
 from daemon.documents.evidence import evidence_documents
+from daemon.documents.forecasts import AdviceDocument
 from daemon.pages.answer import three_sentences
 from daemon.pages.assets import allowed, asset, policy
 from daemon.pages.findings import finding_views, ranks
 from daemon.pages.machines import MachineView, largest, losses, machine_view
+from daemon.pages.overview import overview_view
 from daemon.pages.rendering import render
 from daemon.service.queues.causes import details
 from daemon.store.surges import Details, StoredSurge
 from simulator.analysis import Analysis
-from simulator.overview.sentences import constraint_sentences, lead_time_sentences
 from simulator.reading import Reading
-from simulator.surges.profiles import Profile, busiest_first
+from simulator.surges.profiles import Profile
 from simulator.units import MINUTE
 
 _MOST_CHARTED = 40  # machines; the three limits below are shared among them
@@ -32,7 +33,7 @@ class _Section:
     opened: list[StoredSurge]  # the largest surges, with the batches that were on the machine
 
 
-def report_file(reading: Reading, analysis: Analysis, notes: Sequence[str]) -> bytes:
+def report_file(reading: Reading, analysis: Analysis, notes: Sequence[str], advice: AdviceDocument) -> bytes:
     model = analysis.model
     surges: dict[str, list[StoredSurge]] = {name: [] for name in model.machines}
     for id, one in enumerate(analysis.explanations):
@@ -49,10 +50,7 @@ def report_file(reading: Reading, analysis: Analysis, notes: Sequence[str]) -> b
         model=model,
         reading=reading,
         products=int(analysis.history.made.sum()),
-        constraint=list(constraint_sentences(model.constraint, model.machines)) if model.constraint else [],
-        lead_time=list(lead_time_sentences(model.lead_time)) if model.lead_time else [],
-        by_waiting=sorted(profiles, key=lambda one: -one.wait_s),
-        busiest=busiest_first(profiles),
+        plant=overview_view(model, advice),
         answer=three_sentences(model, analysis.surges),
         findings=finding_views(model, evidence_documents(analysis)),
         ranks=ranks(model),

@@ -9,7 +9,7 @@ from typing import Generic, Literal, TypeVar, get_args
 from pydantic import TypeAdapter
 
 from daemon.documents.evidence import Evidence
-from daemon.documents.forecasts import LiveForecast, OrderDocument, ProposalDocument
+from daemon.documents.forecasts import AdviceDocument, LiveForecast, OrderDocument, ProposalDocument
 from simulator.model import Survey
 from simulator.reading import ReadOptions, Rejected
 from simulator.reading.options import DateOrder
@@ -116,6 +116,7 @@ class State:
     notes: Kept[list[str]] = Kept([])
     evidence: Kept[dict[str, Evidence]] = Kept({})
     findings_told: Kept[list[str]] = Kept([])
+    advice: Kept[dict[str, AdviceDocument]] = Kept({})  # under the revision that it is for
 
     # What is to come
     plan: Kept[PlanNote | None] = Kept(None)

@@ -55,10 +55,17 @@ class Advice:
     why_none: str | None = None
 
 
-def advise(products: Products, model: Model, scenario: Scenario) -> Advice:
-    """Try remedies on a few replications, and measure the best on new ones, so that luck picks none."""
+def refusal(model: Model) -> Advice | None:
+    """Return the reason not to simulate remedies at all, if the model gives one."""
     if model.trust and model.trust.fit == "poor":
         return Advice(why_none="The simulation fits this plant too badly to say what a change would save.")
+    return None
+
+
+def advise(products: Products, model: Model, scenario: Scenario) -> Advice:
+    """Try remedies on a few replications, and measure the best on new ones, so that luck picks none."""
+    if refused := refusal(model):
+        return refused
     orders = scenario.orders(products, model, _span_s(model))
     if not len(orders.planned) + orders.arriving:
         return Advice(why_none="There is no new work to try changes on.")

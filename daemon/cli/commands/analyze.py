@@ -74,11 +74,14 @@ def analyze(
             outputs.write_file(contrast, csv_file(contrast_sheet(result)))
         if visits:
             outputs.write_file(visits, csv_file(visit_sheet(history, result.model.timezone)))
-    notes = [*reading.notes, *result.notes]
-    if report:
-        from daemon.pages.report import report_file
+        notes = [*reading.notes, *result.notes]
+        if report:
+            from daemon.pages.report import report_file
+            from daemon.service.learning.advising import usual_advice
 
-        outputs.write_file(report, report_file(reading, result, notes))
+            step("Trying remedies")
+            advice = usual_advice(history, result.checked_model, settings.options())
+            outputs.write_file(report, report_file(reading, result, notes, advice))
     if json:
         outputs.write_json(json, analysis_document(reading, result, notes, anywhere))
     if not any(map(outputs.to_stdout, (json, model, report, contrast, visits))):

@@ -14,7 +14,9 @@ from daemon.web.sessions import LASTS_S, SIGN_IN, cookie_name, new_session
 router = APIRouter(route_class=PageRoute)
 
 _LONGEST_FORM = 8192  # bytes; anyone may post one
-_OWN_PAGE = re.compile(r"(machine|findings|plan|status|surges/\d+)(\?[\w%&=+:.~-]*)?", re.ASCII)
+_OWN_PAGE = re.compile(
+    r"(overview|orders?|machine|compare|findings|plan|status|surges/\d+)(\?[\w%&=+:.~-]*)?", re.ASCII
+)
 
 
 @router.get(SIGN_IN)

@@ -20,6 +20,7 @@ async function renew() {
     replaceParts([...fresh.children]);
     main.dataset.refresh = fresh.dataset.refresh;
     offline.hidden = true;
+    sendUnasked();
   } catch {
     offline.hidden = false;
   }
@@ -30,6 +31,14 @@ function schedule() {
   clearTimeout(timer);
   const seconds = offline.hidden ? Number(main.dataset.refresh) : 5;
   if (seconds) timer = setTimeout(() => (document.hidden ? schedule() : renew()), 1000 * seconds);
+}
+
+// Each such form is sent once, so a failure stays on show until someone presses its button.
+function sendUnasked() {
+  for (const form of main.querySelectorAll("form[data-auto]")) {
+    delete form.dataset.auto;
+    form.requestSubmit();
+  }
 }
 
 function replaceParts(parts) {
@@ -120,4 +129,5 @@ main.addEventListener("zoom", ({ target, detail: { since, until } }) => {
 main.addEventListener("surge", ({ detail: id }) => go(`${main.dataset.root}surges/${id}`));
 addEventListener("popstate", renew);
 document.addEventListener("visibilitychange", () => !document.hidden && Number(main.dataset.refresh) && renew());
+sendUnasked();
 schedule();
