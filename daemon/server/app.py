@@ -16,7 +16,7 @@ from daemon.pages import live
 from daemon.service.core import Service
 from daemon.service.learning.child import ChildFailed
 from daemon.store import StoreFault, StoreFull
-from daemon.web import api, overview, planning, verdicts
+from daemon.web import api, downloads, overview, planning, verdicts
 from daemon.web.guards import Guards, read_token
 from daemon.web.requests import TheService
 from daemon.web.sessions import Sessions
@@ -42,8 +42,9 @@ def make_app(service: Service) -> FastAPI:
     app.state.uploads = asyncio.Semaphore(_UPLOADS_AT_ONCE)
     app.state.slow_requests = asyncio.Semaphore(_SLOW_AT_ONCE)
     app.state.token = read_token(service.settings.server)
-    for router in (api.router, overview.router, planning.router, verdicts.router, operations, live.router):
-        app.include_router(router)
+    for part in (api, downloads, overview, planning, verdicts, live):
+        app.include_router(part.router)
+    app.include_router(operations)
     for kind in (*_STATUS, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _problem)
     app.add_middleware(Guards, service.settings.server, app.state.token)

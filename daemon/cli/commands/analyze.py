@@ -36,6 +36,10 @@ def analyze(
     report: Annotated[
         Path | None, Option(metavar="OUT.html", help="Save a report: one file that can be mailed.")
     ] = None,
+    export: Annotated[
+        Path | None,
+        Option(metavar="OUT.xlsx", help="Save machines, products, visits, surges and findings for Excel."),
+    ] = None,
     contrast: Annotated[Path | None, Option(metavar="OUT.csv", help="Save the contrast dataset.")] = None,
     visits: Annotated[
         Path | None, Option(metavar="OUT.csv", help="Save the visit table, which every figure is a sum over.")
@@ -51,7 +55,7 @@ def analyze(
     from simulator import analysis
     from simulator.methods import METHODS
 
-    outputs.check_outputs([model, report, contrast, visits, json], [*logs, products, config])
+    outputs.check_outputs([model, report, export, contrast, visits, json], [*logs, products, config])
     settings = inputs.settings_from(
         config,
         timezone,
@@ -82,7 +86,14 @@ def analyze(
             step("Trying remedies")
             advice = usual_advice(history, result.checked_model, settings.options())
             outputs.write_file(report, report_file(reading, result, notes, advice))
+        if export:
+            from daemon.export import export_file
+
+            step("Writing the workbook")
+            workbook, cut = export_file(result)
+            outputs.write_file(export, workbook)
+            notes += [f"{note} --visits writes every visit to a CSV file." for note in cut]
     if json:
         outputs.write_json(json, analysis_document(reading, result, notes, anywhere))
-    if not any(map(outputs.to_stdout, (json, model, report, contrast, visits))):
+    if not any(map(outputs.to_stdout, (json, model, report, export, contrast, visits))):
         summaries.show_analysis(reading, result, notes, anywhere)

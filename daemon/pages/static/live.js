@@ -79,12 +79,21 @@ async function send(form, button) {
   const answer = await fetch(form.action, { method: form.dataset.method, body }).catch(() => {
     throw new Error(file ? "The file could not be sent. If it has changed, choose it again." : "The service does not answer.");
   });
+  const name = answer.headers.get("content-disposition")?.match(/filename="(.*)"/)[1];
+  if (name) return save(await answer.blob(), name);
   const result = await answer.json().catch(() => ({ error: `The answer was ${answer.status} ${answer.statusText}.` }));
   if (answer.status === 401) location.reload();
   form.dispatchEvent(new CustomEvent("answered", { detail: result, bubbles: true }));
   const fault = result.plain ?? result.error;
   if (fault) throw new Error(fault.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase()));
   return result;
+}
+
+function save(file, name) {
+  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), PATIENCE_MS);
+  return {};
 }
 
 function leftOut({ rejected, rejections }) {

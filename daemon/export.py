@@ -1,0 +1,143 @@
+"""An analysis as a workbook: its machines, products, visits, surges and findings."""
+
+from typing import get_args
+
+import numpy as np
+import pyarrow as pa
+
+from daemon.documents.findings import verdict_document
+from daemon.sheets import as_durations, as_times, culprit_batch, table_of, visit_table
+from daemon.workbook import MOST_ROWS, workbook_file
+from simulator.accounts.totals import TIME_KINDS, WAIT_KINDS
+from simulator.analysis import Analysis
+from simulator.history import History
+from simulator.log import Floats
+from simulator.mining.sentences import certainty, sentence
+from simulator.model import Model
+from simulator.surges.detector import Cause
+
+_LATEST_BY = {"products": "first_arrival", "visits": "start", "surges": "start"}
+
+
+def export_file(analysis: Analysis, most_rows: int = MOST_ROWS) -> tuple[bytes, list[str]]:
+    """Return the workbook, and a note on each table that was too long. Those are on a last sheet too."""
+    history, model = analysis.history, analysis.model
+    sheets = {
+        "machines": _machines(analysis),
+        "products": _products(history, model.timezone),
+        "visits": visit_table(history, lambda times: as_times(times, model.timezone), _duration_column),
+        "surges": _surges(analysis),
+        "findings": _findings(model),
+    }
+    notes = []
+    for name, header in _LATEST_BY.items():
+        if (count := len(sheets[name])) > most_rows:
+            place = sheets[name].column_names.index(header)
+            sheets[name] = sheets[name].take(np.argsort(sheets[name][place].to_numpy())[-most_rows:])
+            notes.append(
+                f"The sheet {name} holds the latest {most_rows:,} of {count:,} {name}, as no more fit on a "
+                f"sheet. It begins at {sheets[name][place][0].as_py():%Y-%m-%d %H:%M}."
+            )
+    return workbook_file(sheets | ({"notes": pa.table({"note": notes})} if notes else {})), notes
+
+
+def _duration_column(name: str, seconds: Floats) -> tuple[str, pa.Array]:
+    return name, as_durations(seconds)
+
+
+def _machines(analysis: Analysis) -> pa.Table:
+    model = analysis.model
+    profiles, constraint = list(model.machines.values()), model.constraint
+    accounts, waits = [one.time_s for one in profiles], [one.waiting_s for one in profiles]
+    saves_s = dict(constraint.saves_s) if constraint else {}
+    surged = [surge.machine for surge in analysis.surges]
+    columns = {
+        "machine": [one.machine for one in profiles],
+        "members": [", ".join(one.members) for one in profiles],
+        "constraint": [bool(constraint and one.machine == constraint.machine) for one in profiles],
+        "saved_if_a_fifth_faster": as_durations([saves_s.get(one.machine) for one in profiles]),
+        "visits": [one.visits for one in profiles],
+        "utilisation": [one and round(one.utilisation, 3) for one in accounts],
+        **{kind: as_durations([one and getattr(one, kind) for one in accounts]) for kind in TIME_KINDS},
+        "wait": as_durations([one.wait_s for one in profiles]),
+        **{
+            f"wait_{kind}": as_durations([one and getattr(one, kind) for one in waits]) for kind in WAIT_KINDS
+        },
+        "median_wait": as_durations([one.median_wait_s for one in profiles]),
+        "p90_wait": as_durations([one.p90_wait_s for one in profiles]),
+        "peak_queue": [one.peak_queue for one in profiles],
+        "surges": [None if name in analysis.unwatched else surged.count(name) for name in model.machines],
+        "threshold": [one.limit.threshold for one in profiles],
+        "window": as_durations([one.limit.window_s for one in profiles]),
+    }
+    return table_of(columns.items())
+
+
+def _products(history: History, timezone: str) -> pa.Table:
+    """Return a row for each product that has begun. Overlapping visits each count in full."""
+    products, (begun, done) = history.products, history.product_spans
+    sums = {name: np.zeros(len(products)) for name in ("visits", "work", *WAIT_KINDS)}
+    for machine in history.machines.values():
+        own = {"visits": None, "work": machine.net_work_s(), **vars(machine.waits())}
+        for name, total in sums.items():
+            total += np.bincount(machine.visits.product, own[name], len(products))
+    rows = np.flatnonzero(done >= begun)
+    columns = [
+        ("product", products.ids[rows]),
+        ("batch", None if products.batch is None else products.batch[rows]),
+        ("first_arrival", as_times(begun[rows], timezone)),
+        ("last_end", as_times(done[rows], timezone)),
+        ("due", None if products.due is None else as_times(products.due[rows], timezone)),
+        ("lead_time", as_durations(done[rows] - begun[rows])),
+        ("visits", sums["visits"][rows]),
+        ("work", as_durations(sums["work"][rows])),
+        *((f"wait_{kind}", as_durations(sums[kind][rows])) for kind in WAIT_KINDS),
+        *((str(name), column.iloc[rows]) for name, column in products.attributes.items()),
+    ]
+    return table_of(columns)
+
+
+def _surges(analysis: Analysis) -> pa.Table:
+    surges, explanations, timezone = analysis.surges, analysis.explanations, analysis.model.timezone
+    columns = {
+        "machine": [one.machine for one in surges],
+        "start": as_times([one.start for one in surges], timezone),
+        "end": as_times([one.end for one in surges], timezone),
+        "queue_before": [one.queue_before for one in surges],
+        "growth": [one.growth for one in surges],
+        "cause": [one.cause for one in surges],
+        "batch": [culprit_batch(analysis.history, one) for one in explanations],
+        **{
+            f"lost_to_{cause}": as_durations([one.lost_s.get(cause) for one in explanations])
+            for cause in get_args(Cause)
+        },
+    }
+    return table_of(columns.items())
+
+
+def _findings(model: Model) -> pa.Table:
+    found, timezone = model.found, model.timezone
+    verdicts = [verdict_document(one.id, model) for one in found]
+    columns = {
+        "id": [one.id for one in found],
+        "kind": ["finding"] * len(model.findings) + ["slowdown"] * len(model.slowdowns),
+        "machine": [one.machine for one in found],
+        "sentence": [sentence(one, timezone) for one in found],
+        "loses": [one.loses for one in found],
+        "active": [one.active for one in found],
+        "since": as_times([one.since for one in found], timezone),
+        "until": as_times([one.until for one in found], timezone),
+        "times_as_long": [round(one.slowdown, 2) for one in found],
+        "extra_setup": as_durations([one.extra_setup_s for one in found]),
+        "time_lost": as_durations([one.lost_s for one in found]),
+        "waiting_caused": as_durations([one.waiting_s for one in found]),
+        "batches": [one.batches for one in found],
+        "surges": [one.surges for one in found],
+        "share_before_surges": [one.support for one in found],
+        "share_of_all_work": [one.baseline_support for one in found],
+        "p_value": [one.p_value for one in found],
+        "certainty": [certainty(one) for one in found],
+        "verdict": [one.verdict for one in verdicts],
+        "note": [one.note for one in verdicts],
+    }
+    return table_of(columns.items())
