@@ -1,7 +1,7 @@
 """The templates, and the filters that put figures into words. All that they print is escaped."""
 
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
@@ -31,6 +31,7 @@ KINDS = {  # of a machine's time, and of a product's
     "closed": "Closed",
     "stoppage": "Stoppage",
     "busy": "Busy",
+    "pending": "Still waiting",
 }
 
 
@@ -58,6 +59,15 @@ def _when(context: Context, time: float | str, year: bool = True) -> str:
 @pass_context
 def _weekday(context: Context, time: float | str) -> str:
     return f"{_local(context, time):%a %H:%M}"
+
+
+@pass_context
+def _deadline(context: Context, time: str) -> str:
+    """A due date without a time is kept as the midnight at its end."""
+    local = _local(context, time)
+    if local.hour or local.minute:
+        return _when(context, time, year=False)
+    return _day(context, (local - timedelta(days=1)).isoformat())
 
 
 def _unbroken(text: str) -> str:
@@ -92,6 +102,8 @@ _templates.filters.update(
     plain=without_options,
     unbroken=_unbroken,
     day=_day,
+    deadline=_deadline,
+    seconds=lambda time: datetime.fromisoformat(time).timestamp(),
     when=_when,
     weekday=_weekday,
     whole="{:,.0f}".format,

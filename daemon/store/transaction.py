@@ -7,6 +7,7 @@ from daemon.store.journal import Journal
 from daemon.store.listings import Listings
 from daemon.store.loading import Loader
 from daemon.store.machines import Machines
+from daemon.store.orders import Orders
 from daemon.store.outbox import Outbox
 from daemon.store.part import Db
 from daemon.store.plan import CurrentPlan
@@ -32,6 +33,7 @@ class Transaction:
         self.uses = Uses(db)
         self.machines = Machines(db)
         self.zone = Zone(db)
+        self.orders = Orders(db)
         self.timeline = Timeline(db)
         self.load = Loader(db)
         self.queues = Queues(db)

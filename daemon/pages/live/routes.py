@@ -3,14 +3,14 @@
 from fastapi import APIRouter, HTTPException, Response
 
 from daemon.pages.assets import FILES, asset
-from daemon.pages.live import machine, now, overview, plan, review, sign_in, start, status
+from daemon.pages.live import machine, now, orders, overview, plan, review, sign_in, start, status
 from daemon.web.sessions import ASSETS
 
 _TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 router = APIRouter(include_in_schema=False)
 router.include_router(start.router)
-for part in (now, overview, machine, review, plan, status, sign_in):
+for part in (now, overview, orders, machine, review, plan, status, sign_in):
     router.include_router(part.router)
 
 

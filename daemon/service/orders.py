@@ -1,0 +1,54 @@
+"""The orders that are open, and one order's way through the plant so far."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from daemon.documents.forecasts import OrderDocument
+from daemon.service.site import Site
+from daemon.store import Transaction
+from daemon.store.orders import Seen
+from daemon.store.selections import bearing_on
+from simulator.overview.way import Step, way_of
+
+LIKELY_OPEN = 0.5  # a log does not say which products are done; the forecast draws the same line
+
+
+@dataclass(frozen=True)
+class Order:
+    """A product of the latest forecast."""
+
+    document: OrderDocument
+    seen: Seen | None  # None if it has not begun
+
+    @property
+    def is_open(self) -> bool:
+        return self.document.open_probability >= LIKELY_OPEN
+
+    @property
+    def late_s(self) -> float | None:
+        """By how much its likely finish misses its due time; below zero if it has time to spare."""
+        if self.document.due is None:
+            return None
+        finish, due = map(datetime.fromisoformat, (self.document.finish.p50, self.document.due))
+        return (finish - due).total_seconds()
+
+
+def forecast_orders(tx: Transaction) -> list[Order]:
+    """Return the open and the planned products: the likeliest to be late first, and then the oldest."""
+    documents = [one for one in tx.state.forecast_products if one.open_probability >= LIKELY_OPEN]
+    seen = tx.orders.seen([one.product for one in documents if one.state != "planned"])
+    return sorted((Order(one, seen.get(one.product)) for one in documents), key=_worst_first)
+
+
+def way_so_far(site: Site, tx: Transaction, seen: Seen) -> list[Step]:
+    """Return its visits. Why it waited shows only among all that was in the plant meanwhile."""
+    known = site.knowledge(tx)
+    loaded = tx.load.log(bearing_on(seen.first, seen.last + 1), site.read_options, known.for_routes)
+    if loaded is None or seen.name not in loaded.log.products.ids:
+        return []
+    return way_of(known.survey.window(loaded.log, site.options), seen.name)
+
+
+def _worst_first(order: Order) -> tuple[float, float, float]:
+    chance = round(order.document.late_probability or 0, 2)
+    return -chance, -(order.late_s or 0) if chance else 0, order.seen.first if order.seen else float("inf")
