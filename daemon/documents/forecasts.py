@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from daemon.documents.base import Document, Number, Time, Whole
 from simulator.log import Products
 from simulator.model.validation import FinishCheck, Method
@@ -41,7 +43,16 @@ class MachineOutlook(Document):
     batches: list[str]
 
 
+class JamDocument(Document):
+    """A batch that may be behind a surge, and when that would start."""
+
+    batch: str
+    probability: Number
+    at: TimeRange
+
+
 class MachineOutlookOverTime(MachineOutlook):
+    jams: list[JamDocument] = Field(default_factory=list)
     queue: QueueBand
 
 

@@ -15,6 +15,7 @@ from simulator.model.costs import Meets, cost_at, work_units
 from simulator.model.domains import Domain
 from simulator.model.risk import pressure, size_excess_s
 from simulator.routing.walks import Walker
+from simulator.surges.profiles import Profile
 
 
 def outlooks(plan: Products, attributes: pd.DataFrame, batches: Batches, model: Model) -> Iterator[Outlook]:
@@ -43,6 +44,7 @@ def outlooks(plan: Products, attributes: pd.DataFrame, batches: Batches, model: 
         size_s = batches.sums(comes * size_excess_s(station, profile, cost))
         chance = np.where(size_s > 0, batches.highest(comes), slow)
         work_s = batches.sums(cost.usual_s) + batches.sums(comes * extra_s) / np.maximum(chance, 1e-9)
+        work_s -= _made_up_s(profile, batches, comes, pieces, cost.usual_s, extra_s)
         built = pressure(profile, batches.sums(np.ones(len(plan))), batches.sums(pieces), work_s)
         yield Outlook(
             machine=name,
@@ -52,6 +54,25 @@ def outlooks(plan: Products, attributes: pd.DataFrame, batches: Batches, model: 
             blank=_blanks(findings, matches, attributes, batches),
             size_s=size_s,
         )
+
+
+def _made_up_s(
+    profile: Profile, batches: Batches, comes: Floats, pieces: Floats, usual_s: Floats, extra_s: Floats
+) -> Floats:
+    """Return how much of each batch's backlog the machine works off between its parts, if it is split.
+
+    The products between are taken to be usual ones: a slow one among them has its own risk.
+    """
+    batch = batches.of_product
+    parts = batches.sums(np.diff(batch, prepend=-1) != 0)
+    if not profile.pace or parts.max() < 2:
+        return np.zeros(len(batches))
+    usual_gain_s = comes * (usual_s - pieces * profile.capacity / profile.pace)  # below 0: time to spare
+    own_gain_s = usual_gain_s + comes * extra_s
+    after_s = np.cumsum(usual_gain_s) + pd.Series(comes * extra_s).groupby(batch).cumsum().to_numpy()
+    lowest_s = pd.Series(after_s - own_gain_s).groupby(batch).cummin().to_numpy()
+    peak_s = batches.highest(after_s - lowest_s)
+    return np.where(parts > 1, np.maximum(batches.sums(own_gain_s) - peak_s, 0), 0)
 
 
 def _matching(finding: Finding, previous: Ints, opens: Mask, meets: Meets) -> Floats:

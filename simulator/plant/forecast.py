@@ -30,6 +30,7 @@ _POINTS = 200
 _STEPS_S = (*(n * MINUTE for n in (1, 2, 5, 10, 15, 30)), *(n * HOUR for n in (1, 2, 4, 8, 12)))
 _BEHIND_SHARE = 0.2  # of the time that the worst batch loses
 _MOST_BEHIND = 5
+_LEAST_JAM = 0.1  # a batch that is behind a surge in fewer of the replications is not listed
 _METHODS: dict[Method, str] = {
     "simulation": "the simulation",
     "simulation and past stays": "the simulation, mixed with how long past visits took",
@@ -50,12 +51,22 @@ class Range(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Jam:
+    """A batch that loses much of the time in a surge."""
+
+    batch: str
+    probability: float
+    at: Range  # the start of that surge, in the replications that have one
+
+
+@dataclass(frozen=True)
 class MachineForecast:
     machine: str
     peak_queue: Range
     surge_probability: float  # that at least one surge starts
     surge_at: Range | None  # the start of the first, in the replications that have one
     batches: tuple[str, ...]  # those that lose the most time in its surges, worst first
+    jams: tuple[Jam, ...]  # in order of time
     queue: Floats  # rows p10, p50 and p90 of the highest queue from each of the forecast's `times`
 
 
@@ -183,7 +194,8 @@ def _at_machine(
     queues = [outcome.queues[number] for outcome in outcomes]
     firsts = [outcome.surges[number][0].start for outcome in outcomes if outcome.surges[number]]
     window_s = model.machines[name].limit.window_s
-    lost_s = np.sum([_lost_in_surges(number, orders, outcome, window_s) for outcome in outcomes], axis=0)
+    losses = [list(_lost_in_surges(number, orders, outcome, window_s)) for outcome in outcomes]
+    lost_s = sum((own_s for run in losses for _, own_s in run), np.zeros(len(orders.batches)))
     worst = np.argsort(-lost_s, kind="stable")[:_MOST_BEHIND]
     return MachineForecast(
         machine=name,
@@ -191,18 +203,35 @@ def _at_machine(
         surge_probability=len(firsts) / len(outcomes),
         surge_at=Range.of(firsts) if firsts else None,
         batches=tuple(names[batch] for batch in worst if lost_s[batch] > _BEHIND_SHARE * lost_s.max()),
+        jams=_jams(losses, names),
         queue=np.quantile(
             [queue.peaks(edges) for queue in queues], [0.1, 0.5, 0.9], axis=0, method="nearest"
         ),
     )
 
 
-def _lost_in_surges(number: int, orders: Orders, outcome: Outcome, window_s: int) -> Floats:
-    """Return the time that each batch loses at the machine from a window before each surge to its end."""
+def _lost_in_surges(
+    number: int, orders: Orders, outcome: Outcome, window_s: int
+) -> Iterator[tuple[float, Floats]]:
+    """Yield each surge's start, and the time that each batch loses from a window before it to its end."""
     trace = outcome.trace
     slowed = np.flatnonzero((trace.machine == number) & (trace.lost_s > 0) & (trace.product < orders.real))
-    during = np.zeros(len(slowed), bool)
-    for surge in outcome.surges[number]:
-        during |= (trace.end[slowed] > surge.start - window_s) & (trace.start[slowed] < (surge.end or np.inf))
     batch = orders.batches.of_product[trace.product[slowed]]
-    return np.bincount(batch, trace.lost_s[slowed] * during, len(orders.batches)).astype(float)
+    for surge in outcome.surges[number]:
+        during = (trace.end[slowed] > surge.start - window_s) & (trace.start[slowed] < (surge.end or np.inf))
+        lost_s = np.bincount(batch, trace.lost_s[slowed] * during, len(orders.batches))
+        yield surge.start, lost_s.astype(float)
+
+
+def _jams(losses: list[list[tuple[float, Floats]]], names: list[str]) -> tuple[Jam, ...]:
+    """Gather, over the replications, the first surge that each batch is behind."""
+    starts: dict[int, list[float]] = {}
+    for run in losses:
+        first: dict[int, float] = {}
+        for start, lost_s in run:
+            for batch in np.flatnonzero(lost_s > _BEHIND_SHARE * lost_s.max(initial=0)).tolist():
+                first.setdefault(batch, start)
+        for batch, start in first.items():
+            starts.setdefault(batch, []).append(start)
+    jams = (Jam(names[batch], len(own) / len(losses), Range.of(own)) for batch, own in starts.items())
+    return tuple(sorted((one for one in jams if one.probability >= _LEAST_JAM), key=lambda one: one.at.p50))

@@ -43,13 +43,18 @@ class Freedom:
 class Measure:
     """One figure under the given order and the new one, with the same draws in both."""
 
-    before: float  # means over the replications
+    before: float  # means over the replications, or medians of times
     after: float
     gain: Range
 
     @classmethod
     def of(cls, before: Floats, after: Floats) -> Self:
         return cls(float(before.mean()), float(after.mean()), Range.of(before - after))
+
+    @classmethod
+    def of_times(cls, before: Floats, after: Floats) -> Self:
+        """Take medians, as the mean of an evening and the next morning is a time when the plant is shut."""
+        return cls(Range.of(before).p50, Range.of(after).p50, Range.of(before - after))
 
 
 @dataclass(frozen=True)
@@ -95,7 +100,7 @@ def resequence(
         surges=Measure.of(given.surges, new.surges),
         wait_s=Measure.of(given.wait_s, new.wait_s),
         late_batches=Measure.of(*(np.sum(one.late_s > 0, axis=1, dtype=float) for one in (given, new))),
-        finish=Measure.of(given.finish, new.finish),
+        finish=Measure.of_times(given.finish, new.finish),
         replications=len(replications),
         trust=model.trust,
         notes=caveats(plan, model),

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from simulator.errors import InputError
+from simulator.flagging.flags import flag_batches
 from simulator.plant.doors import TAKT_S, door_plant, door_products
 from simulator.plant.forecast import forecast
 from simulator.plant.ordering.backlog import Bounds, costs, draw_up
@@ -29,6 +30,31 @@ def test_slow_batches_are_spread_out_and_the_true_plant_agrees(model, plan_with)
     true = replace(model, routes=door_plant().routes, timing=door_plant().timing)
     assert max(one.surge_probability for one in forecast(plan.take(proposal.order), true).machines) < 0.15
     assert resequence(plan, model).order.tolist() == proposal.order.tolist()
+
+
+def test_a_batch_that_the_proposal_splits_is_judged_by_its_parts(model, plan_with):
+    plan = plan_with(5, 6)
+    plan = replace(plan, batch=plan.batch.map(lambda name: name.replace("B6", "B5")).astype("category"))
+
+    def risk(order):
+        return next(one.risk for one in flag_batches(plan.take(order), model) if one.batch == "B5")
+
+    interrupted = np.r_[PLACES[:72], 84, PLACES[72:84], PLACES[85:]]  # by one door
+    assert risk(PLACES) > 0.7 and risk(interrupted) == pytest.approx(risk(PLACES), abs=0.02)
+    assert risk(resequence(plan, model).order) < model.flag_from
+
+
+def test_a_finish_that_may_slip_to_the_next_day_is_not_put_in_the_night(model, plan_with):
+    plan, slipped = plan_with(), []
+    whole_s = forecast(plan, model, Scenario(start=MONDAY)).finish.p50 - MONDAY
+    closes = model.shifts.calendar(MONDAY, MONDAY + 86400).closed
+    evening = closes.begin[(closes.lengths > 6 * 3600) & (closes.begin > MONDAY)][0]
+    for early_s in (-120, 0, 120):
+        scenario = Scenario(start=evening - whole_s - early_s)
+        foreseen = forecast(plan, model, scenario).finish
+        assert resequence(plan, model, scenario=scenario).finish.before == pytest.approx(foreseen.p50)
+        slipped.append(foreseen.p90 - foreseen.p10 > 6 * 3600)
+    assert any(slipped)
 
 
 def test_a_changeover_is_avoided_with_one_move(model, plan_with):
