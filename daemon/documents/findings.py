@@ -128,7 +128,7 @@ def rule_document(rule: Rule, model: Model) -> RuleDocument:
 def verdict_document(id: str, model: Model) -> VerdictDocument:
     verdict = model.verdicts.get(id)
     if verdict is None:
-        return VerdictDocument(id=id)
+        return VerdictDocument(id=id, note=model.note_on(id))
     return VerdictDocument(id=id, verdict="accepted" if verdict.accepted else "dismissed", note=verdict.note)
 
 

@@ -15,13 +15,17 @@ from simulator.model import Verdict
 router = api_router()
 
 LONGEST_NOTE = 1000
+_VERDICTS = {"accepted": Verdict(True), "dismissed": Verdict(False), "open": None}
+_ADVICE = 'send {"verdict": "accepted" or "dismissed", "note": "why"}'
 
 
 class Given(BaseModel):
+    """What is left out stays as it is."""
+
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
-    verdict: Literal["accepted", "dismissed"]
-    note: str = Field("", max_length=LONGEST_NOTE)
+    verdict: Literal["accepted", "dismissed", "open"] | None = Field(None, description="open takes it back.")
+    note: str | None = Field(None, max_length=LONGEST_NOTE)
 
 
 _GIVEN = {"required": True, "content": {"application/json": {"schema": Given.model_json_schema()}}}
@@ -37,31 +41,33 @@ def get_rules(service: TheService) -> RuleList:
 
 @router.put("/verdicts/{id}", openapi_extra={"requestBody": _GIVEN})
 def put_verdict(service: TheService, id: str, body: Body) -> VerdictDocument:
-    """Accept or dismiss a finding or a rule. Batches that are not yet made are judged again."""
+    """Accept or dismiss a finding or a rule, or change its note. Unmade batches are judged again."""
     try:
         given = Given.model_validate_json(body.content)
     except ValidationError as error:
         fault = error.errors()[0]
-        raise InputError(
-            f"{str(next(iter(fault['loc']), 'the body'))[:60]}: {fault['msg']}; "
-            'send {"verdict": "accepted" or "dismissed", "note": "why"}'
-        ) from None
-    return _give(service, id, Verdict(given.verdict == "accepted", given.note))
+        place = str(next(iter(fault["loc"]), "the body"))[:60]
+        raise InputError(f"{place}: {fault['msg']}; {_ADVICE}") from None
+    if given.verdict is None and given.note is None:
+        raise InputError(f"the body has neither a verdict nor a note; {_ADVICE}")
+    return _give(service, id, given)
 
 
 @router.delete("/verdicts/{id}")
 def delete_verdict(service: TheService, id: str) -> VerdictDocument:
-    """Take a verdict back."""
-    return _give(service, id, None)
+    """Take a verdict back. Its note stays."""
+    return _give(service, id, Given(verdict="open", note=None))
 
 
-def _give(service: Service, id: str, verdict: Verdict | None) -> VerdictDocument:
+def _give(service: Service, id: str, given: Given) -> VerdictDocument:
     with service.store.writing() as tx:
         if (model := service.site.knowledge(tx).model) is None:
             raise HTTPException(404, "nothing has been mined yet")
+        verdict = model.verdicts.get(id) if given.verdict is None else _VERDICTS[given.verdict]
         try:
             model = model.with_verdict(id, verdict)
         except InputError:
             raise HTTPException(404, f"no finding or rule has the id {id[:60]!r}") from None
+        model = model if given.note is None else model.with_note(id, given.note)
         store_verdicts(service.site, tx, model)
     return verdict_document(id, model)

@@ -40,6 +40,7 @@ class Model(Survey):
     slowdowns: tuple[Finding, ...] = ()  # real, but behind no surge so far; in the same order
     retired: tuple[Finding, ...] = ()  # found in earlier runs only; kept so that their ids come back
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by id
+    open_notes: dict[str, str] = field(default_factory=dict)  # by id, of those that have no verdict
     risk: RiskCurve
     flag_from: float = FLAG_FROM  # the risk from which a batch is flagged
     people_hidden: bool = False  # their names were replaced by pseudonyms
@@ -108,14 +109,27 @@ class Model(Survey):
             retired=tuple(one for at, one in enumerate(lapsed) if at < MOST_RETIRED or one.id in verdicts),
             rules=tuple(rule for rule in previous.rules if rule.id in verdicts),
             verdicts=verdicts,
+            open_notes=previous.open_notes,
         )
 
     def with_verdict(self, id: str, verdict: Verdict | None) -> Self:
-        """Return the model with a verdict on one finding or rule. None takes a verdict back."""
+        """Return the model with a verdict on one finding or rule. None takes it back, and keeps its note."""
         if id not in {*self.verdicts, *(one.id for one in self.found), *(one.id for one in self.rules)}:
             raise InputError(f"no finding or rule has the id {id!r}; `queuewatch review` lists them")
         others = {known: one for known, one in self.verdicts.items() if known != id}
-        return replace(self, verdicts=others | ({id: verdict} if verdict else {}))
+        note = (verdict.note if verdict else "") or self.note_on(id)
+        return replace(self, verdicts=others | ({id: verdict} if verdict else {})).with_note(id, note)
+
+    def note_on(self, id: str) -> str:
+        return self.verdicts[id].note if id in self.verdicts else self.open_notes.get(id, "")
+
+    def with_note(self, id: str, note: str) -> Self:
+        """Return the model with another note on one finding or rule, and the same verdict."""
+        others = {known: one for known, one in self.open_notes.items() if known != id}
+        if id in self.verdicts:
+            verdicts = self.verdicts | {id: replace(self.verdicts[id], note=note)}
+            return replace(self, verdicts=verdicts, open_notes=others)
+        return replace(self, open_notes=others | ({id: note} if note else {}))
 
     @property
     def plant(self) -> Plant:

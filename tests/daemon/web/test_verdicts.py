@@ -49,12 +49,13 @@ def verdicts(rig):
 def test_a_dismissed_finding_flags_and_announces_nothing_until_undone(rig):
     (batch,) = rig.post("plan", plan(900_000, width_mm=1235))["batches"]
     (id,) = batch["findings"]
-    give(rig, id, "dismissed")
+    give(rig, id, "dismissed", "a trial")
     assert rig.get("flags")["batches"] == []
     assert not rig.post("plan", plan(910_000, width_mm=1235))["batches"][0]["flagged"]
     assert [alert.data["batch"] for alert in rig.alerts("batch")] == ["P900000"]
 
-    assert rig.client.delete(f"/api/v1/verdicts/{id}").json() == {"id": id, "verdict": None, "note": ""}
+    taken_back = rig.client.delete(f"/api/v1/verdicts/{id}").json()
+    assert taken_back == {"id": id, "verdict": None, "note": "a trial"}
     assert "P910000" in [one["batch"] for one in rig.get("flags")["batches"]]
     assert [alert.data["batch"] for alert in rig.alerts("batch")] == ["P900000", "P910000"]
 
@@ -91,6 +92,7 @@ def test_an_accepted_rule_fills_a_blank_and_wrong_verdicts_are_refused(rig):
     for id, body, status in [
         ("nothing", '{"verdict": "accepted"}', 404),
         (rule, '{"verdict": "maybe"}', 400),
+        (rule, "{}", 400),
         (rule, json.dumps({"verdict": "dismissed", "note": "x" * 1001}), 400),
         (rule, "[" * 10_000, 400),
     ]:
