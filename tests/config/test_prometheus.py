@@ -115,5 +115,7 @@ def test_every_query_of_the_dashboard_gets_data(mined, prometheus):
             assert found, target["expr"]
             assert set(re.findall(r"{{(\w+)}}", target["legendFormat"])) <= set(found[0][0])
             highest[panel["title"]] = max(value for _, value in found)
+    assert highest["Constraint"] == 1 and highest["Where lead time goes"] > 60
+    assert 0 < highest["Most waiting"] < 1 and 0 < highest["Busiest machines"] < 1
     assert highest["Surges by cause"] and highest["What jams the machines"]
     assert highest["Flagged batches to come"] and highest["Extra work to come"]
