@@ -1,5 +1,6 @@
 """An analysis as a workbook: its machines, products, visits, surges and findings."""
 
+from collections.abc import Iterable
 from typing import get_args
 
 import numpy as np
@@ -51,6 +52,10 @@ def _machines(analysis: Analysis) -> pa.Table:
     accounts, waits = [one.time_s for one in profiles], [one.waiting_s for one in profiles]
     saves_s = dict(constraint.saves_s) if constraint else {}
     surged = [surge.machine for surge in analysis.surges]
+
+    def part(totals: Iterable[object], kind: str) -> pa.Array:
+        return as_durations([one and getattr(one, kind) for one in totals])
+
     columns = {
         "machine": [one.machine for one in profiles],
         "members": [", ".join(one.members) for one in profiles],
@@ -58,11 +63,9 @@ def _machines(analysis: Analysis) -> pa.Table:
         "saved_if_a_fifth_faster": as_durations([saves_s.get(one.machine) for one in profiles]),
         "visits": [one.visits for one in profiles],
         "utilisation": [one and round(one.utilisation, 3) for one in accounts],
-        **{kind: as_durations([one and getattr(one, kind) for one in accounts]) for kind in TIME_KINDS},
+        **{kind: part(accounts, kind) for kind in TIME_KINDS},
         "wait": as_durations([one.wait_s for one in profiles]),
-        **{
-            f"wait_{kind}": as_durations([one and getattr(one, kind) for one in waits]) for kind in WAIT_KINDS
-        },
+        **{f"wait_{kind}": part(waits, kind) for kind in WAIT_KINDS},
         "median_wait": as_durations([one.median_wait_s for one in profiles]),
         "p90_wait": as_durations([one.p90_wait_s for one in profiles]),
         "peak_queue": [one.peak_queue for one in profiles],

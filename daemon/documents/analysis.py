@@ -46,6 +46,7 @@ class AnalysisTogether(AnalysisDocument):
 class ChangeDocument(Document):
     machine: str
     measure: Literal["piece", "setup", "wait"]
+    subject: str = Field(description="The measure in words.")
     changed: bool
     before: Number = Field(description="Seconds.")
     after: Number

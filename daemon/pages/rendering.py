@@ -7,6 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
 from daemon.pages.assets import fingerprint, map_style_ids
+from daemon.pages.reasons import cause_in_words, kind_in_words
 from simulator.accounts.totals import recorded_kinds
 from simulator.overview.sentences import PARTS, month_name
 from simulator.surges.detector import Cause
@@ -42,6 +43,11 @@ def render(template: str, **values: object) -> str:
 
 def _local(context: Context, time: float | str) -> datetime:
     return datetime.fromisoformat(time) if isinstance(time, str) else moment(time, context["zone"])
+
+
+@pass_context
+def _date(context: Context, time: float | str) -> str:
+    return _local(context, time).date().isoformat()
 
 
 @pass_context
@@ -88,6 +94,8 @@ _templates.globals.update(
     CAUSES=CAUSES,
     KINDS=KINDS,
     PARTS=PARTS,
+    cause_in_words=cause_in_words,
+    kind_in_words=kind_in_words,
     recorded_kinds=recorded_kinds,
     fingerprint=fingerprint,
     map_style_ids=map_style_ids,
@@ -101,6 +109,7 @@ _templates.filters.update(
     share_of=percent,
     plain=without_options,
     unbroken=_unbroken,
+    date=_date,
     day=_day,
     deadline=_deadline,
     seconds=lambda time: datetime.fromisoformat(time).timestamp(),

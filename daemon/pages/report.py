@@ -13,8 +13,10 @@ from daemon.pages.assets import allowed, asset, policy
 from daemon.pages.findings import finding_views, ranks
 from daemon.pages.machines import MachineView, largest, losses, machine_view
 from daemon.pages.overview import overview_view
+from daemon.pages.reasons import surge_reason
 from daemon.pages.rendering import render
 from daemon.service.queues.causes import details
+from daemon.sheets import culprit_batch
 from daemon.store.surges import Details, StoredSurge
 from simulator.analysis import Analysis
 from simulator.reading import Reading
@@ -31,6 +33,7 @@ class _Section:
     view: MachineView
     profile: Profile
     opened: list[StoredSurge]  # the largest surges, with the batches that were on the machine
+    brief: list[tuple[StoredSurge, str | None]]  # the other marked ones, with the batch that did most
 
 
 def report_file(reading: Reading, analysis: Analysis, notes: Sequence[str], advice: AdviceDocument) -> bytes:
@@ -54,6 +57,7 @@ def report_file(reading: Reading, analysis: Analysis, notes: Sequence[str], advi
         answer=three_sentences(model, analysis.surges),
         findings=finding_views(model, evidence_documents(analysis)),
         ranks=ranks(model),
+        reason=surge_reason,
         losses=losses([one for own in surges.values() for one in own]),
         profiles=profiles,
         surges=surges,
@@ -83,4 +87,10 @@ def _section(analysis: Analysis, profile: Profile, surges: list[StoredSurge], am
         for one in [*listed, *(one for one in highest if one not in listed)]
     ]
     view = machine_view(profile.machine, thinned, until, surges, model.timezone, _MARKED // among)
-    return _Section(view, profile, opened)
+    told = {one.id for one in opened}
+    brief = [
+        (one, culprit_batch(history, analysis.explanations[one.id or 0]))
+        for one in largest(surges, view.marked)
+        if one.id not in told
+    ]
+    return _Section(view, profile, opened, brief)

@@ -1,6 +1,8 @@
 """The web application: its routes, its guards, and the answer that each kind of failure gets."""
 
 import asyncio
+from collections.abc import Mapping
+from http import HTTPStatus
 from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI, Request, Response
@@ -13,13 +15,14 @@ from starlette.requests import ClientDisconnect
 from daemon.documents.service import Problem
 from daemon.metrics import make_registry
 from daemon.pages import live
+from daemon.pages.live.responses import page
 from daemon.service.core import Service
 from daemon.service.learning.child import ChildFailed
 from daemon.store import StoreFault, StoreFull
 from daemon.web import api, downloads, overview, planning, verdicts
 from daemon.web.guards import Guards, read_token
 from daemon.web.requests import TheService
-from daemon.web.sessions import Sessions
+from daemon.web.sessions import Sessions, wants_a_page
 from simulator.errors import InputError, TooMuch
 
 _UPLOADS_AT_ONCE, _SLOW_AT_ONCE = 3, 4
@@ -71,13 +74,21 @@ async def ready(service: TheService) -> Response:
 
 
 async def _problem(request: Request, error: Exception) -> Response:
+    status, reason, headers = _explained(error)
+    if wants_a_page(request):
+        unknown = status in (404, 405) and reason == HTTPStatus(status).phrase
+        return page(request, "problem.html", status, reason="there is no such page" if unknown else reason)
+    return JSONResponse({"error": reason}, status, headers)
+
+
+def _explained(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
+    """Return the status of the answer, its reason and its headers."""
     if isinstance(error, HTTPException):
-        return JSONResponse(Problem.saying(error.detail), error.status_code, error.headers)
+        return error.status_code, error.detail, error.headers
     if isinstance(error, RequestValidationError):
-        faults = (f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
-        return JSONResponse(Problem.saying("; ".join(faults)), 400)
+        return 400, "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors()), None
     status = next(status for kind, status in _STATUS.items() if isinstance(error, kind))
     if isinstance(error, StoreFull):
         reason = f"{error}; nothing was stored, so send it again once there is room"
-        return JSONResponse(Problem.saying(reason), status, {"retry-after": "60"})
-    return JSONResponse(Problem.saying(str(error), getattr(error, "choice", None)), status)
+        return status, reason, {"retry-after": "60"}
+    return status, str(error), None

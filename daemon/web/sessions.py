@@ -31,7 +31,7 @@ class Sessions:
                 MutableHeaders(scope=scope)["authorization"] = f"Bearer {self._token}".encode().decode(
                     "latin-1"
                 )
-            elif path not in OPEN_PATHS and _is_a_person(request):
+            elif path not in OPEN_PATHS and wants_a_page(request) and "authorization" not in request.headers:
                 wanted = "?".join(filter(None, [path[1:], scope["query_string"].decode("latin-1")]))
                 answer = RedirectResponse(f"{root_of(path)}{SIGN_IN[1:]}?{urlencode({'next': wanted})}", 303)
         await answer(scope, receive, send)
@@ -70,9 +70,9 @@ def is_session(cookie: str, token: str, now: float) -> bool:
     return genuine and ends.isdecimal() and now < int(ends)
 
 
-def _is_a_person(request: Request) -> bool:
-    wants_a_page = request.method == "GET" and "text/html" in request.headers.get("accept", "")
-    return wants_a_page and "authorization" not in request.headers
+def wants_a_page(request: Request) -> bool:
+    """Say whether a browser asks, for a person to read the answer."""
+    return request.method == "GET" and "text/html" in request.headers.get("accept", "")
 
 
 def _signed(token: str, text: str) -> str:

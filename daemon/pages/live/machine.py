@@ -1,82 +1,61 @@
-"""A machine over a span of time that the reader chooses, and one surge with what was on the machine."""
+"""A machine over a span of time that the reader chooses, or before and after a date; and one surge."""
 
-from dataclasses import dataclass
-from urllib.parse import urlencode
+from dataclasses import replace
 
+import numpy as np
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from daemon.documents.base import iso
-from daemon.documents.machines import account_document
+from daemon.documents.machines import QueueDocument, account_document
+from daemon.pages.charts import wall_clock
 from daemon.pages.findings import ranks
 from daemon.pages.live.now import state_of
 from daemon.pages.live.responses import PageRoute, page
+from daemon.pages.live.span import LENGTHS_S, Span, asked_span, whole_history
 from daemon.pages.machines import MachineView, largest, losses, machine_view
+from daemon.pages.reasons import surge_reason
 from daemon.service import views
+from daemon.service.learning.comparing import compare_stored
+from daemon.service.site import Site
 from daemon.store import Transaction
 from daemon.store.surges import StoredSurge
-from daemon.web.requests import TheService, parse_time
+from daemon.web.requests import SLOW, TheService, parse_time
 from simulator.errors import InputError
-from simulator.units import DAY, HOUR, MINUTE, WEEK
+from simulator.units import DAY
 
 router = APIRouter(route_class=PageRoute)
 
-SPANS_S = {"day": DAY, "week": WEEK, "month": 31 * DAY, "year": 366 * DAY, "all": float("inf")}
-_SHORTEST_S = 10 * MINUTE
 _POINTS, _MOST_MARKED, _MOST_LISTED = 1200, 300, 50
-
-
-@dataclass(frozen=True)
-class Span:
-    """A part of a machine's history, which runs from `first` to `last`."""
-
-    since: float
-    until: float
-    first: float
-    last: float
-
-    def moved(self, since: float, until: float) -> "Span":
-        """Return a span of that length, pushed or cut to lie within the history.
-
-        >>> Span(0, 0, first=1000, last=9000).moved(8000, 10_000)
-        Span(since=7000, until=9000, first=1000, last=9000)
-        """
-        length_s = max(min(until - since, self.last - self.first), _SHORTEST_S)
-        until = min(max(until, self.first + length_s), self.last)
-        return Span(until - length_s, until, self.first, self.last)
-
-    def steps(self) -> dict[str, "Span"]:
-        """Return the ways to move and zoom without a mouse."""
-        since, until, length_s = self.since, self.until, self.until - self.since
-        return {
-            "Earlier": self.moved(since - length_s / 2, until - length_s / 2),
-            "Later": self.moved(since + length_s / 2, until + length_s / 2),
-            "Zoom in": self.moved(since + length_s / 4, until - length_s / 4),
-            "Zoom out": self.moved(since - length_s / 2, until + length_s / 2),
-        }
-
-    def query(self, machine: str, zone: str) -> str:
-        since, until = (iso(round(time), zone) for time in (self.since, self.until))
-        return urlencode({"name": machine, "since": since, "until": until})
+_MEAN_QUEUE_UP_TO_S = 14 * DAY  # it takes every step of the queue, and a long span has too many
 
 
 @router.get("/machine")
 def machine_page(
     request: Request, service: TheService, name: str = "", last: str = "", since: str = "", until: str = ""
 ) -> Response:
-    site, zone = service.site, service.site.timezone
+    site = service.site
     with service.reading() as tx:
-        machine = next((one for one in views.queue_documents(site, tx) if one.machine == name), None)
-        if machine is None:
-            raise HTTPException(404, f"there is no machine {name[:60]!r}")
+        machine = _named(site, tx, name)
         last = last or ("" if since or until else "week" if (machine.window_s or 0) < DAY / 2 else "all")
-        span = _asked_span(_history(tx, name), last, since, until, zone)
-        found = tx.surges.started(span.since, span.until + 1, name)
-        view, totals = _view(tx, name, span, found, zone), tx.queues.totals(name, span.since, span.until)
-        survey = site.knowledge(tx).survey
-    listed = sorted(largest(found, _MOST_LISTED), key=lambda one: -one.surge.start)
-    values = {"view": view, "span": span, "totals": totals, "listed": listed, "last": last, "spans": SPANS_S}
-    values |= {"survey": survey, "account": account_document(survey.machines.get(name))}
-    return page(request, "machine.html", machine=machine, state=state_of(machine), **values)
+        span, outside = asked_span(whole_history(tx, name), last, since, until, site.timezone)
+        values = _over(site, tx, machine, span)
+    return page(request, "machine.html", last=last, outside=outside, compared=None, **values)
+
+
+@router.get("/compare", dependencies=SLOW)
+def comparison_page(request: Request, service: TheService, name: str = "", at: str = "") -> Response:
+    """The machine's page over its whole history, with what changed from a date on."""
+    site, settings = service.site, service.settings
+    with service.reading() as tx:
+        machine, span = _named(site, tx, name), whole_history(tx, name)
+        time = parse_time(at, site.timezone, span.last)
+        values = _over(site, tx, machine, span, mark=time)
+    try:
+        every, fault = compare_stored(service.store.path, settings, time, service.stopping).comparisons, None
+    except InputError as error:
+        every, fault = [], str(error)
+    compared = {"at": time, "fault": fault, "own": [one for one in every if one.machine == name]}
+    compared["elsewhere"] = [one for one in every if one.changed and one.machine != name]
+    return page(request, "machine.html", last="all", outside=False, compared=compared, **values)
 
 
 @router.get("/surges/{id}")
@@ -87,26 +66,50 @@ def surge_page(request: Request, service: TheService, id: str) -> Response:
         if stored is None:
             raise HTTPException(404, "there is no such surge; it may be older than the history that is kept")
         surge, window_s = stored.surge, stored.limit.window_s
-        history = _history(tx, surge.machine)
+        history = whole_history(tx, surge.machine)
         until = min((stored.drained or history.last) + window_s, surge.start + 12 * window_s, history.last)
         span = history.moved(surge.start - 2 * window_s, until)
         view, model = _view(tx, surge.machine, span, [stored], zone), service.site.knowledge(tx).model
     values = {"view": view, "span": span, "losses": losses([stored]), "ranks": ranks(model)}
-    return page(request, "surge.html", stored=stored, **values)
+    return page(request, "surge.html", stored=stored, reason=surge_reason(stored, model), **values)
 
 
-def _history(tx: Transaction, machine: str) -> Span:
-    clock = tx.state.clock
-    first = tx.queues.first_time(machine)
-    first = first if first <= clock else clock - HOUR
-    return Span(first, clock, first, clock)
+def _named(site: Site, tx: Transaction, name: str) -> QueueDocument:
+    machine = next((one for one in views.queue_documents(site, tx) if one.machine == name), None)
+    if machine is None:
+        raise HTTPException(404, f"there is no machine {name[:60]!r}")
+    return machine
 
 
-def _asked_span(history: Span, last: str, since: str, until: str, zone: str) -> Span:
-    if last and last not in SPANS_S:
-        raise InputError(f"last={last[:60]!r} is not one of {', '.join(SPANS_S)}")
-    end = parse_time(until, zone, history.last)
-    return history.moved(parse_time(since, zone, end - SPANS_S[last or "day"]), end)
+def _over(
+    site: Site, tx: Transaction, machine: QueueDocument, span: Span, mark: float | None = None
+) -> dict[str, object]:
+    """Return what the page shows of a machine over a span. The chart gets a line at the time to `mark`."""
+    name, survey = machine.machine, site.knowledge(tx).survey
+    found = tx.surges.started(span.since, span.until + 1, name)
+    view = _view(tx, name, span, found, site.timezone)
+    if mark is not None:
+        view = replace(view, chart=view.chart | {"edges": {"change": wall_clock([mark], site.timezone)[0]}})
+    return {
+        "machine": machine,
+        "state": state_of(machine),
+        "view": view,
+        "span": span,
+        "lengths": LENGTHS_S,
+        "totals": tx.queues.totals(name, span.since, span.until),
+        "mean_queue": _mean_queue(tx, name, span),
+        "listed": sorted(largest(found, _MOST_LISTED), key=lambda one: -one.surge.start),
+        "survey": survey,
+        "account": account_document(survey.machines.get(name)),
+    }
+
+
+def _mean_queue(tx: Transaction, machine: str, span: Span) -> float | None:
+    length_s = span.until - span.since
+    if length_s > _MEAN_QUEUE_UP_TO_S:
+        return None
+    areas = tx.queues.load(machine, span.since, span.until).area(np.array([span.since, span.until]))
+    return float(areas[1] - areas[0]) / length_s
 
 
 def _view(tx: Transaction, machine: str, span: Span, found: list[StoredSurge], zone: str) -> MachineView:

@@ -12,10 +12,12 @@ from daemon.documents.service import Status
 from daemon.pages.charts import sparkline
 from daemon.pages.findings import ranks
 from daemon.pages.live.responses import PageRoute, page
+from daemon.pages.reasons import surge_reason
 from daemon.service import views
 from daemon.service.flagging import EXPECTED_FOR_S
 from daemon.store import Transaction
 from daemon.web.requests import TheService
+from simulator.model import Model
 from simulator.units import DAY, HOUR
 from simulator.wording import counted, in_natural_order
 
@@ -35,6 +37,7 @@ class Tile:
     trend: str  # the points of its line
     trend_s: float
     recent_peak: float
+    reason: str | None  # of its jam
 
 
 @router.get("/")
@@ -45,7 +48,7 @@ def now_page(request: Request, service: TheService) -> Response:
             return RedirectResponse("./start", 303)
         clock, model = tx.state.clock, site.knowledge(tx).model
         machines = views.queue_documents(site, tx)
-        tiles = sorted((_tile(tx, one, clock) for one in machines), key=_worst_first)
+        tiles = sorted((_tile(tx, one, clock, model) for one in machines), key=_worst_first)
         flags = views.flag_documents(site, tx, site.now() - EXPECTED_FOR_S, made=False)
         between = views.between_machines(tx)
         faults = data_faults(service.status(tx))
@@ -64,7 +67,9 @@ def now_page(request: Request, service: TheService) -> Response:
         empty_machines=_names(one for one in tiles[shown:] if one.machine.queue is not None),
         unknown_machines=_names(one for one in tiles[shown:] if one.machine.queue is None),
         flags=flags,
+        model=model,
         ranks=ranks(model),
+        learning=sum(map(_is_learning, machines)),
     )
 
 
@@ -82,14 +87,17 @@ def state_of(machine: QueueDocument) -> State:
 
 def headline(machines: list[QueueDocument]) -> tuple[str, str]:
     """Return a tone, and the few words that someone across the room should take in."""
-    if jammed := [one.machine for one in machines if one.surge]:
-        return "bad", f"Jam at {jammed[0]}" if len(
-            jammed
-        ) == 1 else f"Jams at {counted(len(jammed), 'machine')}"
-    states = {state_of(one) for one in machines}
+    jammed, states = [one.machine for one in machines if one.surge], set(map(state_of, machines))
+    if jammed:
+        return "bad", f"Jams at {counted(len(jammed), 'machine')}" if jammed[1:] else f"Jam at {jammed[0]}"
     if "growing" in states:
         return "warn", "No jam, but a queue is growing"
-    return ("good", "No jams") if "calm" in states else ("plain", "Learning what is usual here")
+    watched, learning = sum(one.watched for one in machines), sum(map(_is_learning, machines))
+    if "calm" not in states:
+        return "plain", "Learning what is usual here" if learning else "No watched queue can be seen"
+    if 2 * learning >= watched:
+        return "plain", f"Still learning at {learning:,} of {watched:,} machines"
+    return "good", "No jams so far as is known" if learning else "No jams"
 
 
 def data_faults(status: Status) -> list[str]:
@@ -97,6 +105,10 @@ def data_faults(status: Status) -> list[str]:
     lost = [one for one in status.sources if one.state in ("silent", "down")]
     faults = [f"The source {one.source} is {one.state}." for one in lost]
     return faults + ([f"Rows cannot be stored: {status.store_error}."] if status.store_error else [])
+
+
+def _is_learning(machine: QueueDocument) -> bool:
+    return machine.watched and machine.threshold is None
 
 
 def _names(tiles: Iterable[Tile]) -> list[str]:
@@ -114,8 +126,10 @@ def _worst_first(tile: Tile) -> tuple[float, ...]:
     )
 
 
-def _tile(tx: Transaction, machine: QueueDocument, clock: float) -> Tile:
+def _tile(tx: Transaction, machine: QueueDocument, clock: float, model: Model | None) -> Tile:
     trend_s = _TREND_WINDOWS * (machine.window_s or HOUR)
     _, peaks = tx.queues.peaks(machine.machine, clock - trend_s, clock, _TREND_POINTS)
     trend = sparkline(peaks, machine.queue or 0, least_top=2 * (machine.threshold or 2))
-    return Tile(machine, state_of(machine), trend, trend_s, float(peaks.max()))
+    jam = machine.surge and tx.surges.by_id(machine.surge.id)
+    reason = surge_reason(jam, model) if jam else None
+    return Tile(machine, state_of(machine), trend, trend_s, float(peaks.max()), reason)

@@ -1,5 +1,7 @@
 """The current plan: its flags, its forecast and a proposed order, side by side."""
 
+from dataclasses import replace
+
 from fastapi import APIRouter, Request, Response
 
 from daemon.pages.charts import forecast_charts
@@ -10,8 +12,9 @@ from daemon.service.site import Site
 from daemon.store import Transaction
 from daemon.web.requests import TheService
 from simulator.errors import InputError
-from simulator.flagging.flags import flag_batches
+from simulator.flagging.flags import Flag, flag_batches
 from simulator.flow.batches import group_batches
+from simulator.log import Products
 from simulator.model import Model
 
 router = APIRouter(route_class=PageRoute)
@@ -39,6 +42,7 @@ def plan_page(request: Request, service: TheService) -> Response:
         last=last,
         judged=judged,
         fault=fault,
+        model=model,
         ranks=ranks(model),
         forecast=forecast,
         forecast_error=service.jobs["forecast"].error,
@@ -59,5 +63,15 @@ def _judged(site: Site, tx: Transaction, model: Model) -> dict[str, object] | No
         "batches": len(batches),
         "absent": absent_columns(plan, model),
         "flagged": [(flag, has_begun) for flag, has_begun in batches if flag.flagged],
+        "slow": _slow_kinds(products, model, [flag for flag, _ in batches]),
+        "dismissed": sum(one.active and model.dismissed(one.id) for one in model.found),
         "doubtful": [flag for flag, _ in batches if flag.unseen or flag.blank or flag.assumed],
     }
+
+
+def _slow_kinds(products: Products, model: Model, flags: list[Flag]) -> dict[str, tuple[str, ...]]:
+    """Return the findings that each batch meets, dismissed ones too, as the forecast counts them."""
+    if dismissed := {one.id for one in model.found if model.dismissed(one.id)}:
+        others = {id: verdict for id, verdict in model.verdicts.items() if id not in dismissed}
+        flags = flag_batches(products, replace(model, verdicts=others))
+    return {flag.batch: flag.findings for flag in flags}

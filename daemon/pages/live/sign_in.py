@@ -3,7 +3,7 @@
 import re
 import time
 from hmac import compare_digest
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, urlencode
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
@@ -14,16 +14,15 @@ from daemon.web.sessions import LASTS_S, SIGN_IN, cookie_name, new_session
 router = APIRouter(route_class=PageRoute)
 
 _LONGEST_FORM = 8192  # bytes; anyone may post one
-_OWN_PAGE = re.compile(
-    r"(overview|orders?|machine|compare|findings|plan|status|surges/\d+)(\?[\w%&=+:.~-]*)?", re.ASCII
-)
+_PAGES = r"overview|orders?|machine|compare|findings|plan|status|surges/\d+"
+_OWN_PAGE = re.compile(rf"({_PAGES})(\?[\w%&=+:.~-]*)?", re.ASCII)
 
 
 @router.get(SIGN_IN)
-def sign_in_page(request: Request) -> Response:
+def sign_in_page(request: Request, wrong: str = "") -> Response:
     if request.app.state.token is None:
         return RedirectResponse("./", 303)
-    return page(request, "sign_in.html", wrong=False)
+    return page(request, "sign_in.html", wrong=bool(wrong))
 
 
 @router.post(SIGN_IN)
@@ -32,7 +31,8 @@ async def sign_in(request: Request, next: str = "") -> Response:
     if token is None:
         return RedirectResponse("./", 303)
     if not compare_digest(given.encode(), token.encode()):
-        return page(request, "sign_in.html", 403, wrong=True)
+        # A page that answers a form cannot be gone back to.
+        return RedirectResponse(f".{SIGN_IN}?{urlencode({'next': next, 'wrong': 1})}", 303)
     response = RedirectResponse("./" + (next if _OWN_PAGE.fullmatch(next) else ""), 303)
     secure = request.headers.get("origin", "").startswith("https:")  # the service itself sees only the proxy
     response.set_cookie(

@@ -4,12 +4,14 @@ from fastapi import APIRouter, Request, Response
 
 from daemon.pages.live.now import data_faults
 from daemon.pages.live.responses import PageRoute, page
+from daemon.pages.rejections import rejection_groups
 from daemon.service import views
+from daemon.store.journal import KEPT
 from daemon.web.requests import TheService
 
 router = APIRouter(route_class=PageRoute)
 
-_ROWS, _RUNS = 50, 10
+_ROWS, _RUNS, _GROUPS = 50, 10, 30
 
 
 @router.get("/status")
@@ -18,6 +20,8 @@ def status_page(request: Request, service: TheService) -> Response:
     with service.reading() as tx:
         status = service.status(tx)
         journal = views.journal_document(site, tx, _ROWS)
+        kept = tx.journal.rejections(KEPT)
+    groups = rejection_groups(kept)
     faults = [
         *data_faults(status),
         *(f"The hook {one.hook} fails: {one.error}" for one in status.hooks if one.error),
@@ -32,7 +36,10 @@ def status_page(request: Request, service: TheService) -> Response:
         "status.html",
         service=status,
         faults=faults,
-        rejections=journal.rejections,
+        rejected=max(sum(one.rejected for one in status.sources), len(kept)),
+        kept=len(kept),
+        groups=groups[:_GROUPS],
+        older_groups=groups[_GROUPS:],
         runs=journal.mining_runs[:_RUNS],
         deliveries=journal.deliveries,
     )

@@ -8,7 +8,11 @@ window.charts = (() => {
   };
   const MOST_SHADED = 40;
   const REACH_PX = 16;
+  const ON_PAPER = { // pixels on A4; the style sheet scales them to other paper
+    queue: { width: 680, height: 210 }, evidence: { width: 420, height: 160 }, forecast: { width: 680, height: 130 },
+  };
   const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+  const rem = () => parseFloat(getComputedStyle(document.documentElement).fontSize);
   const date = (seconds) => new Date(seconds * 1000).toISOString().slice(0, 19);
   const WHEN = "%{x|%a %-d %b %Y, %H:%M}";
 
@@ -19,6 +23,10 @@ window.charts = (() => {
   const upright = (x0, x1, more) => ({
     x0: date(x0), x1: date(x1), yref: "paper", y0: 0, y1: 1, layer: "below", ...more,
   });
+
+  const dotted = (edges = {}) => Object.entries(edges).map(([text, time]) => upright(time, time, {
+    type: "line", line: { width: 1, dash: "dot", color: colour("quiet") }, label: { text, textposition: "end", textangle: 0 },
+  }));
 
   function surgeMarks({ surges, causes }, cause) {
     const own = (column) => column.filter((_, at) => surges.causes[at] === cause);
@@ -42,7 +50,7 @@ window.charts = (() => {
       });
       return {
         traces: [line, ...Object.keys(SYMBOLS).map((cause) => surgeMarks(chart, cause))],
-        shapes: surges.ids.length > MOST_SHADED ? [] : surges.causes.map(shade),
+        shapes: [...(surges.ids.length > MOST_SHADED ? [] : surges.causes.map(shade)), ...dotted(chart.edges)],
         x: { range: [date(times[0]), date(times.at(-1))] },
         y: { title: { text: "Waiting", standoff: 8 }, range: [0, 1.08 * Math.max(4, ...peaks)] },
       };
@@ -54,14 +62,12 @@ window.charts = (() => {
         mode: "markers", marker, cliponaxis: false,
         hovertemplate: `%{customdata:.3~r} ${unit}<br>${WHEN}<extra></extra>`,
       });
-      const line = { width: 1, dash: "dot", color: colour("quiet") };
       return {
         traces: [
           marks(others, { size: 4, color: colour("others"), opacity: 0.6 }),
           marks(matching, { size: 7, symbol: "diamond", color: colour("products"), opacity: 0.9 }),
         ],
-        shapes: Object.entries(edges).map(([text, time]) =>
-          upright(time, time, { type: "line", line, label: { text, textposition: "end", textangle: 0 } })),
+        shapes: dotted(edges),
         y: { ticksuffix: ` ${unit}`, range: [0, top] },
       };
     },
@@ -82,11 +88,12 @@ window.charts = (() => {
     },
   };
 
-  function layout({ shapes = [], x, y }, element) {
+  function layout({ shapes = [], x, y }, element, size) {
     const axis = { automargin: true, gridcolor: colour("rule"), linecolor: colour("edge"), zeroline: false };
     return {
+      ...size,
       shapes,
-      font: { family: getComputedStyle(element).fontFamily, size: 12, color: colour("quiet") },
+      font: { family: getComputedStyle(element).fontFamily, size: 0.75 * rem(), color: colour("quiet") },
       margin: { l: 36, r: 12, t: 12, b: 24 },
       paper_bgcolor: "rgba(0,0,0,0)",
       plot_bgcolor: "rgba(0,0,0,0)",
@@ -95,7 +102,7 @@ window.charts = (() => {
       hoverlabel: { bgcolor: colour("ink"), bordercolor: colour("ink"), font: { color: colour("card") } },
       xaxis: {
         ...axis, type: "date", showgrid: false, showline: true, ticks: "outside", tickcolor: colour("edge"),
-        tickangle: 0, nticks: Math.max(3, Math.floor(element.clientWidth / 70)),
+        tickangle: 0, nticks: Math.max(3, Math.floor((size?.width ?? element.clientWidth) / (4.4 * rem()))),
         tickformatstops: [
           { dtickrange: [null, 86399999], value: "%H:%M\n%a %-d %b" },
           { dtickrange: [86400000, 1728000000], value: "%-d %b\n%Y" },
@@ -125,12 +132,22 @@ window.charts = (() => {
     element.on("plotly_click", ({ points: [point] }) => {
       const id = surgeNear(point, chart.surges);
       if (id === undefined) return;
-      if (document.getElementById(`surge-${id}`)) location.hash = `surge-${id}`;
-      else tell("surge", id);
+      const told = document.getElementById(`surge-${id}`);
+      if (!told) return tell("surge", id);
+      if (told.parentElement.matches(".surge")) told.parentElement.open = true;
+      location.hash = told.id;
     });
     element.on("plotly_relayout", ({ "xaxis.range[0]": since, "xaxis.range[1]": until }) => {
       if (since && until) tell("zoom", { since, until });
     });
+  }
+
+  // A browser lays out the paper only after the last script has run, so the size cannot be measured.
+  function drawForPaper(element) {
+    const chart = JSON.parse(element.dataset.chart);
+    const [figure, size] = [kinds[chart.kind](chart), ON_PAPER[chart.kind]];
+    Plotly.newPlot(element, figure.traces, layout(figure, element, size), { staticPlot: true });
+    for (const svg of element.querySelectorAll(".main-svg")) svg.setAttribute("viewBox", `0 0 ${size.width} ${size.height}`);
   }
 
   const watcher = new IntersectionObserver((entries) => {
@@ -148,7 +165,20 @@ window.charts = (() => {
   });
 
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => watch(document));
-  addEventListener("beforeprint", () => within(document).filter((one) => one.checkVisibility()).forEach(draw));
+  let unfolded = [];
+  addEventListener("beforeprint", () => {
+    document.documentElement.classList.add("paper");
+    unfolded = [...document.querySelectorAll(".fold:not([open])")];
+    unfolded.forEach((fold) => (fold.open = true));
+    forget(document);
+    within(document).forEach(drawForPaper);
+  });
+  addEventListener("afterprint", () => {
+    document.documentElement.classList.remove("paper");
+    unfolded.forEach((fold) => (fold.open = false));
+    forget(document);
+    watch(document);
+  });
   watch(document);
   return { watch, forget };
 })();

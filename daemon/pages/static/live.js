@@ -104,12 +104,13 @@ function leftOut({ rejected, rejections }) {
 
 main.addEventListener("submit", async (event) => {
   const { target: form, submitter } = event;
-  if (!form.dataset.method) return;
-  event.preventDefault();
+  if (!("busy" in form.dataset)) return;
+  if (form.dataset.method) event.preventDefault();
   if (form.ariaBusy) return;
   const say = (text) => ((document.getElementById(form.id) ?? form).querySelector("output").textContent = text);
   form.ariaBusy = "true";
   say(form.dataset.busy);
+  if (!form.dataset.method) return; // the browser fetches another page
   try {
     const result = await send(form, submitter);
     form.reset();
@@ -137,6 +138,7 @@ main.addEventListener("zoom", ({ target, detail: { since, until } }) => {
 
 main.addEventListener("surge", ({ detail: id }) => go(`${main.dataset.root}surges/${id}`));
 addEventListener("popstate", renew);
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload()); // a form may still say that it is busy
 document.addEventListener("visibilitychange", () => !document.hidden && Number(main.dataset.refresh) && renew());
 sendUnasked();
 schedule();

@@ -1,13 +1,13 @@
 import io
+import re
 
+import openpyxl
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 from daemon.demo.doors import running_demo
 from simulator.plant.doors import as_table, door_products
-
-SLOWLY = 90_000  # ms, for what starts a process
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +23,7 @@ def test_a_jam_leads_to_its_machine_and_a_surge_to_its_products(demo, visit):
     worst = max(demo.result["machines"], key=lambda machine: machine["queue"] or 0)
     tab = visit(demo.url)
     expect(tab.locator("h1")).to_contain_text("Jam")
-    expect(tab.locator(".heading .badge")).to_have_text("Live")
+    expect(tab.locator(".heading .badge:visible")).to_have_text("Live")
     expect(tab.locator(".tile").first).to_contain_class("bad")
     tile = tab.locator(".tile", has_text=worst["machine"])
     expect(tile.locator(".level")).to_have_text(f"{worst['queue']} waiting")
@@ -50,6 +50,23 @@ def test_a_jam_leads_to_its_machine_and_a_surge_to_its_products(demo, visit):
     expect(tab.locator("td details").first).to_contain_text("D")
 
 
+def test_the_overview_names_the_constraint_and_remedies_and_goes_to_excel(demo, visit):
+    tab = visit(demo.url, "/overview")
+    constraint = tab.request.get("/api/v1/overview").json()["constraint"]
+    expect(tab.locator("#constraint")).to_contain_text(f"The constraint is {constraint}")
+    expect(tab.locator("#accounts tbody tr")).to_have_count(len(demo.result["machines"]))
+    with tab.expect_download() as download:
+        tab.get_by_role("button", name="Download for Excel").click()
+    expect(tab.locator("#advice")).to_contain_text("What would help most")
+    best = tab.request.post("/api/v1/advice").json()["remedies"][0]
+    expect(tab.locator("#advice li").first).to_contain_text(best["action"])
+    expect(tab.locator("#advice li").first).to_be_in_viewport()
+
+    book = openpyxl.load_workbook(io.BytesIO(download.value.path().read_bytes()), read_only=True)
+    assert download.value.suggested_filename == "queuewatch.xlsx"
+    assert {row[0] for row in book["findings"].values} & {one["id"] for one in demo.result["findings"]}
+
+
 def test_a_finding_is_dismissed_by_keyboard_and_flags_again_after_undo(demo, visit):
     flagging = next(batch for batch in demo.result["batches"][::-1] if batch["flagged"])
     id, plan = flagging["findings"][0], visit(demo.url, "/plan")
@@ -59,16 +76,28 @@ def test_a_finding_is_dismissed_by_keyboard_and_flags_again_after_undo(demo, vis
     card = tab.locator(f"#finding-{id}")
     expect(card.locator(".chart .point").first).to_be_attached()
 
-    card.get_by_label("Note").fill("A new <b>jig</b>")
-    for key in ("Enter", "Tab", "Tab", "Enter"):  # the first must not accept it
-        tab.keyboard.press(key)
+    expect(tab.locator(".glossary")).to_contain_text("Sudden growth of the queue")
+
+    def write(note, *keys):
+        card.get_by_label("Note").fill(note)
+        for key in keys:
+            tab.keyboard.press(key)
+        expect(card.locator(".note")).to_have_text(note)
+        expect(tab.locator("[aria-busy]")).to_have_count(0)
+
+    write("Ask the foreman", "Enter")
+    expect(card.locator(".badge")).to_have_count(0)
+    write("A new <b>jig</b>", "Tab", "Tab", "Tab", "Enter")
+    write("A new <b>jig</b> since May", "Enter")
     expect(card.locator(".badge")).to_have_text("Dismissed")
-    expect(card.locator(".note")).to_have_text("A new <b>jig</b>")
     plan.reload()
     assert flagged > links.count() == 0
+    expect(plan.locator("main")).to_contain_text("1 dismissed finding flags nothing, but the forecast")
 
-    tab.keyboard.press("Enter")
+    card.get_by_role("button", name="Undo").press("Enter")
     expect(card.locator(".badge")).to_have_count(0)
+    tab.reload()
+    expect(card.get_by_label("Note")).to_have_value("A new <b>jig</b> since May")
     plan.reload()
     assert links.count() == flagged
 
@@ -88,10 +117,15 @@ def test_a_plan_is_uploaded_forecast_put_in_order_and_downloaded(demo, visit):
 
     upload(plan.to_csv(index=False).encode())
     expect(tab.locator(".heading")).to_contain_text("150 products")
-    expect(tab.get_by_role("row").filter(has_text=plan["batch"].mode()[0])).to_contain_text("gluing")
-    with tab.expect_download(timeout=SLOWLY) as download:
-        tab.get_by_role("link", name="Download this order").click(timeout=SLOWLY)
-    expect(tab.locator(".outlook .js-fill").first).to_be_attached(timeout=SLOWLY)
+    expect(flag := tab.locator(".flags li", has_text=plan["batch"].mode()[0])).to_contain_text("jam gluing")
+    expect(flag).to_contain_text("Among the batches where width_mm is at least")
+    with tab.expect_download() as download:
+        tab.get_by_role("link", name="Download this order").click()
+    expect(tab.locator(".outlook .js-fill").first).to_be_attached()
+    expect(flag).to_contain_text(re.compile(r"The forecast has its jam about \w+ \d+ \w+, \d\d:\d\d"))
+    expect(tab.locator(".outlook", has_text="gluing")).to_contain_text(
+        f"behind {plan['batch'].mode()[0]} (among"
+    )
     ordered = pd.read_csv(io.BytesIO(download.value.path().read_bytes()))
     assert sorted(ordered["product"]) == sorted(plan["product"])
     assert list(ordered["product"]) != list(plan["product"])
@@ -105,21 +139,30 @@ def test_every_page_fits_a_phone_in_the_dark(demo, visit):
         "/",
         "/machine?name=gluing",
         f"/surges/{demo.result['surges'][0]['id']}",
+        "/overview",
+        "/orders",
+        "/order?name=D100",
         "/findings",
         "/plan",
         "/status",
     ):
-        assert tab.goto(path).ok
-        assert tab.evaluate("document.documentElement.scrollWidth") == 360, path
+        for width in (360, 320):  # the second leaves room for a wider font than this computer has
+            tab.set_viewport_size({"width": width, "height": 740})
+            assert tab.goto(path).ok
+            assert tab.evaluate("document.documentElement.scrollWidth") == width, path
 
 
 def test_now_renews_itself_and_says_when_the_service_is_gone(demo, visit):
-    tab = visit(demo.url)
+    tab = visit(demo.url, viewport={"width": 360, "height": 400})
     tab.clock.install()
     tab.reload()
     tab.route("**/*", lambda route: route.abort())
     tab.clock.fast_forward(11_000)
     expect(tab.get_by_role("alert")).to_contain_text("does not answer")
+    expect(tab.locator(".heading .badge:visible")).to_have_text("Out of date")
+    expect(tab.locator("h1")).to_contain_text("Last known:", use_inner_text=True)
+    tab.locator(".tile").last.scroll_into_view_if_needed()
+    expect(tab.get_by_role("alert")).to_be_in_viewport(ratio=1)
 
     tab.unroute("**/*")
     at = pd.Timestamp(demo.result["surges"][-1]["start"]).tz_localize(None)

@@ -40,6 +40,8 @@ def waiting(machine, count, since, minutes):
     [
         ("/", "Drop an export here"),
         ("/findings", "Send one first"),
+        ("/overview", "Send one first"),
+        ("/orders", "Send one first"),
         ("/plan", "Upload a plan"),
         ("/status", "Add one to the settings under [[alerts.hooks]]"),
     ],
@@ -88,7 +90,7 @@ def test_now_puts_the_worst_first_and_owns_up_to_old_data(make_rig):
     rows = pd.concat(waiting(name, count, f"2026-05-31 {at}", 0) for name, count, at in queues)
     rig.post("events", rows.assign(start=None, end=None))
     said = text(rig.client.get("/"))
-    assert re.findall(r"(\w+) (\w+) (?:Stoppage )?(\d+) waiting", said) == [
+    assert re.findall(r"(\w+) (\w+) (?:Stoppage [\w ]+\. )?(\d+) waiting", said) == [
         ("press", "Jammed", "50"),
         ("saw", "Growing", "15"),
         ("drill", "Calm", "2"),
@@ -104,7 +106,8 @@ def test_now_puts_the_worst_first_and_owns_up_to_old_data(make_rig):
         ("/machine?name=oven", 404, "There is no machine 'oven'"),
         ("/machine?name=saw&since=soon", 400, "'soon' is not a time like"),
         ("/machine?name=saw&last=decade", 400, "is not one of day, week"),
-        ("/machine?name=saw&since=2031-01-01&until=1999-01-01", 200, "None in this span"),
+        ("/machine?name=saw&since=2031-01-01&until=1999-01-01", 400, "and so not after it begins"),
+        ("/order?name=D9", 404, "There is no order 'D9'"),
         ("/surges/" + "9" * 30, 404, "There is no such surge"),
     ],
 )

@@ -1,0 +1,45 @@
+"""Why a queue grew, or a batch is flagged, in words that need no click."""
+
+from collections.abc import Collection
+
+from daemon.store.surges import StoredSurge
+from simulator.model import Model
+from simulator.surges.detector import Cause
+
+_WHY: dict[Cause, str] = {
+    "products": "Slow products held the machine up",
+    "size": "Large orders took up the machine",
+    "stoppage": "The machine stood still within its hours",
+    "closed": "Work kept coming while the machine was closed",
+    "blocked": "A later machine had no room",
+    "inflow": "More work came than usual",
+}
+
+
+def surge_reason(stored: StoredSurge, model: Model | None) -> str:
+    """Say what caused the surge: with the batch that did most, and its kind if a finding names that."""
+    cause = stored.surge.cause
+    if cause not in ("products", "size") or not (batches := stored.batches):
+        return cause_in_words(cause)
+    if cause == "size":
+        return cause_in_words(cause, max(batches, key=lambda one: one.size_s).batch)
+    worst = max(batches, key=lambda one: one.lost_s - one.size_s)
+    kind = kind_in_words(worst.findings, stored.surge.machine, model)
+    return f"{worst.batch} was slow: it is among the {kind}." if kind else cause_in_words(cause, worst.batch)
+
+
+def cause_in_words(cause: Cause | None, batch: str | None = None) -> str:
+    """Return a cause as a sentence.
+
+    >>> cause_in_words("size", "W17")
+    'Large orders took up the machine, above all W17.'
+    """
+    if cause is None:
+        return "The cause is not yet known."
+    return f"{_WHY[cause]}, above all {batch}." if batch else f"{_WHY[cause]}."
+
+
+def kind_in_words(ids: Collection[str], machine: str | None, model: Model | None) -> str | None:
+    """Describe the first of these findings at the machine. A wall screen shows it, so it names nobody."""
+    found = (one for one in model.found if one.id in ids and one.machine == machine) if model else ()
+    return next((one.without_names().described() for one in found), None)
