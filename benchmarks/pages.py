@@ -54,7 +54,9 @@ def time_pages(client: httpx.Client, runs: int) -> None:
     busiest = statistics.mode(surge["machine"] for surge in surges)
     print(f"{client.get('/api/v1/status').json()['events']:,} rows and {len(surges):,} surges")
     spans = [f"/machine?name={busiest}&last={span}" for span in ("week", "year", "all")]
-    for path in ["/", *spans, f"/surges/{surges[-1]['id']}", "/findings", "/plan", "/status"]:
+    orders = ["/orders", "/orders?find=D1234", "/order?name=D1234"]
+    surge = f"/surges/{surges[-1]['id']}"
+    for path in ["/", "/overview", *orders, *spans, surge, "/findings", "/plan", "/status"]:
         took_ms = []
         for _ in range(1 + runs):
             begun = time.perf_counter()

@@ -50,5 +50,5 @@ def way_so_far(site: Site, tx: Transaction, seen: Seen) -> list[Step]:
 
 
 def _worst_first(order: Order) -> tuple[float, float, float]:
-    chance = round(order.document.late_probability or 0, 2)
+    chance = round(100 * (order.document.late_probability or 0))  # as it is shown
     return -chance, -(order.late_s or 0) if chance else 0, order.seen.first if order.seen else float("inf")

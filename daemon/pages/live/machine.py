@@ -108,8 +108,9 @@ def _mean_queue(tx: Transaction, machine: str, span: Span) -> float | None:
     length_s = span.until - span.since
     if length_s > _MEAN_QUEUE_UP_TO_S:
         return None
-    areas = tx.queues.load(machine, span.since, span.until).area(np.array([span.since, span.until]))
-    return float(areas[1] - areas[0]) / length_s
+    queue = tx.queues.load(machine, span.since, span.until)
+    edges = np.r_[span.since, queue.changes(span.since, span.until).times, span.until]
+    return float(queue.at(edges[:-1]) @ np.diff(edges)) / length_s
 
 
 def _view(tx: Transaction, machine: str, span: Span, found: list[StoredSurge], zone: str) -> MachineView:

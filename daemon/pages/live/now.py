@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from fastapi import APIRouter, Request, Response
@@ -18,13 +19,14 @@ from daemon.service.flagging import EXPECTED_FOR_S
 from daemon.store import Transaction
 from daemon.web.requests import TheService
 from simulator.model import Model
-from simulator.units import DAY, HOUR
+from simulator.units import DAY, HOUR, MINUTE
 from simulator.wording import counted, in_natural_order
 
 router = APIRouter(route_class=PageRoute)
 
 State = Literal["surging", "jammed", "growing", "calm", "learning", "unwatched", "unknown"]
 _URGENCY: dict[State, int] = {"surging": 0, "jammed": 0, "growing": 1}
+NOTICEABLE_LAG_S = 5 * MINUTE
 _TREND_WINDOWS, _TREND_POINTS = 6, 48
 _ROOM_FOR = 10  # tiles; beyond these, machines with no queue are only named
 _RECENT_S, _OLD_S = HOUR, 4 * DAY  # the second outlasts a long weekend
@@ -38,6 +40,7 @@ class Tile:
     trend_s: float
     recent_peak: float
     reason: str | None  # of its jam
+    is_behind: bool  # its figures are older than the latest event, as rows come late
 
 
 @router.get("/")
@@ -128,8 +131,10 @@ def _worst_first(tile: Tile) -> tuple[float, ...]:
 
 def _tile(tx: Transaction, machine: QueueDocument, clock: float, model: Model | None) -> Tile:
     trend_s = _TREND_WINDOWS * (machine.window_s or HOUR)
-    _, peaks = tx.queues.peaks(machine.machine, clock - trend_s, clock, _TREND_POINTS)
+    as_of = datetime.fromisoformat(machine.as_of).timestamp()
+    _, peaks = tx.queues.peaks(machine.machine, as_of - trend_s, as_of, _TREND_POINTS)
     trend = sparkline(peaks, machine.queue or 0, least_top=2 * (machine.threshold or 2))
     jam = machine.surge and tx.surges.by_id(machine.surge.id)
     reason = surge_reason(jam, model) if jam else None
-    return Tile(machine, state_of(machine), trend, trend_s, float(peaks.max()), reason)
+    is_behind = clock - as_of >= NOTICEABLE_LAG_S
+    return Tile(machine, state_of(machine), trend, trend_s, float(peaks.max()), reason, is_behind)

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from daemon.pages.live.now import data_faults
+from daemon.pages.live.now import NOTICEABLE_LAG_S, data_faults
 from daemon.pages.live.responses import PageRoute, page
 from daemon.pages.rejections import rejection_groups
 from daemon.service import views
@@ -20,6 +20,7 @@ def status_page(request: Request, service: TheService) -> Response:
     with service.reading() as tx:
         status = service.status(tx)
         journal = views.journal_document(site, tx, _ROWS)
+        late = [one for one in views.queue_documents(site, tx) if one.lag_s >= NOTICEABLE_LAG_S]
         kept = tx.journal.rejections(KEPT)
     groups = rejection_groups(kept)
     faults = [
@@ -36,6 +37,7 @@ def status_page(request: Request, service: TheService) -> Response:
         "status.html",
         service=status,
         faults=faults,
+        late=sorted(late, key=lambda one: -one.lag_s),
         rejected=max(sum(one.rejected for one in status.sources), len(kept)),
         kept=len(kept),
         groups=groups[:_GROUPS],

@@ -1,7 +1,6 @@
 import io
 import re
 
-import openpyxl
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -23,7 +22,7 @@ def test_a_jam_leads_to_its_machine_and_a_surge_to_its_products(demo, visit):
     worst = max(demo.result["machines"], key=lambda machine: machine["queue"] or 0)
     tab = visit(demo.url)
     expect(tab.locator("h1")).to_contain_text("Jam")
-    expect(tab.locator(".heading .badge:visible")).to_have_text("Live")
+    expect(tab.locator(".heading .badge")).to_have_text("Live")
     expect(tab.locator(".tile").first).to_contain_class("bad")
     tile = tab.locator(".tile", has_text=worst["machine"])
     expect(tile.locator(".level")).to_have_text(f"{worst['queue']} waiting")
@@ -50,21 +49,15 @@ def test_a_jam_leads_to_its_machine_and_a_surge_to_its_products(demo, visit):
     expect(tab.locator("td details").first).to_contain_text("D")
 
 
-def test_the_overview_names_the_constraint_and_remedies_and_goes_to_excel(demo, visit):
+def test_the_overview_names_the_constraint_and_remedies(demo, visit):
     tab = visit(demo.url, "/overview")
     constraint = tab.request.get("/api/v1/overview").json()["constraint"]
     expect(tab.locator("#constraint")).to_contain_text(f"The constraint is {constraint}")
     expect(tab.locator("#accounts tbody tr")).to_have_count(len(demo.result["machines"]))
-    with tab.expect_download() as download:
-        tab.get_by_role("button", name="Download for Excel").click()
     expect(tab.locator("#advice")).to_contain_text("What would help most")
     best = tab.request.post("/api/v1/advice").json()["remedies"][0]
     expect(tab.locator("#advice li").first).to_contain_text(best["action"])
     expect(tab.locator("#advice li").first).to_be_in_viewport()
-
-    book = openpyxl.load_workbook(io.BytesIO(download.value.path().read_bytes()), read_only=True)
-    assert download.value.suggested_filename == "queuewatch.xlsx"
-    assert {row[0] for row in book["findings"].values} & {one["id"] for one in demo.result["findings"]}
 
 
 def test_a_finding_is_dismissed_by_keyboard_and_flags_again_after_undo(demo, visit):
@@ -159,8 +152,8 @@ def test_now_renews_itself_and_says_when_the_service_is_gone(demo, visit):
     tab.route("**/*", lambda route: route.abort())
     tab.clock.fast_forward(11_000)
     expect(tab.get_by_role("alert")).to_contain_text("does not answer")
-    expect(tab.locator(".heading .badge:visible")).to_have_text("Out of date")
-    expect(tab.locator("h1")).to_contain_text("Last known:", use_inner_text=True)
+    expect(tab.locator(".heading .badge")).to_be_hidden()
+    expect(tab.locator("h1")).to_have_accessible_name(re.compile("^Last known: Jam"))
     tab.locator(".tile").last.scroll_into_view_if_needed()
     expect(tab.get_by_role("alert")).to_be_in_viewport(ratio=1)
 

@@ -6,7 +6,7 @@ from datetime import date
 
 import numpy as np
 import pandas as pd
-import pytest
+from flow_line import flow_line, history, hour, replay
 from playwright.sync_api import expect
 
 from simulator.plant.valves import valve_rows
@@ -80,12 +80,12 @@ def test_no_jams_is_not_the_headline_while_most_machines_are_learning(make_rig, 
     rig.post("events", rows)
     rig.now = rows["end"].max().timestamp()
     tab = visit(serve(rig))
-    expect(tab.locator("h1")).to_have_text("No jams", use_inner_text=True)
+    expect(tab.locator("h1")).to_have_text("No jams")
 
     last = rows["end"].max()
     rig.post("events", pd.concat(waiting(f"new {n}", 1, last - MINUTE, last - MINUTE) for n in range(8)))
     tab.reload()
-    expect(tab.locator("h1")).to_have_text("Still learning at 8 of 10 machines", use_inner_text=True)
+    expect(tab.locator("h1")).to_have_text("Still learning at 8 of 10 machines")
     expect(tab.locator("h1")).not_to_contain_class("good")
 
 
@@ -127,17 +127,11 @@ def test_a_change_from_a_date_on_shows_on_the_machines_page(make_rig, serve, vis
     expect(tab.locator("#compare tbody tr")).to_contain_text([re.compile(r"40 min\s*20 min\s*Fell")])
 
 
-@pytest.fixture
-def shop_rig(make_rig):
-    """A valve shop on a Wednesday, with its forecast."""
-    rig, rows = make_rig(), valve_rows(8, date(2026, 3, 2))
-    rig.post("events", rows[rows["end"] < "2026-04-22 13:00"])
-    rig.mine()
-    rig.post("forecast?advice=false")
-    return rig
-
-
-def test_open_orders_come_worst_first_and_one_leads_to_its_timeline(shop_rig, serve, visit):
+def test_open_orders_come_worst_first_and_lead_to_a_timeline_and_to_excel(make_rig, serve, visit):
+    shop_rig, rows = make_rig(), valve_rows(8, date(2026, 3, 2))
+    shop_rig.post("events", rows := rows[rows["end"] < "2026-04-22 13:00"])
+    shop_rig.mine()
+    shop_rig.post("forecast?advice=false")
     forecast = [one for one in shop_rig.get("forecast")["products"] if one["open_probability"] >= 0.5]
     tab = visit(serve(shop_rig), "/orders")
     chances = [int(text.partition("%")[0]) for text in tab.locator("tbody .badge").all_inner_texts()]
@@ -152,6 +146,14 @@ def test_open_orders_come_worst_first_and_one_leads_to_its_timeline(shop_rig, se
     tab.get_by_role("link", name=wanted["product"], exact=True).click()
     expect(tab.locator("main")).to_contain_text("Likely finish")
     expect(tab.locator(".way .as-work").first).to_be_visible()
+
+    tab.route("**/advice", lambda route: None)  # left unanswered, as a simulation takes seconds
+    tab.get_by_role("link", name="Overview").click()
+    with tab.expect_download() as download:
+        tab.get_by_role("button", name="Download for Excel").click()
+    assert download.value.suggested_filename == "queuewatch.xlsx"
+    products = pd.read_excel(download.value.path(), "products", engine="openpyxl")
+    assert set(products["product"]) == set(rows["order"])
 
 
 def test_a_timeline_tells_work_from_the_kinds_of_waiting(make_rig, serve, visit):
@@ -173,3 +175,15 @@ def test_a_timeline_tells_work_from_the_kinds_of_waiting(make_rig, serve, visit)
             "Began Wed 27 May, 08:00: closed 16 h busy 1.5 h work 45 min",
         ]
     )
+
+
+def test_a_machine_whose_rows_come_late_says_so_on_its_tile_and_on_status(make_rig, serve, visit):
+    rig, rows = make_rig(alerts={"since": hour(6).isoformat()}), flow_line(9)
+    is_late = (rows["machine"] == "pack") & (rows["end"] > hour(6))
+    sent = rows["end"].mask(is_late, rows["end"] + 40 * MINUTE)
+    history(rig, rows, 6, sent)
+    replay(rig, rows, 6, 8, sent=sent)
+    tab = visit(serve(rig))
+    expect(tab.locator(".tile", has_text="pack")).to_contain_text(re.compile(r"As of .*; its rows come \d+"))
+    tab.get_by_role("link", name="Status").click()
+    expect(tab.get_by_role("region", name="rows come late").get_by_role("link")).to_have_text(["pack"])
