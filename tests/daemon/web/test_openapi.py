@@ -3,11 +3,11 @@
 import pandas as pd
 from jsonschema import Draft202012Validator
 
-FILES = {("get", "/model"), ("get", "/resequence.csv")}
+FILES = {("get", "/model"), ("get", "/resequence.csv"), ("get", "/export.xlsx"), ("get", "/rejections.csv")}
 
 
 def test_every_route_answers_as_described(make_rig, door_tables, monkeypatch):
-    for module in ("mining", "forecasting", "comparing"):
+    for module in ("mining", "forecasting", "comparing", "advising"):
         monkeypatch.setattr(f"daemon.service.learning.{module}.run_apart", lambda work, *_: work())
     rig, (rows, products) = make_rig(alerts={"since": "2026-03-01T00:00"}), door_tables
     rows = rows[rows["end"] < pd.Timestamp("2026-03-10")]
@@ -33,6 +33,7 @@ def test_every_route_answers_as_described(make_rig, door_tables, monkeypatch):
     assert ask("post", "/forecast", params={"add_server": "milling"})["before"]
     assert ask("post", "/forecast")["products"]
     ask("post", "/resequence")
+    ask("post", "/advice")
     assert ask("get", "/surges/{id}", id=ask("get", "/surges")["surges"][0]["id"])["batches"]
     assert ask("get", "/flags")["batches"] and ask("get", "/queue", params={"machine": "milling"})["peaks"]
     assert ask("get", "/compare", params={"at": "2026-03-05"})["comparisons"]

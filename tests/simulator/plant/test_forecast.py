@@ -32,10 +32,12 @@ def test_slow_batches_bring_a_surge_soon_after_their_release_and_are_named(model
 
 
 def test_each_jam_has_its_own_batches_and_time(model, plan_with):
-    jams = forecast(plan_with(1, 2, 17, 18), model, Scenario(start=MONDAY)).machines[0].jams
+    twice = plan_with(1, 2).take(np.r_[:240, 36:240, 36:240, :240])
+    plan = replace(twice, batch=pd.Categorical([f"B{place // 12}" for place in range(len(twice))]))
+    jams = at("milling", forecast(plan, model, Scenario(start=MONDAY))).jams
     due_s = {one.batch: one.at.p50 - MONDAY for one in jams}
-    assert list(due_s) == ["B1", "B2", "B17", "B18"]
-    assert 12 * TAKT_S < due_s["B1"] < 12 * TAKT_S + 3600 < 204 * TAKT_S < due_s["B17"]
+    assert list(due_s) == ["B1", "B2", "B55", "B56"]
+    assert 12 * TAKT_S < due_s["B1"] < 12 * TAKT_S + 3600 < 660 * TAKT_S < due_s["B55"]
 
 
 def test_a_plan_without_slow_batches_is_calm_and_starts_on_the_next_morning(model, plan_with):
