@@ -78,7 +78,7 @@ async def _problem(request: Request, error: Exception) -> Response:
     if wants_a_page(request):
         unknown = status in (404, 405) and reason == HTTPStatus(status).phrase
         return page(request, "problem.html", status, reason="there is no such page" if unknown else reason)
-    return JSONResponse({"error": reason}, status, headers)
+    return JSONResponse(Problem.saying(reason, getattr(error, "choice", None)), status, headers)
 
 
 def _explained(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:

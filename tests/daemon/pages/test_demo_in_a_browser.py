@@ -1,5 +1,6 @@
 import io
 import re
+from contextlib import contextmanager
 
 import pandas as pd
 import pytest
@@ -16,6 +17,15 @@ def demo():
         with running_demo(lambda text, style: None) as story:
             story.result = story.play()
             yield story
+
+
+@contextmanager
+def findings_dismissed(tab):
+    found = tab.request.get("/api/v1/findings").json()
+    verdicts = [f"/api/v1/verdicts/{one['id']}" for one in found["findings"] + found["slowdowns"]]
+    assert all(tab.request.put(one, data={"verdict": "dismissed"}).ok for one in verdicts)
+    yield
+    assert all(tab.request.delete(one).ok for one in verdicts)
 
 
 def test_a_jam_leads_to_its_machine_and_a_surge_to_its_products(demo, visit):
@@ -119,6 +129,11 @@ def test_a_plan_is_uploaded_forecast_put_in_order_and_downloaded(demo, visit):
     expect(tab.locator(".outlook", has_text="gluing")).to_contain_text(
         f"behind {plan['batch'].mode()[0]} (among"
     )
+    with findings_dismissed(tab):
+        tab.reload()
+        expect(tab.locator("main")).to_contain_text(
+            "No batch is flagged. The forecast expects a jam at gluing"
+        )
     ordered = pd.read_csv(io.BytesIO(download.value.path().read_bytes()))
     assert sorted(ordered["product"]) == sorted(plan["product"])
     assert list(ordered["product"]) != list(plan["product"])

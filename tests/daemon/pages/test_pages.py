@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from html import unescape
 
 import numpy as np
@@ -151,6 +152,22 @@ def test_a_cookie_that_is_old_forged_or_of_another_token_opens_nothing(guarded):
     old, future = new_session(TOKEN, now=0), 4e9
     for cookie in (old, f"{future:.0f}.{old.partition('.')[2]}", new_session(TOKEN + "x", future), TOKEN, ""):
         assert guarded.get("/", headers={"cookie": f"{cookie_name(TOKEN)}={cookie}"}).status_code == 401
+
+
+def test_the_plan_page_calls_no_plan_safe_that_it_cannot_judge(make_rig, doors_analysis):
+    def page_of(products, model):
+        rig = make_rig()
+        rig.post("plan", as_table(products))
+        document = forecast_document(Prospects(forecast(door_products(60, seed=2), model)), "UTC")
+        with rig.service.store.writing() as tx:
+            rig.service.site.learn(tx, model)
+            tx.state.forecast = LiveForecast.of(document, made_at=document.start)
+        return rig.client.get("/plan")
+
+    model, products = doors_analysis.model, door_products(60, seed=2)
+    assert "badge good" in page_of(products, model).text
+    unknown = page_of(replace(products, attributes=products.attributes.drop(columns="width_mm")), model)
+    assert "badge good" not in unknown.text and "Chance not known" in text(unknown)
 
 
 def test_a_forecast_from_a_model_that_fits_badly_raises_no_alarm(make_rig, doors_analysis):
