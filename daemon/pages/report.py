@@ -43,9 +43,9 @@ def report_file(reading: Reading, analysis: Analysis, notes: Sequence[str], advi
         limit = model.machines[one.surge.machine].limit
         surges[one.surge.machine].append(StoredSurge(one.surge, limit, details=Details(one.lost_s), id=id))
     profiles = sorted(model.machines.values(), key=lambda one: (-len(surges[one.machine]), -one.wait_s))
-    charted = [one for one in profiles if one.peak_queue and one.machine not in analysis.unwatched][
-        :_MOST_CHARTED
-    ]
+    queued = [one for one in profiles if one.peak_queue and one.machine not in analysis.unwatched]
+    constraint = model.constraint.machine if model.constraint else None
+    charted = sorted(queued, key=lambda one: one.machine != constraint)[:_MOST_CHARTED]
     style, scripts = asset("base.css") + asset("parts.css"), [asset("plotly.js"), asset("charts.js")]
     return render(
         "report.html",

@@ -39,7 +39,7 @@ class Tile:
     trend: str  # the points of its line
     trend_s: float
     recent_peak: float
-    reason: str | None  # of its jam
+    reason: str | None  # of its jam, if a batch is to blame
     is_behind: bool  # its figures are older than the latest event, as rows come late
 
 
@@ -135,6 +135,6 @@ def _tile(tx: Transaction, machine: QueueDocument, clock: float, model: Model | 
     _, peaks = tx.queues.peaks(machine.machine, as_of - trend_s, as_of, _TREND_POINTS)
     trend = sparkline(peaks, machine.queue or 0, least_top=2 * (machine.threshold or 2))
     jam = machine.surge and tx.surges.by_id(machine.surge.id)
-    reason = surge_reason(jam, model) if jam else None
+    reason = surge_reason(jam, model) if jam and jam.surge.cause in ("products", "size") else None
     is_behind = clock - as_of >= NOTICEABLE_LAG_S
     return Tile(machine, state_of(machine), trend, trend_s, float(peaks.max()), reason, is_behind)

@@ -54,9 +54,20 @@ def order_page(request: Request, service: TheService, name: str = "") -> Respons
             raise HTTPException(404, f"there is no order {name[:60]!r} in the log or in the plan")
         steps, clock = way_so_far(service.site, tx, seen) if seen else [], tx.state.clock
     is_open = bool(order and order.is_open)
-    values = {"name": name, "seen": seen, "order": order, "forecast": forecast, "is_open": is_open}
-    until = clock if is_open or seen is None or any(one.end is None for one in steps) else seen.last
-    return page(request, "order.html", steps=steps, parts_s=_parts_s(steps), until=until, **values)
+    in_work = any(step.end is None for step in steps)
+    pending_s = clock - seen.last if seen and is_open and not in_work else 0
+    return page(
+        request,
+        "order.html",
+        name=name,
+        seen=seen,
+        order=order,
+        forecast=forecast,
+        is_open=is_open,
+        steps=steps,
+        parts_s=_parts_s(steps) | {"pending": pending_s},
+        until=seen.last if seen and not (is_open or in_work) else clock,
+    )
 
 
 def _matches(order: Order, find: str) -> bool:

@@ -94,7 +94,7 @@ window.charts = (() => {
       ...size,
       shapes,
       font: { family: getComputedStyle(element).fontFamily, size: 0.75 * rem(), color: colour("quiet") },
-      margin: { l: 36, r: 12, t: 12, b: 24 },
+      margin: { l: 36, r: 12, t: 1.125 * rem(), b: 24 },
       paper_bgcolor: "rgba(0,0,0,0)",
       plot_bgcolor: "rgba(0,0,0,0)",
       showlegend: false,

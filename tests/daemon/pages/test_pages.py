@@ -91,7 +91,7 @@ def test_now_puts_the_worst_first_and_owns_up_to_old_data(make_rig):
     rows = pd.concat(waiting(name, count, f"2026-05-31 {at}", 0) for name, count, at in queues)
     rig.post("events", rows.assign(start=None, end=None))
     said = text(rig.client.get("/"))
-    assert re.findall(r"(\w+) (\w+) (?:Stoppage [\w ]+\. )?(\d+) waiting", said) == [
+    assert re.findall(r"(\w+) (\w+) (?:Stoppage )?(\d+) waiting", said) == [
         ("press", "Jammed", "50"),
         ("saw", "Growing", "15"),
         ("drill", "Calm", "2"),

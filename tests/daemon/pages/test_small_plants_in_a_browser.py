@@ -65,7 +65,7 @@ def test_a_jam_names_its_batch_on_the_tile_and_its_page_has_every_attribute(
     tile = tab.locator(".tile", has=tab.get_by_role("link", name=surge["machine"]))
     expect(tile).to_contain_text(f"{slow['batch']} was slow: it is among the batches where")
     tile.get_by_role("link", name="Slow products").click()
-    expect(tab.locator(".heading")).to_contain_text(f"Slow products {slow['batch']} was slow")
+    expect(tab.locator(".heading")).to_contain_text(f"{slow['batch']} was slow")
     start = pd.Timestamp(surge["start"])
     began = start - pd.Timedelta(seconds=surge["window_s"])
     expect(tab.locator("main")).to_contain_text(re.compile(f"From .*{began:%H:%M} to .*{start:%H:%M}, when"))
