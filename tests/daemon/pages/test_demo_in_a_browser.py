@@ -131,9 +131,9 @@ def test_a_plan_is_uploaded_forecast_put_in_order_and_downloaded(demo, visit):
     )
     with findings_dismissed(tab):
         tab.reload()
-        expect(tab.locator("main")).to_contain_text(
-            "No batch is flagged. The forecast expects a jam at gluing"
-        )
+        expect(tab.locator(".flags")).to_have_count(0)
+        expect(tab.locator(".banner", has_text="The forecast expects a jam")).to_contain_text("gluing")
+        expect(tab.locator(".outlook", has_text="gluing")).to_contain_text("among the batches where width_mm")
     ordered = pd.read_csv(io.BytesIO(download.value.path().read_bytes()))
     assert sorted(ordered["product"]) == sorted(plan["product"])
     assert list(ordered["product"]) != list(plan["product"])

@@ -65,6 +65,7 @@ def test_a_person_signs_in_and_sees_names_as_they_are(address, visit):
     tab.get_by_role("button", name="Accept").first.click()
     expect(tab.locator(".finding .badge")).to_have_text("Accepted")
 
+    tab.route("**/advice", lambda route: None)  # left unanswered, as a simulation takes seconds
     tab.get_by_role("link", name="Overview").click()
     shows_as_text(tab, MACHINE)
     tab.goto("/orders?" + urlencode({"find": VALUE}))

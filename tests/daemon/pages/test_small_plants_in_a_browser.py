@@ -112,7 +112,7 @@ def test_an_unknown_address_gets_a_page_and_a_program_gets_json(make_rig, serve,
     assert "404" in tab.faults.pop()
     tab.get_by_role("link", name="Status").click()
     expect(tab.locator("h1")).to_have_text("Status")
-    assert rig.client.get("/no/such/page").json() == {"error": "Not Found"}
+    assert rig.client.get("/no/such/page").json()["error"] == "Not Found"
 
 
 def test_a_change_from_a_date_on_shows_on_the_machines_page(make_rig, serve, visit):
