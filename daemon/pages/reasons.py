@@ -1,7 +1,6 @@
 """Why a queue grew, or a batch is flagged, in words that need no click."""
 
-from collections.abc import Collection
-
+from daemon.service.messages import kind_in_words
 from daemon.store.surges import StoredSurge
 from simulator.model import Model
 from simulator.surges.detector import Cause
@@ -37,9 +36,3 @@ def cause_in_words(cause: Cause | None, batch: str | None = None) -> str:
     if cause is None:
         return "The cause is not yet known."
     return f"{_WHY[cause]}, above all {batch}." if batch else f"{_WHY[cause]}."
-
-
-def kind_in_words(ids: Collection[str], machine: str | None, model: Model | None) -> str | None:
-    """Describe the first of these findings at the machine. A wall screen shows it, so it names nobody."""
-    found = (one for one in model.found if one.id in ids and one.machine == machine) if model else ()
-    return next((one.without_names().described() for one in found), None)

@@ -7,7 +7,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
 from daemon.pages.assets import fingerprint, map_style_ids
-from daemon.pages.reasons import cause_in_words, kind_in_words
+from daemon.pages.reasons import cause_in_words
+from daemon.service.messages import kind_in_words
 from simulator.accounts.totals import recorded_kinds
 from simulator.overview.sentences import PARTS, month_name
 from simulator.surges.detector import Cause

@@ -75,7 +75,7 @@ def batch_flagged(flag: Flag, model: Model) -> Message:
         summary += f" by its size: risk {flag.risk:.0%}, about {duration(flag.size_s)} more work than most"
     elif flag.extra_s:
         summary += f": risk {flag.risk:.0%}, about {duration(flag.extra_s)} of extra work"
-    if kind := _kind(flag.findings, flag.machine, model):
+    if kind := kind_in_words(flag.findings, flag.machine, model):
         summary += f". It is among the {kind}"
     return Message(BatchDocument.of(flag), summary + ".")
 
@@ -125,11 +125,11 @@ def _cause(stored: StoredSurge, model: Model | None) -> str:
     if cause == "size":
         return f"{_CAUSES[cause]}, above all {max(batches, key=lambda one: one.size_s).batch}"
     worst = max(batches, key=lambda one: one.lost_s - one.size_s)
-    kind = model and _kind(worst.findings, stored.surge.machine, model)
+    kind = kind_in_words(worst.findings, stored.surge.machine, model)
     return f"slow products, above all batch {worst.batch}{f', one of the {kind}' if kind else ''}"
 
 
-def _kind(ids: Collection[str], machine: str | None, model: Model) -> str | None:
-    """Describe the first of these findings at the machine."""
-    found = (one for one in model.found if one.id in ids and one.machine == machine)
+def kind_in_words(ids: Collection[str], machine: str | None, model: Model | None) -> str | None:
+    """Describe the first of these findings at the machine. Many may see it, so it names nobody."""
+    found = (one for one in model.found if one.id in ids and one.machine == machine) if model else ()
     return next((one.without_names().described() for one in found), None)

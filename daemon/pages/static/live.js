@@ -96,10 +96,10 @@ function save(file, name) {
   return {};
 }
 
-function leftOut({ rejected, rejections }) {
-  if (!rejected) return "";
-  const [{ line, reason }] = rejections;
-  return `${rejected} ${rejected === 1 ? "row was" : "rows were"} left out. Line ${line}: ${reason}`;
+function receipt({ accepted, duplicates, rejected }) {
+  const rows = (count) => `${count.toLocaleString("en")} ${count === 1 ? "row was" : "rows were"}`;
+  const leftOut = rejected ? ` ${rows(rejected)} left out; the reasons are listed below.` : "";
+  return `${rows(accepted)} new, and ${duplicates.toLocaleString("en")} known already.${leftOut}`;
 }
 
 main.addEventListener("submit", async (event) => {
@@ -115,7 +115,7 @@ main.addEventListener("submit", async (event) => {
     const result = await send(form, submitter);
     form.reset();
     await renew();
-    say(leftOut(result));
+    say(form.querySelector("[data-counted]") ? receipt(result) : "");
     document.getElementById(submitter?.dataset.then)?.requestSubmit();
   } catch (error) {
     say(error.message);

@@ -98,7 +98,11 @@ def test_a_log_is_corrected_loaded_and_planned_on_and_the_choices_are_kept(visit
 
     with without_settings(tmp_path) as service:
         assert (service.site.timezone, service.settings.reading.exclude) == ("Asia/Tokyo", ("remark",))
-        tab = visit(service.settings.server.url, "/plan")
+        tab = visit(service.settings.server.url, "/status")
+        later = rows[-3:].assign(Kus=["LATER", "LATER", ""])
+        choose(tab, "Add rows", "later.csv", pd.concat([rows[-5:], later]))
+        shows(tab, "2 rows were new, and 5 known already. 1 row was left out")
+        tab.get_by_role("link", name="Plan", exact=True).click()
 
         def upload(name, content, then_shows):
             choose(tab, "A plan file", name, content)
