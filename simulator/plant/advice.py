@@ -58,7 +58,7 @@ class Advice:
 def refusal(model: Model) -> Advice | None:
     """Return the reason not to simulate remedies at all, if the model gives one."""
     if model.trust and model.trust.fit == "poor":
-        return Advice(why_none="The simulation fits this plant too badly to say what a change would save.")
+        return Advice(why_none="The simulation fits this plant too badly to try remedies in it.")
     return None
 
 
