@@ -47,7 +47,7 @@ def test_times_are_the_plants_own_and_text_stays_text(queuewatch, tmp_path):
 
 def test_the_sheets_agree_with_each_other_and_with_the_analysis(shop_analysis):
     file, notes = export_file(shop_analysis)
-    sheets = pd.read_excel(BytesIO(file), sheet_name=None)
+    sheets = pd.read_excel(BytesIO(file), sheet_name=None, engine="openpyxl")
     kinds = ["wait_away", "wait_closed", "wait_stoppage", "wait_busy"]
     wait_s = sum(one.wait_s for one in shop_analysis.model.machines.values())
     for name in ("machines", "products", "visits"):
