@@ -52,6 +52,9 @@ def load(tab):
 def test_a_real_shop_s_export_is_dropped_and_ends_on_the_overview(visit, public_data, tmp_path):
     with without_settings(tmp_path) as service:
         tab = visit(service.settings.server.url, "/")
+        tab.set_viewport_size({"width": 360, "height": 740})
+        expect(tab.get_by_label("A production log")).to_be_visible()  # a phone cannot drop
+        assert tab.evaluate("document.documentElement.scrollWidth") == 360
         tab.evaluate(
             DROP, ["shop.csv", b64encode((public_data / "Production_Data.csv").read_bytes()).decode()]
         )

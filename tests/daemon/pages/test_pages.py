@@ -184,3 +184,4 @@ def test_a_forecast_from_a_model_that_fits_badly_raises_no_alarm(make_rig, doors
             )
         page = rig.client.get("/plan").text
         assert ("Do not plan by these figures" in page, "badge bad" in page) == (warned, not warned)
+        assert ("chance of a surge" in page.partition("<details><summary>What the simulation")[0]) != warned
