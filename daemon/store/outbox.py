@@ -52,7 +52,8 @@ class Outbox(Part):
         self, settings: Alerts, type: AlertType, subject: str, data: dict[str, Any], now: float
     ) -> None:
         """Raise an alert, within the transaction that stores its cause."""
-        machine = data.get("machine")
+        machine = self._started_at(subject) if type == "surge.ended" else None
+        machine = machine or data.get("machine")
         values = (f"msg_{uuid4().hex}", type, subject, machine, now, json.dumps(data))
         number = self._db.execute("INSERT INTO alerts VALUES (NULL, ?, ?, ?, ?, ?, ?)", values).lastrowid
         owed = [(number, name) for name, hook in settings.named_hooks().items() if hook.wants(type, machine)]
@@ -61,6 +62,11 @@ class Outbox(Part):
         if type == "surge.started":
             self._count(f"{data['cause']} {machine}")
         log.info("%s: %r", type, data["summary"])
+
+    def _started_at(self, subject: str) -> str | None:
+        """Return the machine that a surge was announced at. Its end must reach the same receivers."""
+        query = "SELECT machine FROM alerts WHERE subject = ? ORDER BY number DESC LIMIT 1"
+        return next((machine for (machine,) in self._db.execute(query, (subject,))), None)
 
     def was_raised(self, subject: str) -> bool:
         return bool(self._db.execute("SELECT 1 FROM alerts WHERE subject = ?", (subject,)).fetchone())

@@ -52,7 +52,7 @@ def test_a_breakdown_that_names_no_product_is_stored_once_and_counted(make_rig):
 
 
 @pytest.mark.parametrize("pooled_first", [False, True])
-def test_an_alert_ends_when_its_machine_is_pooled_in_another_way(make_rig, pooled_first):
+def test_an_alert_goes_on_under_a_new_pool_and_ends_where_it_was_announced(make_rig, pooled_first):
     groups = [{}, {"presses": ["P1"]}][:: -1 if pooled_first else 1]
     rig = make_rig(detection={"threshold": 20, "window": "1h"}, reading={"groups": groups[0]})
     waiting = pd.DataFrame(
@@ -61,16 +61,17 @@ def test_an_alert_ends_when_its_machine_is_pooled_in_another_way(make_rig, poole
     rig.post("events", waiting)
     rig.restart(reading={"groups": groups[1]})
     old, new = ["P1", "presses"][:: -1 if pooled_first else 1]
-    assert [(one.type, one.machine) for one in rig.alerts()] == [
-        ("surge.started", old),
-        ("surge.started", new),
-        ("surge.ended", old),
-    ]
     assert (
         [one["machine"] for one in rig.get("machines")]
         == [one["machine"] for one in rig.get("surges")]
         == [new]
     )
+    starts = pd.date_range("2026-03-02 09:30", periods=30, freq="min")
+    rig.post("events", waiting.assign(start=starts, end=starts + pd.Timedelta(minutes=1)))
+    assert [(one.type, one.machine, one.data["machine"]) for one in rig.alerts("surge")] == [
+        ("surge.started", old, old),
+        ("surge.ended", old, new),
+    ]
 
 
 def test_the_batches_of_a_surge_add_up_to_its_shares(make_rig, door_tables):

@@ -186,7 +186,7 @@ def test_a_shared_subscription_names_the_same_levels(mosquitto, connect):
     publish(broker, [row(1, machine=None)], "plant/press/run/done")
     eventually(lambda: (state := poll(service))["events"] or state["rejected"])
     with service.reading() as tx:
-        assert list(tx.events.machines()) == ["press"]
+        assert list(tx.machines.ids()) == ["press"]
 
 
 @pytest.mark.parametrize("version", ["5", "3.1.1"])
