@@ -17,13 +17,10 @@ _WHY: dict[Cause, str] = {
 
 def surge_reason(stored: StoredSurge, model: Model | None) -> str:
     """Say what caused the surge: with the batch that did most, and its kind if a finding names that."""
-    cause = stored.surge.cause
-    if cause not in ("products", "size") or not (batches := stored.batches):
+    cause, worst = stored.surge.cause, stored.culprit
+    if worst is None:
         return cause_in_words(cause)
-    if cause == "size":
-        return cause_in_words(cause, max(batches, key=lambda one: one.size_s).batch)
-    worst = max(batches, key=lambda one: one.lost_s - one.size_s)
-    kind = kind_in_words(worst.findings, stored.surge.machine, model)
+    kind = kind_in_words(worst.findings, stored.surge.machine, model) if cause == "products" else None
     return f"{worst.batch} was slow: it is among the {kind}." if kind else cause_in_words(cause, worst.batch)
 
 

@@ -119,12 +119,11 @@ def _clock(time: float, site: Site) -> str:
 
 
 def _cause(stored: StoredSurge, model: Model | None) -> str:
-    cause, batches = stored.surge.cause or "inflow", stored.batches
-    if cause not in ("products", "size") or not batches:
+    cause, worst = stored.surge.cause or "inflow", stored.culprit
+    if worst is None:
         return _CAUSES[cause]
     if cause == "size":
-        return f"{_CAUSES[cause]}, above all {max(batches, key=lambda one: one.size_s).batch}"
-    worst = max(batches, key=lambda one: one.lost_s - one.size_s)
+        return f"{_CAUSES[cause]}, above all {worst.batch}"
     kind = kind_in_words(worst.findings, stored.surge.machine, model)
     return f"slow products, above all batch {worst.batch}{f', one of the {kind}' if kind else ''}"
 

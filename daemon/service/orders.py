@@ -9,8 +9,7 @@ from daemon.store import Transaction
 from daemon.store.orders import Seen
 from daemon.store.selections import bearing_on
 from simulator.overview.way import Step, way_of
-
-LIKELY_OPEN = 0.5  # a log does not say which products are done; the forecast draws the same line
+from simulator.plant.forecast import LIKELY_OPEN
 
 
 @dataclass(frozen=True)

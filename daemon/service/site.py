@@ -12,6 +12,7 @@ from daemon.settings import Settings
 from daemon.settings.hooks import AlertType
 from daemon.store import Transaction
 from simulator.accounts.machine import learnt_pools
+from simulator.errors import InputError
 from simulator.flow.pools import pool_names
 from simulator.hours.shifts import Shifts
 from simulator.live.presumption import Presumption
@@ -88,6 +89,12 @@ class Site:
             survey = replace(survey, shifts=self.options.shifts or survey.shifts)
             self._known = known = Knowledge(survey, model, revision)
         return known
+
+    def mined_model(self, tx: Transaction) -> Model:
+        """Return the model, for work that cannot do without one."""
+        if (model := self.knowledge(tx).model) is None:
+            raise InputError("nothing has been mined yet; send a log and mine first")
+        return model
 
     def learn(self, tx: Transaction, learnt: Survey) -> None:
         """Keep a model, or a survey, which stands in for the model's own until the next mining run."""

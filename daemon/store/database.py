@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import Self
 
 from daemon.store.part import Db
 from daemon.store.schema import MIGRATIONS
@@ -23,6 +24,11 @@ class StoreFault(Exception):
 
 class StoreFull(StoreFault):
     """The same write will work once the disk has room."""
+
+    @classmethod
+    def after(cls, error: object) -> Self:
+        """Return the fault for a write in the data folder that has failed with this error."""
+        return cls(f"the disk of the data folder is full or failing ({error})")
 
 
 class StoreDamaged(StoreFault):
@@ -75,7 +81,7 @@ class Store:
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
                     raise
-                raise StoreFull(f"the disk of the data folder is full or failing ({error})") from None
+                raise StoreFull.after(error) from None
 
     @contextmanager
     def growing(self) -> Iterator[Transaction]:

@@ -62,7 +62,7 @@ class Events(Part):
         stored, returns = Uses(db).split(stored, new_from=number)
         extended, begun = Timeline(db).extend(stored, new_from=number)
         latest = np.fmax.reduce(new.times)
-        names = {id: name for name, id in Machines(db).ids().items()}
+        names = Machines(db).names()
         times = {names[id]: latest[new.machine == id] for id in np.unique(new.machine).tolist()}
         return Added(
             len(new) + len(restored), len(replaced) + len(outdone), spans + extended, begun, times, returns

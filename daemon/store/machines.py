@@ -14,6 +14,9 @@ class Machines(Part):
     def ids(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT name, id FROM machines ORDER BY id"))
 
+    def names(self) -> dict[int, str]:
+        return dict(self._db.execute("SELECT id, name FROM machines"))
+
     def report_starts(self) -> dict[str, bool]:
         """Return for each machine whether it has ever reported work that had only begun."""
         rows = self._db.execute("SELECT name, reports_starts FROM machines")

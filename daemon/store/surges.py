@@ -47,6 +47,17 @@ class StoredSurge:
         """Those that were on the machine, costliest first."""
         return _BATCHES.validate_json(self.details.batches_json) if self.details else []
 
+    @property
+    def culprit(self) -> BatchOnMachine | None:
+        """The batch that lost the most time to the surge's cause, if that is products or size."""
+        match self.surge.cause:
+            case "products":
+                return max(self.batches, key=lambda one: one.lost_s - one.size_s, default=None)
+            case "size":
+                return max(self.batches, key=lambda one: one.size_s, default=None)
+            case _:
+                return None
+
     def other_batches_s(self, listed: int | None = None) -> float:
         """Return the time lost to products and size by the batches after the first that are `listed`."""
         all_s = self.lost_s.get("products", 0) + self.lost_s.get("size", 0)

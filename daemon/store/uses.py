@@ -49,7 +49,7 @@ class Uses(Part):
 
         Return the rows as they are then, and how many of the new ones went back to an entry all the same.
         """
-        reuse, names = self._state.reuse, {id: name for name, id in Machines(self._db).ids().items()}
+        reuse, names = self._state.reuse, Machines(self._db).names()
         machines = [names.get(id, "") for id in range(max(names, default=0) + 1)]
         holding = np.flatnonzero(~rows.replaced)
         use = np.zeros(len(rows), np.int64)

@@ -18,7 +18,7 @@ _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 def get_export(service: TheService) -> Response:
     """The workbook of `analyze --export`, for the history that is mined."""
     file = export_stored(service.store.path, service.settings, service.stopping)
-    return _attachment(file, "queuewatch.xlsx", _XLSX)
+    return attachment(file, "queuewatch.xlsx", _XLSX)
 
 
 @router.get("/rejections.csv", response_class=Response)
@@ -28,9 +28,9 @@ def get_rejections(service: TheService) -> Response:
         kept = tx.journal.rejections(KEPT)[::-1]
     rows = [RejectionDocument.of(one, one.row, zone=service.site.timezone) for one in kept]
     table = pa.table({name: [getattr(row, name) for row in rows] for name in RejectionDocument.model_fields})
-    return _attachment(csv_file(table), "rejected rows.csv", "text/csv")
+    return attachment(csv_file(table), "rejected rows.csv", "text/csv")
 
 
-def _attachment(file: bytes, name: str, media_type: str) -> Response:
+def attachment(file: bytes, name: str, media_type: str) -> Response:
     headers = {"content-disposition": f'attachment; filename="{name}"'}
     return Response(file, headers=headers, media_type=media_type)

@@ -6,6 +6,7 @@ from fastapi import HTTPException, Query, Response
 
 from daemon.documents.forecasts import LiveForecast, ProposalDocument
 from daemon.settings import parse_duration
+from daemon.web.downloads import attachment
 from daemon.web.requests import SLOW, TheService, api_router
 from simulator.plant.ordering.resequence import Freedom
 from simulator.plant.scenario import Scenario
@@ -50,6 +51,4 @@ def get_resequenced_plan(service: TheService) -> Response:
     with service.reading() as tx:
         if not (file := tx.state.proposal_file):
             raise HTTPException(404, "no order has been proposed for the current plan")
-    return Response(
-        file, media_type="text/csv", headers={"content-disposition": 'attachment; filename="plan.csv"'}
-    )
+    return attachment(file, "plan.csv", "text/csv")

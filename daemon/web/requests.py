@@ -71,9 +71,7 @@ async def _body(request: Request, service: TheService) -> AsyncIterator[Posted]:
             try:
                 body.write(chunk)
             except OSError as error:
-                raise StoreFull(
-                    f"the disk of the data folder is full or failing ({error.strerror})"
-                ) from None
+                raise StoreFull.after(error.strerror) from None
         async with request.app.state.uploads:  # parsed rows take many times the memory of their text
             body.seek(0)
             yield Posted(body.read(), _charset(request))

@@ -29,6 +29,7 @@ _VISITS = 300_000  # simulated in all, which sets the number of replications
 _POINTS = 200
 _STEPS_S = (*(n * MINUTE for n in (1, 2, 5, 10, 15, 30)), *(n * HOUR for n in (1, 2, 4, 8, 12)))
 _BEHIND_SHARE = 0.2  # of the time that the worst batch loses
+LIKELY_OPEN = 0.5  # the chance from which a product counts as open; a log does not say which are done
 _MOST_BEHIND = 5
 _LEAST_JAM = 0.1  # a batch that is behind a surge in fewer of the replications is not listed
 _METHODS: dict[Method, str] = {
@@ -110,7 +111,7 @@ def forecast(plan: Products, model: Model, scenario: Scenario | None = None) -> 
     orders = scenario.orders(plan, model)
     outcomes = [play(orders, draws, model) for draws in scenario.replications(orders, _VISITS)]
     method, finish = _finishes(orders, model, scenario, outcomes)
-    likely = open_chances(orders) >= 0.5
+    likely = open_chances(orders) >= LIKELY_OPEN
     last = Range.of(finish[:, likely].max(axis=1, initial=orders.begin))
     ends = [outcome.trace.end.max(initial=orders.begin) for outcome in outcomes]
     edges = _edges(orders.begin, Range.of(ends).p90)
@@ -173,7 +174,7 @@ def _finish_notes(model: Model, orders: Orders, method: Method) -> Iterator[str]
 
 
 def _late_batches(orders: Orders, finish: Floats, names: list[str]) -> dict[str, float]:
-    is_open = open_chances(orders) >= 0.5
+    is_open = open_chances(orders) >= LIKELY_OPEN
     late = pd.DataFrame(((finish > orders.due[: orders.real]) & is_open).T)
     chances = late.groupby(orders.batches.of_product[: orders.real]).any().mean(axis=1)
     return {

@@ -125,6 +125,7 @@ DETAIL_HEADERS: dict[str, tuple[str, ...]] = {
 }
 PRODUCT_ROLES = ("product", "batch", "quantity", "release", "due")
 TIME_ROLES = ("start", "end", "time", "arrival")
+DATE_ROLES = ("start_date", "end_date", "arrival_date", "date")
 _KNOWN = frozenset(key for keys in HEADERS.values() for key in keys)
 
 

@@ -16,7 +16,7 @@ from simulator.reading.cells.times import Stamps, mix_local_and_offsets, read_st
 from simulator.reading.layout import Layout
 from simulator.reading.lifecycle import read_lifecycle, split_times
 from simulator.reading.options import DateOrder, ReadOptions
-from simulator.reading.roles import ROLES, TIME_ROLES, lacking, missing_column, product_roles
+from simulator.reading.roles import DATE_ROLES, ROLES, TIME_ROLES, lacking, missing_column, product_roles
 from simulator.reading.shapes import with_joined_id
 from simulator.reading.states import NO_PRODUCT, find_state_column, read_states
 from simulator.reading.statuses import not_started, status_headers
@@ -24,7 +24,6 @@ from simulator.reading.table import MOST_LISTED, Rejected, Table
 
 NUMBER_COLUMNS = ("start", "end", "arrival", "release", "due", "quantity", "step")  # the rest are text
 OTHER = "other:"  # goes before the header of a column that is named like a role but does not have it
-_DATE_ROLES = ("start_date", "end_date", "arrival_date", "date")
 LONGEST_NAME = 200  # characters, of a product, machine, batch or row
 TOTALS = "is a row of totals"
 _SCIENTIFIC, _LOOKED_AT = r"^\d([.,]\d+)?E\+\d\d$", 5_000
@@ -159,11 +158,11 @@ class _Parser:
         return times
 
     def read_times(self) -> dict[str, Floats]:
-        wanted = [role for role in (*TIME_ROLES, *_DATE_ROLES, "release", "due") if role in self.roles]
+        wanted = [role for role in (*TIME_ROLES, *DATE_ROLES, "release", "due") if role in self.roles]
         stamps, self.date_order = read_stamps(self.table, {r: self.roles[r] for r in wanted}, self.options)
         cells = {role: self.table.data[self.roles[role]] for role in wanted}
         dates = {
-            role: stamps.pop(role).without_placeholders(cells[role]) for role in _DATE_ROLES if role in stamps
+            role: stamps.pop(role).without_placeholders(cells[role]) for role in DATE_ROLES if role in stamps
         }
         self._join_dates(stamps, dates)
         stamps = {role: column.without_placeholders(cells[role]) for role, column in stamps.items()}
@@ -277,7 +276,7 @@ class _Parser:
         booked = (products.codes < 0) & (read_states(header, others[header], self.options) != State.RUN)
         booked &= np.asarray(trim(as_text(data[roles["end"]])).is_valid())
         machine, start = (as_text(data[roles[role]]) for role in ("machine", "start"))
-        dates = [as_text(data[roles[role]]) for role in _DATE_ROLES if role in roles]
+        dates = [as_text(data[roles[role]]) for role in DATE_ROLES if role in roles]
         ids = pc.binary_join_element_wise(NO_PRODUCT.rstrip(), machine, *dates, start, " ")
         return Coded.of(pc.if_else(booked, ids, as_text(products.to_arrow())))
 

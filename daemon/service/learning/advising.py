@@ -10,7 +10,6 @@ from daemon.service.learning.mining import recent_log
 from daemon.service.site import Site, stored_model
 from daemon.settings import Settings
 from daemon.store import Store, Transaction, reading
-from simulator.errors import InputError
 from simulator.history import History
 from simulator.live.underway import work_in_history
 from simulator.model import Model
@@ -41,9 +40,7 @@ def advise_stored(site: Site, store: Store, stopping: threading.Event) -> Advice
     """Return the advice of the current model. The first call works it out, in a child process."""
     with _turn:
         with reading(store.path) as tx:
-            if (model := site.knowledge(tx).model) is None:
-                raise InputError("nothing has been mined yet; send a log and mine first")
-            if kept := kept_advice(tx, model):
+            if kept := kept_advice(tx, site.mined_model(tx)):
                 return kept
         work = partial(_in_child, store.path, site.settings)
         revision, advice = run_apart(work, site.settings.mining.timeout, stopping)

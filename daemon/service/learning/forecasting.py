@@ -112,9 +112,7 @@ def _basis(tx: Transaction) -> list[object]:
 
 def _open_plan(site: Site, tx: Transaction) -> tuple[Plan | None, Ints, Model]:
     """Return the current plan, the positions of its products that have not begun, and the model."""
-    model = site.knowledge(tx).model
-    if model is None:
-        raise InputError("nothing has been mined yet; send a log and mine first")
+    model = site.mined_model(tx)
     plan = current_plan(site, tx, model)
     return plan, np.flatnonzero(~begun_of(site, tx, plan)) if plan else np.empty(0, np.int64), model
 

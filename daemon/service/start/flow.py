@@ -152,7 +152,7 @@ def _written(path: Path, content: bytes) -> Path:
         path.parent.mkdir(parents=True)
         path.write_bytes(content)
     except OSError as error:
-        raise StoreFull(f"the disk of the data folder is full or failing ({error.strerror})") from None
+        raise StoreFull.after(error.strerror) from None
     return path
 
 

@@ -12,6 +12,7 @@ from simulator.reading.deciding.sample import Sample
 from simulator.reading.roles import (
     ACTIVITIES,
     CASES,
+    DATE_ROLES,
     ORDERS,
     TIME_ROLES,
     TOOL_GROUPS,
@@ -41,12 +42,11 @@ _DURATION = re.compile(
     r"(run|process(ing)?|work(ing)?|cycle|labou?r|machine) ?"
     r"(time|duration|h(ou)?rs|min(ute)?s)|time (spent|taken|in)|min(ute)?s|h(ou)?rs|sec(ond)?s)\b"
 )
-_DATES = ("start_date", "end_date", "arrival_date", "date")
 
 
 def unfit_times(sample: Sample) -> set[str]:
     """Return the columns that are called times and hold none, or only planned ones."""
-    called = {header for role in (*TIME_ROLES, *_DATES) for header in candidates(role, sample.headers)}
+    called = {header for role in (*TIME_ROLES, *DATE_ROLES) for header in candidates(role, sample.headers)}
     unfit = {header for header in called if not sample.could_be_time(header) or PLANNED.search(words(header))}
     for side in SIDES:
         if candidates(f"{side}_date", sample.headers):  # beside its own date, 0 is midnight
@@ -102,7 +102,9 @@ def further_times(sample: Sample, roles: Mapping[str, str], free: list[str], pro
         if timed := [one for one in own if sample.kind(one) != "date"]:
             found[side] = timed[0]
     times = {role: header for role, header in (dict(roles) | found).items() if role in TIME_ROLES}
-    if not roles.keys() & _DATES and any(sample.kind(one) in ("clock", "number") for one in times.values()):
+    if not roles.keys() & DATE_ROLES and any(
+        sample.kind(one) in ("clock", "number") for one in times.values()
+    ):
         found |= _their_dates(sample, free)
     if "time" in times and found.keys() & SIDES:
         return found
