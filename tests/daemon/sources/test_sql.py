@@ -1,31 +1,22 @@
+"""The SQL source as it works with any database, tried on PostgreSQL."""
+
 import random
 import signal
-import sqlite3
 import sys
-from contextlib import closing
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from itertools import count
 
 import pytest
 from connected import poll
-from servers import PASSWORD, eventually
+from servers import PASSWORD
+from sql_log import QUERY, TABLE, counts, sql
 from sqlalchemy import Engine, event
 
 from daemon.service.intake import Intake
 from daemon.sources.sql import source as sql_source
 from daemon.sources.sql import trail
 from simulator.errors import InputError
-
-QUERY = 'SELECT id AS row_id, product, machine, began AS start, done AS "end" FROM log'
-TABLE = """CREATE TABLE log (
-    id bigint, product text, machine text, began timestamptz, done timestamptz, changed timestamp
-)"""
-
-
-def sql(**given):
-    source = {"kind": "sql", "url": {"env": "MES_URL"}, "query": QUERY, "cursor": "row_id"} | given
-    return {key: value for key, value in source.items() if value is not None}
 
 
 def insert(first, last=None):
@@ -36,24 +27,10 @@ def insert(first, last=None):
     """
 
 
-def counts(state):
-    return state["events"], state["accepted"], state["error"]
-
-
 @pytest.fixture
 def mes(postgres):
     postgres.run(TABLE)
     return postgres
-
-
-@pytest.fixture
-def small_blocks(monkeypatch):
-    for module in (trail, sql_source):
-        monkeypatch.setattr(module, "BLOCK_ROWS", 10)
-        monkeypatch.setattr(module, "MOST_READ_AGAIN", 100)
-    monkeypatch.setattr(sql_source, "_TAKEN_AT_ONCE", 30)
-    monkeypatch.setattr(sql_source, "AUDIT_EVERY_S", 0)
-    monkeypatch.setattr("daemon.sources.sql.query.PAGE_ROWS", 35)
 
 
 def test_a_row_that_commits_after_a_later_one_is_counted_once(mes, connect):
@@ -270,122 +247,6 @@ def test_the_password_may_be_kept_apart(mes, connect, tmp_path):
     (tmp_path / "password").write_text(PASSWORD + "\n")
     source = sql(url=mes.address.replace(f":{PASSWORD}", ""), password={"file": "password"})
     assert poll(connect(source))["error"] is None
-
-
-def test_an_sqlite_file_is_read_and_never_made(connect, tmp_path):
-    file = tmp_path / "the mes #1.db"
-    service = connect(sql(url=f"sqlite:///{file}"))
-    assert (poll(service)["state"], file.exists()) == ("down", False)
-    with closing(sqlite3.connect(file)) as db:
-        db.executescript(f"{TABLE}; INSERT INTO log VALUES (1, '007', 'saw', '2025-05-05 08:00', NULL, NULL)")
-    assert counts(poll(service)) == (1, 1, None)
-
-
-@pytest.fixture
-def sqlite_mes(tmp_path, monkeypatch):
-    """The plant's own connection to an empty file. It waits for no lock."""
-    monkeypatch.setenv("MES_URL", f"sqlite:///{tmp_path / 'mes.db'}")
-    with closing(sqlite3.connect(tmp_path / "mes.db", timeout=0, isolation_level=None)) as db:
-        db.executescript(f"PRAGMA synchronous = OFF; {TABLE}; CREATE INDEX ids ON log (id)")
-        yield db
-
-
-def fill(db, rows):
-    db.execute(f"""
-        WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {rows})
-        INSERT INTO log SELECT n, 'D' || n, 'saw', datetime('2025-05-05', n || ' minutes'), NULL, NULL
-        FROM numbers
-    """)
-
-
-def test_the_plant_can_write_to_sqlite_while_rows_are_stored(sqlite_mes, connect, monkeypatch):
-    def write_then_take(*arguments, **options):
-        sqlite_mes.execute("UPDATE log SET changed = coalesce(changed, 0) + 1 WHERE id = 1")
-        take(*arguments, **options)
-
-    take = Intake.take
-    fill(sqlite_mes, 6500)
-    monkeypatch.setattr(Intake, "take", write_then_take)
-    monkeypatch.setattr(sql_source, "_TAKEN_AT_ONCE", 2000)
-    assert counts(poll(connect(sql()))) == (6500, 6500, None)
-
-
-def test_a_slow_query_on_sqlite_is_cut_off(sqlite_mes, connect):
-    fill(sqlite_mes, 1000)
-    query = "SELECT sum(a.id * b.id * c.id % d.id) row_id FROM log a, log b, log c, log d"
-    assert "raise timeout" in poll(connect(sql(query=query, timeout="1s")))["error"]
-
-
-def test_text_in_sqlite_that_is_no_utf_8_stops_nothing(sqlite_mes, connect):
-    fill(sqlite_mes, 3)
-    sqlite_mes.execute("UPDATE log SET product = CAST(x'54FC72' AS text) WHERE id = 2")
-    assert counts(poll(connect(sql()))) == (3, 3, None)
-
-
-def test_a_slow_query_ends_on_mariadb_itself(mariadb, connect):
-    mariadb.run("CREATE TABLE mes.log AS SELECT seq id FROM mes.seq_1_to_1000")
-    query = "SELECT sum(a.id * b.id * c.id % d.id) row_id FROM log a, log b, log c, log d"
-    error = poll(connect(sql(query=query, timeout="1s")))["error"]
-    running = "SELECT id FROM information_schema.processlist WHERE db = 'mes' AND command = 'Query'"
-    try:
-        eventually(lambda: not mariadb.run(running), within_s=20)
-    finally:  # or the next test would wait for its table
-        mariadb.run(*(f"KILL {id}" for (id,) in mariadb.run(running)))
-    assert "raise timeout" in error
-
-
-def stored_times(service, column):
-    with closing(sqlite3.connect(service.store.path)) as db:
-        return [time for (time,) in db.execute(f'SELECT "{column}" FROM events ORDER BY 1')]
-
-
-@pytest.mark.parametrize("server_zone", ["+00:00", "-05:00", "SYSTEM"])
-def test_on_mariadb_a_timestamp_is_an_instant_and_a_datetime_is_plant_time(mariadb, connect, server_zone):
-    mariadb.run(
-        "CREATE TABLE mes.log (id int, product text, machine text, began timestamp(3) NULL, done datetime)",
-        "SET time_zone = '+00:00', sql_mode = ''",
-        """INSERT INTO mes.log VALUES (1, 'D1', 'saw', '2025-05-05 06:00:00.250', '2025-05-05 08:10'),
-            (2, 'D2', 'saw', NULL, '2025-05-05 08:20'), (3, 'D3', 'saw', 0, '2025-05-05 08:30')""",
-        f"SET GLOBAL time_zone = '{server_zone}'",
-    )
-    service = connect(sql(), timezone="Europe/Prague")
-    assert counts(poll(service)) == (3, 3, None)
-    six = datetime(2025, 5, 5, 6, tzinfo=UTC).timestamp()
-    assert stored_times(service, "start") == [0, 0, six + 0.25]
-    assert stored_times(service, "end") == [six + 600, six + 1200, six + 1800]
-
-
-def test_a_timestamp_is_a_cursor_through_the_hour_that_autumn_repeats(mariadb, connect, small_blocks):
-    midnight = int(datetime(2025, 10, 26, tzinfo=UTC).timestamp())
-    mariadb.run(
-        "CREATE TABLE mes.log (product text, machine text, done timestamp NULL, KEY (done))",
-        "SET time_zone = '+00:00'",
-        f"""INSERT INTO mes.log SELECT concat('D', seq), 'saw', from_unixtime({midnight} + 60 * seq)
-            FROM mes.seq_0_to_149""",
-    )
-    source = sql(query="SELECT product, machine, done AS end FROM log", cursor="end")
-    service = connect(source, timezone="Europe/Prague")
-    assert counts(poll(service)) == (150, 150, None)
-    assert stored_times(service, "end") == [midnight + 60 * minute for minute in range(150)]
-    assert poll(connect(source, timezone="Europe/Prague"))["duplicates"] == 10  # the newest block alone
-
-
-def test_a_position_that_0_1_0_took_from_a_timestamp_is_read_on_from(mariadb, connect, small_blocks):
-    mariadb.run(
-        "CREATE TABLE mes.log (product text, machine text, done timestamp NULL)",
-        """INSERT INTO mes.log SELECT concat('D', seq), 'saw', '2025-05-05 08:00' + INTERVAL seq MINUTE
-            FROM mes.seq_1_to_50""",
-    )
-    service = connect(sql(query="SELECT product, machine, done AS end FROM log", cursor="end"))
-    by_its_clock = [["datetime", f"2025-05-05 08:{minute}:00", 10] for minute in (10, 20, 30)]
-    service.feed("sql").move({service.sources["sql"]._key: by_its_clock})
-    assert counts(poll(service)) == (30, 30, None)
-    assert counts(poll(service)) == (30, 30, None)
-
-
-def test_a_query_cannot_write_on_mariadb(mariadb, connect):
-    mariadb.run("CREATE SEQUENCE mes.ids")  # no rollback would undo a step of it
-    assert "READ ONLY" in poll(connect(sql(query="SELECT nextval(ids) row_id")))["error"]
 
 
 @pytest.mark.parametrize(
