@@ -63,7 +63,7 @@ def find_subgroups(
     return _Discovery(Space(table, unlikely), ratios.copy(), alpha, context, group if repeats else None).run()
 
 
-def trimmed_mean(values: Floats) -> float:
+def winsorised_mean(values: Floats) -> float:
     """Return the mean with the highest and lowest tenth pulled in."""
     low, high = np.quantile(values, 0.1, method="higher"), np.quantile(values, 0.9, method="lower")
     return float(np.clip(values, min(low, high), high).mean())
@@ -90,7 +90,7 @@ class _Discovery:
             if found is None:
                 break
             met = self.space.rows(found.description) & rows
-            ratio = trimmed_mean(self.ratios[met]) / max(trimmed_mean(self.ratios[rows & ~met]), 1e-9)
+            ratio = winsorised_mean(self.ratios[met]) / max(winsorised_mean(self.ratios[rows & ~met]), 1e-9)
             if ratio < LEAST_RATIO and found.cut is not None:
                 self.cuts.remove(found.cut)
             elif ratio < LEAST_RATIO or all(term.column in self.free for term in found.description):

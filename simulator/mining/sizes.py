@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulemine.subgroups import trimmed_mean
+from rulemine.subgroups import winsorised_mean
 from simulator.accounts.machine import Machine
 from simulator.log import Floats, Mask
 from simulator.mining.findings import Slowdown, overlap
@@ -84,14 +84,14 @@ def _counted(slowdown: Slowdown, machine: Machine, values: Floats, covered: Mask
 def _sized(slowdown: Slowdown, machine: Machine, values: Floats, own: Mask, normal: Mask) -> Slowdown:
     if slowdown.loses == "rework":
         return replace(slowdown, rework=float(values[own].mean()), usual_rework=float(values[normal].mean()))
-    own_level, normal_level = trimmed_mean(values[own]), trimmed_mean(values[normal])
+    own_level, normal_level = winsorised_mean(values[own]), winsorised_mean(values[normal])
     if slowdown.loses == "setup":
         return replace(slowdown, extra_setup_s=own_level - normal_level)
     runs = machine.runs
     if slowdown.after and np.median(runs.visits[own]) == 1:
         # A changeover that is logged as part of an order adds a time, whatever the order's size.
         usual_s = machine.usual_s[runs.opener[own]]
-        extra_s = trimmed_mean((values[own] - normal_level) * usual_s)
+        extra_s = winsorised_mean((values[own] - normal_level) * usual_s)
         return replace(slowdown, loses="setup", in_work=True, extra_setup_s=extra_s)
     return replace(slowdown, slowdown=own_level / max(normal_level, 1e-3))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from rulemine.conditions import matches
 from rulemine.measures import meets_pcs, pcs
-from rulemine.subgroups import find_subgroups, trimmed_mean
+from rulemine.subgroups import find_subgroups, winsorised_mean
 from simulator.accounts.machine import Machine
 from simulator.history import History
 from simulator.log import Floats
@@ -48,7 +48,7 @@ def slow_anywhere(history: History, explanations: Sequence[Explanation], name: s
                     machine=name,
                     conditions=subgroup.conditions,
                     id=finding_id(Kind(machine=name, conditions=subgroup.conditions)),
-                    slowdown=trimmed_mean(ratios[own]) / usual(ratios[~own]),
+                    slowdown=winsorised_mean(ratios[own]) / usual(ratios[~own]),
                     batches=int(own.sum()),
                     lost_s=float(((taken_s - usual_s) * sizes)[own].sum()),
                     p_value=subgroup.p_value,
