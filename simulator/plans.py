@@ -53,6 +53,22 @@ def counted_as_logged(plan: Plan, model: Model, name: str) -> Plan:
     return plan
 
 
+def absent_columns(plan: Plan, model: Model) -> list[str]:
+    """Return the attributes that findings turn on, and that neither the plan nor an accepted rule gives."""
+    needed = {
+        one.attribute for finding in model.flagging for one in (*finding.conditions, *(finding.after or ()))
+    }
+    filled = {one.attribute for rule in model.accepted_rules for one in rule.consequent}
+    return sorted(needed - filled - set(plan.products.attributes.dropna(axis=1, how="all")))
+
+
+def absent_column_notes(plan: Plan, model: Model) -> list[str]:
+    """Return a note that names the plan's `absent_columns`, or none if it has all."""
+    if absent := absent_columns(plan, model):
+        return [f"Findings turn on columns that the plan lacks, so they count as blank: {listed(absent)}."]
+    return []
+
+
 def with_ids(table: Table, options: ReadOptions, attributes: Iterable[str]) -> Table:
     """Give each row of a plan that is to be stored an id. Read it by the options of `with_its_ids`.
 

@@ -5,12 +5,13 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args
 
+from daemon.cli.option_groups import LogOptions, PlanOptions, SurgeOptions
 from daemon.cli.terminal import warn
 from daemon.settings import Settings, load_settings, parse_settings
 from simulator.errors import InputError
 from simulator.history import History
 from simulator.model import Model
-from simulator.plans import plan_for
+from simulator.plans import absent_column_notes, plan_for
 from simulator.reading import Plan, Reading, read_log
 from simulator.reading.options import StateName
 from simulator.wording import listed
@@ -33,20 +34,54 @@ def settings_from(config: Path | None, timezone: str | None = None, **sections: 
     return settings.model_copy(update=changes)
 
 
-def columns_from(pairs: Sequence[str] | None) -> dict[str, str]:
-    for pair in pairs or ():
+def log_settings(
+    config: Path | None, log: LogOptions, surges: SurgeOptions | None = None, **sections: dict[str, Any]
+) -> Settings:
+    """Return the settings of a command that reads a log. `sections` are as in `settings_from`."""
+    surges = surges or SurgeOptions()
+    return settings_from(
+        config,
+        log.timezone,
+        reading=reading_section(log),
+        detection={"critical_path": surges.machine, "threshold": surges.threshold, "window": surges.window},
+        calendar={"shifts": surges.shift},
+        **sections,
+    )
+
+
+def reading_section(options: LogOptions) -> dict[str, Any]:
+    """Return the options as the keys of the settings' `reading` section."""
+    other_keys = _pairs(options.keys, "--read", "KEY=VALUE", example="encoding=cp1250")
+    return {
+        "columns": _columns_from(options.column),
+        "date_order": options.date_order,
+        "include": options.include,
+        "exclude": options.exclude,
+        "states": _states_from(options.state),
+        "pools": False if options.no_pools else None,
+        **other_keys,
+    }
+
+
+def _pairs(given: Sequence[str] | None, option: str, form: str, example: str) -> dict[str, str]:
+    for pair in given or ():
         if not all(pair.partition("=")):
-            raise InputError(f"--column {pair!r} is not ROLE=HEADER, as in --column machine=Station")
-    return dict(pair.split("=", 1) for pair in pairs or ())
+            raise InputError(f"{option} {pair!r} is not {form}, as in {option} {example}")
+    return dict(pair.split("=", 1) for pair in given or ())
 
 
-def states_from(pairs: Sequence[str] | None) -> dict[str, str]:
+def _columns_from(pairs: Sequence[str] | None) -> dict[str, str]:
+    return _pairs(pairs, "--column", "ROLE=HEADER", example="machine=Station")
+
+
+def _states_from(pairs: Sequence[str] | None) -> dict[str, str]:
     states = {}
     for pair in pairs or ():
-        value, _, state = pair.rpartition("=")
-        states[value.strip()] = state = state.strip().lower().replace("-", "")
+        value, _, written = pair.rpartition("=")
+        state = written.strip().lower().replace("-", "")
         if not value.strip() or state not in get_args(StateName):
             raise InputError(f"--state {pair!r} is not VALUE=run, VALUE=setup or VALUE=down")
+        states[value.strip()] = state
     return states
 
 
@@ -83,47 +118,16 @@ def open_model(path: Path) -> Model:
         raise InputError(f"cannot read {path}: {error.strerror}; `analyze --model` writes a model") from None
 
 
-def open_plan(
-    path: Path, model: Model, config: Path | None, columns: Sequence[str] | None, date_order: str | None
-) -> Plan:
-    named = columns_from(columns)
-    settings = settings_from(config, model.timezone, reading={"columns": named, "date_order": date_order})
+def open_plan(path: Path, model: Model, config: Path | None, options: PlanOptions) -> Plan:
+    """Read a plan in the model's terms, and warn of the columns that it lacks or has in vain."""
+    named = _columns_from(options.column)
+    reading = {"columns": named, "date_order": options.date_order}
+    settings = settings_from(config, model.timezone, reading=reading)
     plan = plan_for(model, path, settings.read_options(), named.values())
-    decisive = {condition.attribute for finding in model.flagging for condition in finding.conditions}
-    if absent := sorted(decisive - set(plan.products.attributes)):
-        warn(f"Findings turn on columns that the plan lacks, so they count as blank: {listed(absent)}.")
+    for note in absent_column_notes(plan, model):
+        warn(note)
     if plan.unused:
         warn(f"Not used, as the log had no such attribute: {listed(plan.unused)}.")
     for note in plan.notes:
         warn(note)
     return plan
-
-
-def reading_section(
-    columns: Sequence[str] | None,
-    date_order: str | None,
-    include: list[str] | None,
-    exclude: list[str] | None,
-    states: Sequence[str] | None,
-    no_pools: bool,
-    keys: Sequence[str] | None,
-) -> dict[str, Any]:
-    for pair in keys or ():
-        if not all(pair.partition("=")):
-            raise InputError(f"--read {pair!r} is not KEY=VALUE, as in --read encoding=cp1250")
-    section = {
-        "columns": columns_from(columns),
-        "date_order": date_order,
-        "include": include,
-        "exclude": exclude,
-        "states": states_from(states),
-        "pools": False if no_pools else None,
-    }
-    return section | dict(pair.split("=", 1) for pair in keys or ())
-
-
-def surge_sections(
-    machines: list[str] | None, threshold: float | None, window: str | None, shifts: list[str] | None
-) -> dict[str, dict[str, Any]]:
-    detection = {"critical_path": machines, "threshold": threshold, "window": window}
-    return {"detection": detection, "calendar": {"shifts": shifts}}

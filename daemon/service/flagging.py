@@ -55,15 +55,6 @@ def current_plan(site: Site, tx: Transaction, model: Model) -> Plan | None:
     return counted_as_logged(without_lines(plan), model, table.name)
 
 
-def absent_columns(plan: Plan, model: Model) -> list[str]:
-    """Return the attributes that findings turn on, and that neither the plan nor an accepted rule gives."""
-    needed = {
-        one.attribute for finding in model.flagging for one in (*finding.conditions, *(finding.after or ()))
-    }
-    filled = {one.attribute for rule in model.accepted_rules for one in rule.consequent}
-    return sorted(needed - filled - set(plan.products.attributes.dropna(axis=1, how="all")))
-
-
 def begun_of(site: Site, tx: Transaction, plan: Plan) -> Mask:
     """Return which products of the plan have begun."""
     begun, note = tx.products.standing(tx.products.find(plan.products.ids.tolist())).begun, tx.state.plan

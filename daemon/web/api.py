@@ -14,16 +14,16 @@ from daemon.documents.service import JournalDocument, PlanReceipt, ReceiptDocume
 from daemon.documents.surges import SurgeInDetail, SurgeList
 from daemon.service import views
 from daemon.service.core import Service
-from daemon.service.flagging import absent_columns, current_plan
+from daemon.service.flagging import current_plan
 from daemon.service.intake import Intake, Receipt
 from daemon.service.learning.comparing import compare_stored
 from daemon.settings.sources import Table
 from daemon.web.requests import ROWS, SLOW, Body, Posted, TheService, api_router, parse_time
 from simulator.errors import InputError
+from simulator.plans import absent_column_notes
 from simulator.reading import read_table
 from simulator.reading.options import DateOrder
 from simulator.units import DAY
-from simulator.wording import listed
 
 router = api_router()
 
@@ -190,10 +190,8 @@ def _plan_receipt(service: Service, receipt: Receipt) -> PlanReceipt:
         model = service.site.knowledge(tx).model
         plan = model and current_plan(service.site, tx, model)
     notes = [] if receipt.flags else [NO_MODEL]
-    if model and plan and (absent := absent_columns(plan, model)):
-        notes.append(
-            f"Findings turn on columns that the plan lacks, so they count as blank: {listed(absent)}."
-        )
+    if model and plan:
+        notes += absent_column_notes(plan, model)
     return PlanReceipt.of(_receipt_document(receipt), batches=receipt.flags, notes=notes)
 
 

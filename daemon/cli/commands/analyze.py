@@ -7,24 +7,15 @@ from typing import Annotated
 from typer import Option
 
 from daemon.cli import arguments as shared
+from daemon.cli.option_groups import LogOptions, SurgeOptions, with_option_groups
 
 
+@with_option_groups
 def analyze(
     logs: shared.Logs,
-    products: shared.ProductsFile = None,
+    log_options: LogOptions,
+    surge_options: SurgeOptions,
     config: shared.Config = None,
-    column: shared.Columns = None,
-    timezone: shared.Timezone = None,
-    date_order: shared.DateOrder = None,
-    include: shared.Include = None,
-    exclude: shared.Exclude = None,
-    state: shared.States = None,
-    no_pools: shared.NoPools = False,
-    keys: shared.Read = None,
-    machine: shared.Machines = None,
-    threshold: shared.Threshold = None,
-    window: shared.Window = None,
-    shift: shared.Shift = None,
     method: Annotated[
         shared.MethodName | None, Option(help="classic is the 2015 paper's method, kept as a reference.")
     ] = None,
@@ -55,17 +46,14 @@ def analyze(
     from simulator import analysis
     from simulator.methods import METHODS
 
-    outputs.check_outputs([model, report, export, contrast, visits, json], [*logs, products, config])
-    settings = inputs.settings_from(
-        config,
-        timezone,
-        reading=inputs.reading_section(column, date_order, include, exclude, state, no_pools, keys),
-        **inputs.surge_sections(machine, threshold, window, shift),
-        mining={"method": method and method.value, "flag_from": flag_from},
+    outputs.check_outputs(
+        [model, report, export, contrast, visits, json], [*logs, log_options.products, config]
     )
+    mining = {"method": method and method.value, "flag_from": flag_from}
+    settings = inputs.log_settings(config, log_options, surge_options, mining=mining)
     previous = inputs.open_model(model) if model and model.is_file() and model.stat().st_size else None
     with terminal.progress() as step:
-        reading = inputs.open_log(logs, products, settings, step)
+        reading = inputs.open_log(logs, log_options.products, settings, step)
         history = inputs.work_up(reading, settings)
         reading = replace(reading, log=reading.log.without_rows())  # a seventh of a large log's memory
         result = analysis.analyze(history, settings.options(), previous, step)

@@ -5,27 +5,18 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from daemon.cli import arguments as shared
+from daemon.cli.option_groups import LogOptions, SurgeOptions, with_option_groups
 
 if TYPE_CHECKING:
     from simulator.backtest import Backtest
 
 
+@with_option_groups
 def backtest(
     logs: shared.Logs,
-    products: shared.ProductsFile = None,
+    log_options: LogOptions,
+    surge_options: SurgeOptions,
     config: shared.Config = None,
-    column: shared.Columns = None,
-    timezone: shared.Timezone = None,
-    date_order: shared.DateOrder = None,
-    include: shared.Include = None,
-    exclude: shared.Exclude = None,
-    state: shared.States = None,
-    no_pools: shared.NoPools = False,
-    keys: shared.Read = None,
-    machine: shared.Machines = None,
-    threshold: shared.Threshold = None,
-    window: shared.Window = None,
-    shift: shared.Shift = None,
     flag_from: shared.FlagFrom = None,
     every: Annotated[
         str | None, Option(metavar="1d", help="How often to mine. Unset, about 15 times over the log.")
@@ -34,25 +25,19 @@ def backtest(
 ) -> None:
     """Replay a log, flag each batch from what was known before it, and score both methods."""
     from daemon.cli import inputs, outputs, terminal
+    from daemon.documents.backtests import BacktestDocument
     from daemon.settings import parse_duration
     from simulator import backtest as trial
 
-    outputs.check_outputs([json], [*logs, products, config])
-    reading = inputs.reading_section(column, date_order, include, exclude, state, no_pools, keys)
-    settings = inputs.settings_from(
-        config,
-        timezone,
-        reading=reading,
-        mining={"flag_from": flag_from},
-        **inputs.surge_sections(machine, threshold, window, shift),
-    )
+    outputs.check_outputs([json], [*logs, log_options.products, config])
+    settings = inputs.log_settings(config, log_options, surge_options, mining={"flag_from": flag_from})
     every_s = parse_duration(every) if every else None
     with terminal.progress() as step:
-        read = inputs.open_log(logs, products, settings, step)
+        read = inputs.open_log(logs, log_options.products, settings, step)
         inputs.work_up(read, settings)
         result = trial.backtest(read.log, settings.options(), every_s, step)
     inputs.warn_of(read)
-    if outputs.write_json(json, result):
+    if outputs.write_json(json, BacktestDocument.of(result)):
         _show(result)
 
 

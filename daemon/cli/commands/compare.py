@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from daemon.cli import arguments as shared
+from daemon.cli.option_groups import LogOptions, with_option_groups
 
 if TYPE_CHECKING:
     from simulator.comparison import Comparison
@@ -13,19 +14,12 @@ if TYPE_CHECKING:
 _MOST_ROWS = 45
 
 
+@with_option_groups
 def compare(
     logs: shared.Logs,
     at: Annotated[str, Option(metavar="DATE", help="When the change was made, such as 2026-03-02.")],
-    products: shared.ProductsFile = None,
+    log_options: LogOptions,
     config: shared.Config = None,
-    column: shared.Columns = None,
-    timezone: shared.Timezone = None,
-    date_order: shared.DateOrder = None,
-    include: shared.Include = None,
-    exclude: shared.Exclude = None,
-    state: shared.States = None,
-    no_pools: shared.NoPools = False,
-    keys: shared.Read = None,
     json: shared.JsonOut = None,
 ) -> None:
     """Compare each machine's times before and after a date, for the same mix of work."""
@@ -34,13 +28,12 @@ def compare(
     from daemon.times import typed_time
     from simulator import comparison
 
-    outputs.check_outputs([json], [*logs, products, config])
-    reading = inputs.reading_section(column, date_order, include, exclude, state, no_pools, keys)
-    settings = inputs.settings_from(config, timezone, reading=reading)
+    outputs.check_outputs([json], [*logs, log_options.products, config])
+    settings = inputs.log_settings(config, log_options)
     zone = settings.options().timezone
     time = typed_time(at, zone, "--at")
     with terminal.progress() as step:
-        read = inputs.open_log(logs, products, settings, step)
+        read = inputs.open_log(logs, log_options.products, settings, step)
         step("Comparing")
         comparisons = comparison.compare(inputs.work_up(read, settings), time, zone)
     inputs.warn_of(read)

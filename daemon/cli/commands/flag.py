@@ -3,14 +3,15 @@
 from dataclasses import replace
 
 from daemon.cli import arguments as shared
+from daemon.cli.option_groups import PlanOptions, with_option_groups
 
 
+@with_option_groups
 def flag(
     plan: shared.PlanFile,
     model: shared.ModelFile,
+    plan_options: PlanOptions,
     config: shared.Config = None,
-    column: shared.Columns = None,
-    date_order: shared.DateOrder = None,
     flag_from: shared.FlagFrom = None,
     json: shared.JsonOut = None,
 ) -> None:
@@ -24,6 +25,6 @@ def flag(
     mining = inputs.settings_from(config, None, mining={"flag_from": flag_from}).mining
     if "flag_from" in mining.model_fields_set:
         learnt = replace(learnt, flag_from=mining.flag_from)
-    flags = flag_batches(inputs.open_plan(plan, learnt, config, column, date_order).products, learnt)
+    flags = flag_batches(inputs.open_plan(plan, learnt, config, plan_options).products, learnt)
     if outputs.write_json(json, BatchList.of(batches=flags)):
         summaries.show_flags(flags, learnt)

@@ -1,12 +1,13 @@
 """`queuewatch forecast`: when the work will be done, and which queues it will build."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from daemon.cli import arguments as shared
+from daemon.cli.option_groups import LogOptions, PlanOptions, SurgeOptions, with_option_groups
 from daemon.times import typed_time
 from simulator.errors import InputError
 
@@ -26,6 +27,7 @@ Start = Annotated[
 Seed = Annotated[int, Option(min=0, metavar="N", help="Another seed gives other replications.")]
 
 
+@with_option_groups
 def forecast(
     plan: Annotated[Path | None, Argument(metavar="[PLAN]", help="A products file in planned order.")] = None,
     log: Annotated[
@@ -53,16 +55,9 @@ def forecast(
         Option(help="Try what would help most. Unset: only with --log.", rich_help_panel=_WHAT_IF),
     ] = None,
     seed: Seed = 0,
-    products: shared.ProductsFile = None,
+    *,
+    log_options: LogOptions,
     config: shared.Config = None,
-    column: shared.Columns = None,
-    timezone: shared.Timezone = None,
-    date_order: shared.DateOrder = None,
-    include: shared.Include = None,
-    exclude: shared.Exclude = None,
-    state: shared.States = None,
-    no_pools: shared.NoPools = False,
-    keys: shared.Read = None,
     shift: shared.Shift = None,
     json: shared.JsonOut = None,
 ) -> None:
@@ -73,28 +68,28 @@ def forecast(
     from simulator.plant.prospects import look_ahead
     from simulator.plant.scenario import Scenario
 
-    _check_sources(
-        plan, log, model, start, any((products, timezone, include, exclude, state, no_pools, keys, shift))
-    )
-    outputs.check_outputs([json], [plan, model, config, products, *(log or ())])
+    plan_options = PlanOptions(log_options.column, log_options.date_order)
+    reads_a_log = bool(shift) or log_options != LogOptions(**asdict(plan_options))
+    _check_sources(plan, log, model, start, reads_a_log)
+    outputs.check_outputs([json], [plan, model, config, log_options.products, *(log or ())])
     scenario = Scenario(
         more_servers=tuple(add_server or ()), fixed=tuple(fix or ()), disruptions=disruptions, seed=seed
     )
     with terminal.progress() as step:
         if log:
-            reading = inputs.reading_section(column, date_order, include, exclude, state, no_pools, keys)
-            settings = inputs.settings_from(config, timezone, reading=reading, calendar={"shifts": shift})
-            read = inputs.open_log(log, products, settings, step)
+            settings = inputs.log_settings(config, log_options, SurgeOptions(shift=shift))
+            read = inputs.open_log(log, log_options.products, settings, step)
             inputs.warn_of(read)
             analysis = analyze(inputs.work_up(read, settings), settings.options(), progress=step)
             step("Checking the plant model")
             learnt = replace(analysis.checked_model, reading=read.options)
-            given = inputs.open_plan(plan, learnt, config, None, date_order) if plan else None
+            dates_only = replace(plan_options, column=None)  # the columns named are the log's
+            given = inputs.open_plan(plan, learnt, config, dates_only) if plan else None
             work, scenario = _from_the_log(analysis, settings.options(), given, scenario)
         else:
             assert plan and model
             learnt = inputs.open_model(model)
-            work = inputs.open_plan(plan, learnt, config, column, date_order).products
+            work = inputs.open_plan(plan, learnt, config, plan_options).products
             scenario = replace(scenario, start=start_time(start, learnt.timezone))
         result = look_ahead(work, learnt, scenario, bool(log) if advice is None else advice, step)
     if outputs.write_json(json, forecast_document(result, learnt.timezone)):

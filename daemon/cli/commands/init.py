@@ -6,20 +6,14 @@ from typing import Annotated
 from typer import Option
 
 from daemon.cli import arguments as shared
+from daemon.cli.option_groups import LogOptions, with_option_groups
 from simulator.errors import InputError
 
 
+@with_option_groups
 def init(
     logs: shared.Logs,
-    products: shared.ProductsFile = None,
-    column: shared.Columns = None,
-    timezone: shared.Timezone = None,
-    date_order: shared.DateOrder = None,
-    include: shared.Include = None,
-    exclude: shared.Exclude = None,
-    state: shared.States = None,
-    no_pools: shared.NoPools = False,
-    keys: shared.Read = None,
+    log_options: LogOptions,
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="Such as cp1250, if accents come out wrong.")
     ] = None,
@@ -33,11 +27,10 @@ def init(
     from daemon.cli import inputs, outputs, terminal, understood
     from daemon.settings.draft import draft_settings, local_zone
 
+    products, timezone = log_options.products, log_options.timezone
     outputs.check_outputs([out], [*logs, products])
-    section = inputs.reading_section(column, date_order, include, exclude, state, no_pools, keys)
-    settings = inputs.settings_from(
-        None, timezone or local_zone(), reading={"encoding": encoding, "sheet": sheet} | section
-    )
+    section = {"encoding": encoding, "sheet": sheet} | inputs.reading_section(log_options)
+    settings = inputs.settings_from(None, timezone or local_zone(), reading=section)
     with terminal.progress() as step:
         reading = inputs.open_log(logs, products, settings, step)
     draft = draft_settings(reading, settings, out.absolute().parent).encode()

@@ -8,6 +8,7 @@ from typer import Option
 
 from daemon.cli import arguments as shared
 from daemon.cli.commands.forecast import Seed, Start, start_time
+from daemon.cli.option_groups import PlanOptions, with_option_groups
 from simulator.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ _LIMITS = "Limits"
 _MOST_MOVES = 25
 
 
+@with_option_groups
 def resequence(
     plan: shared.PlanFile,
     model: shared.ModelFile,
@@ -31,9 +33,9 @@ def resequence(
     ] = None,
     start: Start = None,
     seed: Seed = 0,
+    *,
+    plan_options: PlanOptions,
     config: shared.Config = None,
-    column: shared.Columns = None,
-    date_order: shared.DateOrder = None,
     json: shared.JsonOut = None,
 ) -> None:
     """Propose an order with fewer surges and less waiting, and say what it gains."""
@@ -49,7 +51,7 @@ def resequence(
     freedom = ordering.Freedom(split, tuple(pin or ()), parse_duration(max_move) if max_move else None)
     learnt = inputs.open_model(model)
     scenario = Scenario(start=start_time(start, learnt.timezone), seed=seed)
-    given = inputs.open_plan(plan, learnt, config, column, date_order)
+    given = inputs.open_plan(plan, learnt, config, plan_options)
     with terminal.progress() as step:
         step("Trying other orders")
         proposal = ordering.resequence(given.products, learnt, freedom, scenario)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from daemon.pages.charts import forecast_charts
 from daemon.pages.findings import ranks
 from daemon.pages.live.responses import PageRoute, page
-from daemon.service.flagging import absent_columns, begun_of, current_plan
+from daemon.service.flagging import begun_of, current_plan
 from daemon.service.site import Site
 from daemon.store import Transaction
 from daemon.web.requests import TheService
@@ -16,6 +16,7 @@ from simulator.flagging.flags import Flag, flag_batches
 from simulator.flow.batches import group_batches
 from simulator.log import Products
 from simulator.model import Model
+from simulator.plans import absent_columns
 
 router = APIRouter(route_class=PageRoute)
 

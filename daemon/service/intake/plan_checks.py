@@ -6,6 +6,7 @@ from daemon.service import flagging
 from daemon.service.site import Site
 from daemon.store import Transaction
 from simulator.errors import InputError, Unclear
+from simulator.plans import absent_columns
 from simulator.reading import ReadOptions, Table
 from simulator.reading.messages import work_done
 from simulator.wording import listed
@@ -33,7 +34,7 @@ def check_columns(site: Site, tx: Transaction, incomplete: bool) -> None:
             f"{name} has none of the columns that describe a product here ({listed(model.attributes, 8)}), "
             "and its products have not been listed. The plan stays as it was."
         )
-    absent = flagging.absent_columns(plan, model)
+    absent = absent_columns(plan, model)
     if absent and not incomplete:
         spelt = ((one, get_close_matches(one, plan.unused, 1)) for one in absent)
         hints = "".join(f" If {near[0]!r} is {one!r}, rename it." for one, near in spelt if near)
