@@ -8,18 +8,22 @@ import numpy as np
 from simulator.history import History
 from simulator.mining.causes import Explanation
 from simulator.model import Model
+from simulator.thresholds.overview import (
+    ENOUGH_BATCHES,
+    NOTED_BATCHES_A_PRODUCT,
+    NOTED_MACHINE_SHARE,
+    NOTED_PLANT_SHARE,
+)
 from simulator.units import DAY
 from simulator.wording import counted, listed
 
-ENOUGH_BATCHES = 200  # about the fewest in which a cause that affects one batch in twenty can show
-MUCH = 0.3  # of a machine's waiting
-_NOTICEABLE = 0.03  # of the plant's
-_NAMED = 4
+_NAMED = 4  # machines in a sentence
 
 
 def notes_on(
     history: History, explanations: Sequence[Explanation], model: Model, unwatched: Sequence[str]
 ) -> list[str]:
+    """Return all the notes on an analysis, as sentences."""
     return [
         *([f"Surges were not sought at {listed(unwatched, _NAMED)}."] if unwatched else []),
         *estimate_notes(history),
@@ -29,6 +33,7 @@ def notes_on(
 
 
 def estimate_notes(history: History) -> Iterator[str]:
+    """Say which times and batches are estimated and not recorded."""
     visits = history.visits
     if starts := int(visits.estimated_start.sum()):
         yield (
@@ -44,12 +49,15 @@ def estimate_notes(history: History) -> Iterator[str]:
     times = np.concatenate([machine.visits.start[:100] for machine in history.machines.values()])
     if len(np.unique(times % DAY)) <= 2 < len(np.unique(times)):  # two: summer time
         yield "The log has dates without times of day, so waits and work count in whole days."
-    if history.products.batch is None and len(history.batches) < 0.9 * len(history.products):
+    if history.products.batch is None and len(history.batches) < NOTED_BATCHES_A_PRODUCT * len(
+        history.products
+    ):
         batches = counted(len(history.batches), "batch")
         yield f"There is no batch column, so runs of alike products count as {batches}."
 
 
 def _blind_spots(history: History, model: Model) -> Iterator[str]:
+    """Say where the log cannot show why products waited."""
     waits = {name: one.waiting_s for name, one in model.machines.items() if one.waiting_s and one.wait_s}
     dated = [name for name, machine in history.machines.items() if machine.hours.dates_only]
     if dated and len(dated) < len(history.machines):
@@ -62,7 +70,8 @@ def _blind_spots(history: History, model: Model) -> Iterator[str]:
     if places := [
         f"{name} ({waits[name].away / model.machines[name].wait_s:.0%} of its waiting)"
         for name in away
-        if waits[name].away >= max(MUCH * model.machines[name].wait_s, _NOTICEABLE * all_s)
+        if waits[name].away
+        >= max(NOTED_MACHINE_SHARE * model.machines[name].wait_s, NOTED_PLANT_SHARE * all_s)
     ]:
         yield (
             f"Products seem not to have been there to be worked on at {listed(places, _NAMED)}: the machine "
@@ -70,7 +79,9 @@ def _blind_spots(history: History, model: Model) -> Iterator[str]:
             "nothing. It counts in those queues; an arrival column would leave it out."
         )
     if absent := [
-        name for name, one in waits.items() if one.out_of_service >= MUCH * model.machines[name].wait_s
+        name
+        for name, one in waits.items()
+        if one.out_of_service >= NOTED_MACHINE_SHARE * model.machines[name].wait_s
     ]:
         yield (
             f"Much of the waiting at {listed(absent, _NAMED)} came before the machine's first row, "
@@ -79,6 +90,7 @@ def _blind_spots(history: History, model: Model) -> Iterator[str]:
 
 
 def _thin_evidence(history: History, explanations: Sequence[Explanation], model: Model) -> Iterator[str]:
+    """Say why surges have no finding, and what would help."""
     if not explanations:
         yield ("No watched queue grew past its threshold. A lower threshold shows smaller surges.")
     if not model.attributes:

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from simulator.hours.shifts import Shifts
+from simulator.thresholds.findings import FLAG_FROM
 
 MethodName = Literal["default", "classic"]
 Value = TypeVar("Value")
 
-# Low, as a missed jam costs far more than a second look at a batch. It was tuned on a simulated door line,
-# to keep half of the flags right and catch nineteen in twenty jams; no real plant had a part in that.
-FLAG_FROM = 0.175
-
 
 @dataclass(frozen=True)
 class Options:
-    """Where a machine is named, a pool may be too. What is set for one of its machines holds for a pool."""
+    """The user's choices for one analysis.
+
+    Where a machine is named, a pool may be too. What is set for one of its machines holds for a pool.
+    """
 
     timezone: str = "UTC"
     shifts: Shifts | None = None
@@ -35,6 +35,7 @@ class Options:
         return _first(self.thresholds, names, self.threshold), _first(self.windows_s, names, self.window_s)
 
     def watches(self, machine: str, members: Sequence[str] = ()) -> bool:
+        """Tell whether surges are sought at a machine, or at a pool with these members."""
         return not self.machines or any(name in self.machines for name in (machine, *members))
 
 

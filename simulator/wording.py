@@ -23,10 +23,12 @@ def duration(seconds: float) -> str:
 
 
 def figure(value: float) -> str:
+    """Return a number with one decimal, or with none from 10 up."""
     return f"{value:,.0f}" if abs(value) >= 9.95 else f"{round(value, 1):g}"
 
 
 def percent(part: float, whole: float) -> str:
+    """Return a share in whole percent, or a dash if the whole is zero."""
     return f"{part / whole:.0%}" if whole else "-"
 
 
@@ -62,10 +64,12 @@ def in_natural_order(name: str) -> str:
 
 
 def moment(time: float, timezone: str) -> datetime:
+    """Return a time as the plant's wall clock shows it."""
     return datetime.fromtimestamp(time, ZoneInfo(timezone))
 
 
 def day(time: float, timezone: str) -> str:
+    """Return the date of a time on the plant's wall clock, as in 3 Apr 2025."""
     local = moment(time, timezone)
     return f"{local.day} {local:%b %Y}"
 

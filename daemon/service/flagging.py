@@ -25,11 +25,12 @@ from daemon.store.selections import (
 from daemon.store.state import PlanNote
 from simulator.errors import InputError
 from simulator.flagging.flags import Flag, flag_batches
-from simulator.flow.batches import PAUSE_S, group_batches
+from simulator.flow.batches import group_batches
 from simulator.log import Ints, Mask, Products
 from simulator.model import Model
 from simulator.plans import counted_as_logged, counts_by_batch, pieces_begun, with_its_ids, without_lines
 from simulator.reading import Plan, ReadOptions, Table, load_plan
+from simulator.thresholds.flow import BATCH_PAUSE_S
 from simulator.units import DAY, WEEK
 
 EXPECTED_FOR_S = 30 * DAY  # a product that has not begun by then is judged again only when it does
@@ -147,7 +148,7 @@ def _without_namesakes(tx: Transaction, products: Products, ids: Ints, news: Col
 
     The products that lead straight up to the first of the `news` stay, as their batch has only paused.
     """
-    old = np.isin(ids, tx.products.selected(among(ids).also(finished_before(tx.state.clock - PAUSE_S))))
+    old = np.isin(ids, tx.products.selected(among(ids).also(finished_before(tx.state.clock - BATCH_PAUSE_S))))
     if products.batch is None or not old.any():
         return np.arange(len(ids))
     run = np.cumsum(np.diff(products.batch.codes, prepend=-2) != 0)

@@ -14,8 +14,9 @@ from daemon.settings.sources import AnySource
 from daemon.settings.values import Place, Seconds, Secret, Section, Url, is_loopback
 from simulator.errors import InputError
 from simulator.hours.shifts import Shifts
-from simulator.options import FLAG_FROM, MethodName, Options
+from simulator.options import MethodName, Options
 from simulator.reading import Budget, ReadOptions
+from simulator.thresholds.findings import FLAG_FROM
 from simulator.units import DAY, HOUR, MINUTE
 
 PORT = 9731

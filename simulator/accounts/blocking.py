@@ -12,12 +12,15 @@ from simulator.flow.visits import Visits
 from simulator.hours.calendar import Calendar
 from simulator.hours.periods import Periods
 from simulator.log import Floats, Ints, Mask
+from simulator.thresholds.accounts import (
+    FEWEST_BLOCKINGS,
+    NORMAL_QUANTILE,
+    PAST_THE_CEILING,
+    UNBLOCKED_WITHIN_S,
+    UNBLOCKED_WITHIN_SHARE,
+)
 
-FEWEST_TIMES = 20  # that a queue must reach its ceiling, and a machine move on just as room is made
-PAST_THE_CEILING = 0.1  # of the arrivals that meet a ceiling may seem to pass it, as logs have errors
-PROMPT_S = 2.0  # a blocked machine moves on within this, or a tenth of a job, of room being made
-
-_RECENT = 200_000
+_RECENT = 200_000  # arrivals that are looked at
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ def full_periods(queue: Queue, arrival: Floats) -> Periods:
     Without one, ever fewer arrivals meet each higher level. With one, many meet a level that hardly any pass.
     """
     levels, counts = np.unique(queue.at(arrival[-_RECENT:]), return_counts=True)
-    common = np.flatnonzero((counts >= FEWEST_TIMES) & (levels > 0))
+    common = np.flatnonzero((counts >= FEWEST_BLOCKINGS) & (levels > 0))
     if not len(common) or counts[common[-1] + 1 :].sum() > PAST_THE_CEILING * counts[common[-1]]:
         return Periods()
     full = np.flatnonzero(queue.levels[:-1] >= levels[common[-1]])
@@ -51,12 +54,15 @@ def find_blocking(
     buffers: Sequence[Buffer],
 ) -> tuple[Mask, Stretches]:
     """Return which pauses were spent blocked, and the blocked ends of jobs, as an exit scan records them."""
-    job_s = float(np.quantile(workload.run_s, 0.3))
-    prompt_s = max(PROMPT_S, job_s / 10)
-    paused, tails = np.zeros(len(pauses), bool), []
+    job_s = float(np.quantile(workload.run_s, NORMAL_QUANTILE))
+    prompt_s = max(UNBLOCKED_WITHIN_S, job_s * UNBLOCKED_WITHIN_SHARE)
+    paused = np.zeros(len(pauses), bool)
+    tails = []
     after = np.maximum(pauses.visit - 1, 0)
     for buffer in buffers:
-        pool, full, starts = buffer.pool, buffer.full, buffer.starts
+        pool = buffer.pool
+        full = buffer.full
+        starts = buffer.starts
         waited = (next_pool[after] == pool) & (full.within(pauses.begin, pauses.end) > pauses.lengths / 2)
         paused[waited] |= _confirmed(_room_made(pauses.end[waited], starts, prompt_s))
         going = np.flatnonzero((next_pool == pool) & workload.timed)
@@ -77,4 +83,4 @@ def _room_made(times: Floats, starts: Floats, prompt_s: float) -> Mask:
 
 def _confirmed(prompt: Mask) -> Mask:
     """Keep the marks only if they are the rule, and so no coincidence."""
-    return prompt if prompt.sum() >= max(FEWEST_TIMES, len(prompt) / 2) else np.zeros_like(prompt)
+    return prompt if prompt.sum() >= max(FEWEST_BLOCKINGS, len(prompt) / 2) else np.zeros_like(prompt)

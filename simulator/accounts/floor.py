@@ -17,6 +17,8 @@ from simulator.threads import each, lazy
 
 @dataclass(frozen=True)
 class Floor:
+    """The whole plant's visits, pools, products and hours, which every `Machine` shares."""
+
     visits: Visits
     reports: Reports
     machine_rows: MachineRows
@@ -48,13 +50,16 @@ class Floor:
         return MachineRows(*(column[own] for column in vars(booked).values()))
 
     def queue(self, pool: int) -> Queue:
+        """Return a pool's queue over time. It is kept once built."""
         if pool not in self._queues:
             self._queues[pool] = Queue.of(self.visits[slice(*self._bounds[pool : pool + 2])])
         return self._queues[pool]
 
     @lazy
     def batches(self) -> Batches:
-        first_seen, visits = np.full(len(self.products), np.inf), self.visits
+        """The batches of all products."""
+        first_seen = np.full(len(self.products), np.inf)
+        visits = self.visits
         first_seen[visits.product[visits.first]] = visits.start[visits.first]
         return group_batches(self.products, first_seen)
 

@@ -8,21 +8,24 @@ import pandas as pd
 
 from rulemine.compiled import kernel
 from simulator.accounts.workload import Workload
-from simulator.flow.batches import FLIPS_IN, Batches
+from simulator.flow.batches import Batches
 from simulator.flow.journeys import grouped
 from simulator.flow.visits import Visits
 from simulator.log import Floats, Ints, Products
+from simulator.thresholds.accounts import LONG_FIRST_PIECE, TELLING_DEVIATIONS, TELLING_SHARE
+from simulator.thresholds.flow import FLIPPING_SHARE
 
 MEMBER = "machine"  # the context that says which machine of a pool did the work
 
-_LONG_OPENING = 3  # times the batch's other pieces
-_SAMPLE = 30_000
-_TELLING_SHARE = 0.05  # of the spread of times within batches
+_SAMPLE = 30_000  # recent visits that show which columns bear on the times
 
 
 @dataclass(frozen=True)
 class Runs:
-    """In the order in which the machine took them up. Run i - 1 is not always the one just before run i."""
+    """A row for each pass of a batch over a pool, in the order in which they were taken up.
+
+    In a pool, run i - 1 is not always the one just before run i on the same machine: see `previous`.
+    """
 
     of_visit: Ints
     batch: Ints
@@ -81,10 +84,7 @@ def gather_runs(
         key = _split(key, passes[served])
     if visits.operation is not None:
         key = _split(key, visits.operation[served])
-    recent = slice(-_SAMPLE, None)
-    flipping = products.attributes[list(batches.flipping)].take(product[recent])
-    unlike = 2 * len(batches.flipping) > products.attributes.shape[1]  # a batch is a mix of any products
-    telling = batches.flipping if unlike else _telling(flipping, key[recent], piece_s[recent])
+    telling = _telling_attributes(products, batches, product, key, piece_s)
     for name in (*batches.mixed, *telling):
         key = _split(key, products.attributes[name].array[product])
     context = _context(visits, workload, key, piece_s)
@@ -92,8 +92,11 @@ def gather_runs(
         key = _split(key, column)
     run = pd.factorize(key)[0].astype(np.int32)
     order, bounds = grouped(run, int(run.max(initial=-1)) + 1)
-    head, count = order[bounds[:-1]], np.diff(bounds)
-    opener, opening_s, hidden = served[head], piece_s[head], bool(visits.estimated_start.any())
+    head = order[bounds[:-1]]
+    count = np.diff(bounds)
+    opener = served[head]
+    opening_s = piece_s[head]
+    hidden = bool(visits.estimated_start.any())
     if hidden:
         piece_s[head[count > 1]] = np.nan
     median_s = _medians(piece_s, order, bounds)
@@ -101,7 +104,7 @@ def gather_runs(
     of_visit[served] = run
     setup_s = np.bincount(of_visit, workload.setup_s, len(head)).astype(float)
     if not setup_s.any():  # a changeover may also be logged as part of the first piece
-        long_opening = hidden | (opening_s > _LONG_OPENING * median_s)
+        long_opening = hidden | (opening_s > LONG_FIRST_PIECE * median_s)
         setup_s = pause_s[opener] + long_opening * np.fmax(opening_s - median_s, 0) * visits.weight[opener]
     ignored = [name for name in batches.flipping if name not in telling]
     attributes = _first_known(products.attributes, batches, product, run, head).drop(columns=ignored)
@@ -122,7 +125,19 @@ def gather_runs(
     )
 
 
+def _telling_attributes(
+    products: Products, batches: Batches, product: Ints, key: Ints, piece_s: Floats
+) -> tuple[str, ...]:
+    """Return those of the attributes that flip within batches by which runs must be told apart."""
+    if 2 * len(batches.flipping) > products.attributes.shape[1]:  # a batch is a mix of any products
+        return batches.flipping
+    recent = slice(-_SAMPLE, None)
+    flipping = products.attributes[list(batches.flipping)].take(product[recent])
+    return _bearing_on_times(flipping, key[recent], piece_s[recent])
+
+
 def _split(key: Ints, values: Any) -> Ints:
+    """Return group numbers that also tell the `values` apart."""
     codes, kinds = pd.factorize(values, use_na_sentinel=False)
     return np.asarray(pd.factorize(key.astype(np.int64) * len(kinds) + codes)[0])
 
@@ -135,12 +150,15 @@ def _context(visits: Visits, workload: Workload, key: Ints, piece_s: Floats) -> 
             workload.member[workload.served], pd.Index(workload.members)
         )
     recent = pd.DataFrame({name: column[-_SAMPLE:] for name, column in columns.items()})
-    key, piece_s = key[-_SAMPLE:], piece_s[-_SAMPLE:]
+    key = key[-_SAMPLE:]
+    piece_s = piece_s[-_SAMPLE:]
     same = key[1:] == key[:-1]
     flips = [
-        name for name in columns if (np.diff(recent[name].cat.codes)[same] != 0).sum() > FLIPS_IN * same.sum()
+        name
+        for name in columns
+        if (np.diff(recent[name].cat.codes)[same] != 0).sum() > FLIPPING_SHARE * same.sum()
     ]
-    telling = _telling(recent[flips], key, piece_s) if 2 * same.sum() > len(key) else tuple(flips)
+    telling = _bearing_on_times(recent[flips], key, piece_s) if 2 * same.sum() > len(key) else tuple(flips)
     return {name: column for name, column in columns.items() if name not in flips or name in telling}
 
 
@@ -154,24 +172,25 @@ def _before_on_member(member: Ints, visits: Ints) -> Ints:
     return before[visits]
 
 
-def _telling(table: pd.DataFrame, batch: Ints, piece_s: Floats) -> tuple[str, ...]:
+def _bearing_on_times(table: pd.DataFrame, batch: Ints, piece_s: Floats) -> tuple[str, ...]:
     """Return the columns, with a row a visit, that bear on the times within batches."""
     if table.empty:
         return ()
     timed = piece_s > 0
-    logs, batch = np.log(piece_s[timed]), batch[timed].astype(np.int64)
-    within, freedom = _spread(logs, batch)
+    logs = np.log(piece_s[timed])
+    batch = batch[timed].astype(np.int64)
+    within, freedom = _variance_within(logs, batch)
     telling = []
     for name, column in table[timed].items():
         codes, values = pd.factorize(column > column.median() if column.dtype.kind == "f" else column)
-        left, left_freedom = _spread(logs, batch * (len(values) + 1) + codes)
-        by_chance = 4 * np.sqrt(2 * (freedom - left_freedom) / (freedom * left_freedom))
-        if left < within * (1 - max(_TELLING_SHARE, by_chance)):
+        left, left_freedom = _variance_within(logs, batch * (len(values) + 1) + codes)
+        by_chance = TELLING_DEVIATIONS * np.sqrt(2 * (freedom - left_freedom) / (freedom * left_freedom))
+        if left < within * (1 - max(TELLING_SHARE, by_chance)):
             telling.append(str(name))
     return tuple(telling)
 
 
-def _spread(values: Floats, groups: Ints) -> tuple[float, int]:
+def _variance_within(values: Floats, groups: Ints) -> tuple[float, int]:
     """Return the variance within groups, and its degrees of freedom."""
     codes, kinds = pd.factorize(groups)
     means = np.bincount(codes, values) / np.bincount(codes)
@@ -182,10 +201,12 @@ def _spread(values: Floats, groups: Ints) -> tuple[float, int]:
 def _first_known(
     attributes: pd.DataFrame, batches: Batches, product: Ints, run: Ints, head: Ints
 ) -> pd.DataFrame:
+    """Return each run's attributes: its first product's, with blanks filled from its later ones."""
     table = attributes.take(product[head])
     table.index = pd.RangeIndex(len(table))
     for name in batches.with_blanks if len(head) < len(run) else ():
-        cells, source = attributes[name].array, product[head]
+        cells = attributes[name].array
+        source = product[head]
         known = np.flatnonzero(~pd.isna(cells[product]))[::-1]
         source[run[known]] = product[known]  # of several, the last written stays
         table[name] = cells[source]
@@ -202,9 +223,13 @@ def _medians(values: Floats, order: Ints, bounds: Ints) -> Floats:
         for place in range(bounds[group], bounds[group + 1]):
             known[count] = values[order[place]]
             count += not np.isnan(known[count])
-        middle, low, high = (count - 1) // 2, 0, count - 1
+        middle = (count - 1) // 2
+        low = 0
+        high = count - 1
         while low < high:  # Hoare's selection: numba's own takes seconds to compile
-            pivot, left, right = known[middle], low, high
+            pivot = known[middle]
+            left = low
+            right = high
             while left <= right:
                 while known[left] < pivot:
                     left += 1
@@ -212,8 +237,10 @@ def _medians(values: Floats, order: Ints, bounds: Ints) -> Floats:
                     right -= 1
                 if left <= right:
                     known[left], known[right] = known[right], known[left]
-                    left, right = left + 1, right - 1
-            low, high = (left if right < middle else low), (right if middle < left else high)
+                    left = left + 1
+                    right = right - 1
+            low = left if right < middle else low
+            high = right if middle < left else high
         if count:
             medians[group] = known[middle]
     return medians

@@ -9,11 +9,13 @@ from simulator.log import Floats
 
 
 class SavingsReplay:
-    """Passes saved time on through each active period, for as long as work was waiting."""
+    """A replay of one pool in which time saved on a visit is passed on, for as long as work was waiting."""
 
     def __init__(self, machine: Machine, waits: WaitTotals | None) -> None:
-        visits, workload = machine.visits, machine.workload
-        self._calendar, self._capacity = machine.calendar, workload.capacity
+        visits = machine.visits
+        workload = machine.workload
+        self._calendar = machine.calendar
+        self._capacity = workload.capacity
         working = machine.calendar.working
         # The k-th start can come no sooner than the k-th product is ready, whatever the order of service.
         self._slack_s = np.maximum(working(visits.start) - working(np.sort(machine.ready, kind="stable")), 0)

@@ -12,7 +12,7 @@ from simulator.log import Floats, Ints, MachineRows, Mask, State
 
 @dataclass(frozen=True)
 class Spells:
-    """Those of one pool, in order of start."""
+    """The spells of one pool, in order of start."""
 
     visit: Ints  # positions in the pool's visits
     machine: Ints
@@ -53,7 +53,8 @@ def _next_visits(visits: Visits, booked: MachineRows) -> Ints:
     """Return the visit that is in work when each row begins, or else the next, or else the last."""
     following = np.zeros(len(booked.machine), np.int32)
     for machine in np.unique(booked.machine):
-        own, rows = np.flatnonzero(visits.machine == machine), booked.machine == machine
+        own = np.flatnonzero(visits.machine == machine)
+        rows = booked.machine == machine
         ends = np.maximum.accumulate(np.fmax(visits.end[own], visits.start[own]))
         following[rows] = own[np.minimum(np.searchsorted(ends, booked.start[rows], "right"), len(own) - 1)]
     return following

@@ -11,20 +11,23 @@ from simulator.accounts.workload import Workload
 from simulator.flow.visits import Visits
 from simulator.hours.periods import Periods
 from simulator.log import Floats, Mask
-from simulator.units import MINUTE
+from simulator.thresholds.accounts import (
+    BULK_QUANTILE,
+    LONGEST_JOB,
+    LONGEST_PIECE,
+    OUTLIER_REACH,
+    PAUSE_IN_SETUPS,
+    SHORTEST_STOP_S,
+    SMALLEST_RUN,
+)
 
-SHORTEST_STOP_S = MINUTE
-REACH = 10  # a mishap lies this many times as far beyond the median as nine in ten values do
-LONGEST_PIECE = 3  # times the others of its batch: a piece that takes longer may hide a stop
-LONGEST_JOB = 10  # times the usual, for a job with no batch to compare it with
-SMALLEST_RUN = 3  # visits, to tell a slow batch from a slow piece
-
-_SAMPLE = 5_000
+_MEAN_OF_HALF_NORMAL = 0.8  # in standard deviations
+_SAMPLE = 5_000  # values that give a quantile
 
 
 @dataclass(frozen=True)
 class Tolerances:
-    """Up to where a pause or a long job is ordinary at one machine."""
+    """The limits up to which a pause or a long job is ordinary at one machine."""
 
     pause_s: float = SHORTEST_STOP_S  # it passes for a set-up or handling that was not recorded
     piece: float = LONGEST_PIECE
@@ -34,7 +37,7 @@ class Tolerances:
 
 @dataclass(frozen=True)
 class Stops:
-    """Each is a stretch within its machine's hours."""
+    """The stretches within its hours in which a machine did not work, by reason."""
 
     recorded: Stretches  # breakdowns that the log has
     pauses: Stretches  # a server stood free for unusually long while work waited
@@ -44,10 +47,12 @@ class Stops:
 
     @property
     def stoppages(self) -> Stretches:
+        """All stretches in which it should have run and did not."""
         return Stretches.joined(self.recorded, self.pauses, self.in_jobs)
 
     @property
     def blocked(self) -> Stretches:
+        """All stretches in which a later machine had no room."""
         return Stretches.joined(self.blocked_pauses, self.blocked_in_jobs)
 
 
@@ -69,12 +74,16 @@ def find_pauses(
 
 
 def learn_tolerances(runs: Runs, ratios: Floats, levels: Floats) -> Tolerances:
-    """Learn from each visit's work as a multiple of its usual time, and each run's median of that."""
+    """Learn how long an ordinary pause, piece and job may be.
+
+    `ratios` is each visit's work as a multiple of its usual time, and `levels` each run's median of that.
+    """
     if not len(runs):
         return Tolerances()
     short_s, middle_s = np.quantile(runs.setup_s, [0.25, 0.5])
     batch_s = np.nanmedian(runs.work_s * runs.quantity) if np.isfinite(runs.work_s).any() else 0
-    pause_s = min(far_above(runs.setup_s, 3 * middle_s), max(batch_s, 3 * short_s))
+    outlier_s = far_above(runs.setup_s, PAUSE_IN_SETUPS * middle_s)
+    pause_s = min(outlier_s, max(batch_s, PAUSE_IN_SETUPS * short_s))
     sample = slice(None, None, 1 + len(ratios) // _SAMPLE)
     run = runs.of_visit[sample]
     among_batch = (ratios[sample] / np.fmax(levels[run], 1e-9))[runs.visits[run] >= SMALLEST_RUN]
@@ -89,11 +98,14 @@ def learn_tolerances(runs: Runs, ratios: Floats, levels: Floats) -> Tolerances:
 def _variation(levels: Floats) -> float:
     """Return the standard deviation of the logarithms, going by the quick half, which holds no slow kind."""
     logs = np.sort(np.log(levels[levels > 0]))
-    return float((np.median(logs) - logs[: len(logs) // 2].mean()) / 0.8) if len(logs) > 1 else 0.0
+    if len(logs) < 2:
+        return 0.0
+    quick_half = logs[: len(logs) // 2]
+    return float((np.median(logs) - quick_half.mean()) / _MEAN_OF_HALF_NORMAL)
 
 
 def far_above(values: Floats, least: float) -> float:
-    """Return the value, at least `least`, above which one lies far beyond the bulk, however wide that is.
+    """Return the limit above which a value is an outlier, and at least `least`.
 
     >>> far_above(np.r_[np.arange(20.0), 900], least=0)
     90.0
@@ -102,8 +114,8 @@ def far_above(values: Floats, least: float) -> float:
     known = known[~np.isnan(known)]
     if not len(known):
         return least
-    middle, high = np.quantile(known, [0.5, 0.9])
-    return float(max(middle + REACH * (high - middle), least))
+    middle, high = np.quantile(known, [0.5, BULK_QUANTILE])
+    return float(max(middle + OUTLIER_REACH * (high - middle), least))
 
 
 def long_pauses(pauses: Stretches, visits: int, tolerances: Tolerances) -> Mask:

@@ -26,6 +26,7 @@ class Stretches:
 
     @staticmethod
     def joined(*parts: "Stretches") -> "Stretches":
+        """Return the stretches of all the parts, one part after another."""
         empty = Stretches(np.empty(0, np.int32), np.empty(0, np.int16), np.empty(0), np.empty(0))
         return Stretches(
             *map(np.concatenate, zip(*(vars(part).values() for part in (empty, *parts)), strict=True))
@@ -33,10 +34,11 @@ class Stretches:
 
     @property
     def lengths(self) -> Floats:
+        """The seconds of each stretch."""
         return self.end - self.begin
 
     def by_visit(self, visits: int) -> Floats:
-        """Return the seconds of each visit."""
+        """Return the total seconds that bear on each of so many visits."""
         if not len(self):
             return np.broadcast_to(0.0, visits)
         return np.bincount(self.visit + 1, self.lengths, visits + 1)[1:].astype(float)

@@ -25,6 +25,7 @@ class TimeAccount:
 
     @property
     def hours_s(self) -> float:
+        """All its working hours, in seconds."""
         return self.run + self.setup + self.down + self.idle
 
     @property
@@ -35,7 +36,7 @@ class TimeAccount:
 
 @dataclass(frozen=True)
 class WaitTotals:
-    """The sums of `Waits`."""
+    """A pool's seconds of waiting by reason: the sums of the columns of `Waits`."""
 
     away: float = 0.0
     closed: float = 0.0
@@ -47,7 +48,9 @@ class WaitTotals:
 
 def time_account(machine: Machine, first: float, last: float) -> TimeAccount | None:
     """Return the account from `first` to `last`, or None where the log cannot tell work from idleness."""
-    workload, stops, visits = machine.workload, machine.stops, machine.visits
+    workload = machine.workload
+    stops = machine.stops
+    visits = machine.visits
     if not len(visits) or machine.hours.dates_only or np.mean(visits.first & visits.estimated_start) > 0.5:
         return None
 
@@ -74,6 +77,7 @@ def recorded_kinds(accounts: Iterable[TimeAccount]) -> list[str]:
 
 
 def wait_totals(machine: Machine) -> WaitTotals:
+    """Add up a pool's waiting by reason."""
     return WaitTotals(
         **{kind: round(float(column.sum()), 3) for kind, column in vars(machine.waits()).items()}
     )

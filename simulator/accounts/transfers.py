@@ -17,21 +17,24 @@ from simulator.accounts.stretches import Stretches
 from simulator.flow.visits import Visits
 from simulator.log import Floats, Ints, Mask
 from simulator.threads import lazy
-from simulator.units import MINUTE
-
-# These were set on simulated job shops and checked by eye on a real one.
-LOW_QUANTILE = 0.05  # of the waits between two steps: even the luckiest products take this long
-WIDEST = 4  # times that; a longer wait at a free machine is no regular transfer
-SHORTEST_S = MINUTE  # a shorter transfer is part of the handling
-FEWEST_VISITS = 5
-EVIDENCE = 10.0  # nats, beyond the choice of a value, to give a kind of product its own transfer
-PASSED_OVER = (
-    2  # times that a newer product must find the machine free, to show that an older one was not there
+from simulator.thresholds.accounts import (
+    AT_ONCE_SHARE,
+    FEWEST_FREE_WAITS,
+    FEWEST_TRANSFERS,
+    FREE_WAITS_SHARE,
+    INDIRECT_SIGNS,
+    MOST_TRANSFER_SPLITS,
+    NOT_AWAY_SHARE,
+    PASSED_OVER,
+    SHORT_WAIT_QUANTILE,
+    SHORTEST_TRANSFER_S,
+    TRANSFER_CUT_QUANTILES,
+    TRANSFER_EVIDENCE,
+    TRANSFER_MARGIN,
+    WIDEST_TRANSFER,
 )
 
-_SAMPLE = 5_000
-_MOST_SPLITS = 3
-_CUTS = np.array([0.1, 0.25, 0.5, 0.75, 0.9])
+_SAMPLE = 5_000  # recent waits between two steps that are learnt from
 
 _Column = Any  # an attribute of all products: numbers in an array, or a `pd.Categorical`
 
@@ -46,7 +49,7 @@ class Passage:
 
 @dataclass(frozen=True)
 class Transfer(Passage):
-    """How long that takes. Of several, the last that fits holds."""
+    """How long a passage takes. Where several fit a product, the last one holds."""
 
     usual_s: float
     longest_s: float
@@ -65,7 +68,7 @@ class Approach:
 
     @lazy
     def found_it_free(self) -> Mask:
-        """The visits that started on a server which had stood idle for a telling time."""
+        """Marks the visits whose server had stood idle for half their wait, or for half a job."""
         visits = self.visits
         ahead = self.idle[self.idle.end == np.append(visits.start, np.nan)[self.idle.visit]]
         wait_s = visits.start[ahead.visit] - visits.arrival[ahead.visit]
@@ -75,14 +78,19 @@ class Approach:
 
 
 def learn_transfers(approach: Approach, batch_of: Ints) -> tuple[Transfer, ...]:
-    """Learn from the last product of each batch, as the others are copies and the first meets the set-up."""
-    visits, free = approach.visits, approach.found_it_free
+    """Learn how long products take to come from each earlier machine.
+
+    Only the last product of each batch counts, as the others are copies and the first meets the set-up.
+    """
+    visits = approach.visits
+    free = approach.found_it_free
     batch = batch_of[visits.product]
     judged = np.flatnonzero((batch != np.r_[batch[1:], -1]) & (approach.source >= 0))
-    free_arrival, free_start = visits.arrival[free], visits.start[free]
+    free_arrival = visits.arrival[free]
+    free_start = visits.start[free]
     columns = {str(name): column.values for name, column in approach.attributes.items()}
     transfers: list[Transfer] = []
-    for source in np.flatnonzero(np.bincount(approach.source[judged]) >= FEWEST_VISITS):
+    for source in np.flatnonzero(np.bincount(approach.source[judged]) >= FEWEST_TRANSFERS):
         rows = judged[approach.source[judged] == source][-_SAMPLE:]
         rows = rows[np.argsort(visits.start[rows] - visits.arrival[rows], kind="stable")]
         sample = _Sample(visits.arrival[rows], visits.start[rows], free[rows], free_arrival, free_start)
@@ -107,7 +115,7 @@ def ready_times(approach: Approach, transfers: tuple[Transfer, ...]) -> Floats:
         ready = np.minimum(np.maximum(visits.arrival + usual_s, last_idle), visits.start)
     if (visits.arrival[1:] >= visits.arrival[:-1]).all():  # nothing was ever passed over
         return ready
-    at_once = visits.start - visits.arrival <= np.maximum(longest_s, approach.job_s / 10)
+    at_once = visits.start - visits.arrival <= np.maximum(longest_s, approach.job_s * AT_ONCE_SHARE)
     proofs = np.unique(visits.start[approach.found_it_free & at_once])
     earlier = np.searchsorted(proofs, visits.start)
     passed = earlier - np.searchsorted(proofs, ready + approach.job_s, "right") >= PASSED_OVER
@@ -162,19 +170,20 @@ class _Sample:
     def fit(self) -> tuple[float, float] | None:
         """Return the usual and the longest transfer, if a free machine bears out the shortest waits."""
         wait_s = self.wait_s
-        low_s, enough = wait_s[int(LOW_QUANTILE * len(wait_s))], max(3, len(wait_s) / 100)
-        if low_s < SHORTEST_S:
+        low_s = wait_s[int(SHORT_WAIT_QUANTILE * len(wait_s))]
+        enough = max(FEWEST_FREE_WAITS, len(wait_s) * FREE_WAITS_SHARE)
+        if low_s < SHORTEST_TRANSFER_S:
             return None
-        seen_s = wait_s[self.free & (wait_s <= WIDEST * low_s)]
+        seen_s = wait_s[self.free & (wait_s <= WIDEST_TRANSFER * low_s)]
         if len(seen_s) >= enough and np.median(seen_s) >= low_s / 2:
             short_s, usual_s, long_s = np.quantile(seen_s, [0.1, 0.5, 0.9])
-            return round(float(usual_s)), round(float(long_s + (long_s - short_s) / 4) + 1)
+            return round(float(usual_s)), round(float(long_s + (long_s - short_s) * TRANSFER_MARGIN) + 1)
         # A busy machine is seldom free just when one comes, but it is for others while they are away.
-        proofs = self.free_start[self.free_start - self.free_arrival < low_s / 4]
+        proofs = self.free_start[self.free_start - self.free_arrival < low_s * NOT_AWAY_SHARE]
         passed = np.searchsorted(proofs, self.arrival + low_s) > np.searchsorted(
             proofs, self.arrival + low_s / 2
         )
-        return (round(float(low_s)),) * 2 if passed.sum() >= 3 * enough else None
+        return (round(float(low_s)),) * 2 if passed.sum() >= INDIRECT_SIGNS * enough else None
 
 
 def _transfers(
@@ -183,11 +192,11 @@ def _transfers(
     """Yield the transfer of all these waits, and those of the kinds of product that take much longer."""
     if common := sample.fit():
         yield (), *common
-    for _ in range(_MOST_SPLITS):
+    for _ in range(MOST_TRANSFER_SPLITS):
         wait_s = sample.wait_s
-        if len(wait_s) < 2 * FEWEST_VISITS or not len(sample.free_start):
+        if len(wait_s) < 2 * FEWEST_TRANSFERS or not len(sample.free_start):
             return
-        beyond_s = WIDEST * max(wait_s[int(LOW_QUANTILE * len(wait_s))], SHORTEST_S)
+        beyond_s = WIDEST_TRANSFER * max(wait_s[int(SHORT_WAIT_QUANTILE * len(wait_s))], SHORTEST_TRANSFER_S)
         if not _could_tell(wait_s, beyond_s):
             return
         splits = (_slow_kinds(name, column[product], wait_s, beyond_s) for name, column in columns.items())
@@ -199,26 +208,28 @@ def _transfers(
             if fit := sample[meets].fit():
                 yield (kind,), *fit
         rest = ~np.any(masks, axis=0)
-        sample, product = sample[rest], product[rest]
+        sample = sample[rest]
+        product = product[rest]
 
 
 def _could_tell(wait_s: Floats, beyond_s: float) -> bool:
     """Say whether a kind of product that had just the longest waits would be beyond chance."""
-    count = np.arange(FEWEST_VISITS, len(wait_s))
-    low = len(wait_s) - count + (LOW_QUANTILE * count).astype(int)
-    return bool(((wait_s[low] > beyond_s) & (_surprise(count, low / len(wait_s)) > EVIDENCE)).any())
+    count = np.arange(FEWEST_TRANSFERS, len(wait_s))
+    low = len(wait_s) - count + (SHORT_WAIT_QUANTILE * count).astype(int)
+    return bool(((wait_s[low] > beyond_s) & (_surprise(count, low / len(wait_s)) > TRANSFER_EVIDENCE)).any())
 
 
 def _slow_kinds(name: str, column: _Column, wait_s: Floats, beyond_s: float) -> tuple[float, list[Condition]]:
     """Return the values of an attribute whose shortest waits are too long for chance, and the evidence."""
     if isinstance(column, pd.Categorical):
-        common = np.flatnonzero(np.bincount(column.codes + 1)[1:] >= FEWEST_VISITS)
+        common = np.flatnonzero(np.bincount(column.codes + 1)[1:] >= FEWEST_TRANSFERS)
         evidence = _evidence(column.codes == common[:, None], wait_s, beyond_s)
         return float(evidence.sum()), [
             Condition(name, (column.categories[one],)) for one in common[evidence > 0]
         ]
     known = np.sort(column[~np.isnan(column)])
-    cuts = np.unique(known[(_CUTS * (len(known) - 1)).astype(int)]) if len(known) else known
+    places = (np.array(TRANSFER_CUT_QUANTILES) * (len(known) - 1)).astype(int)
+    cuts = np.unique(known[places]) if len(known) else known
     evidence = _evidence(np.vstack([column >= cuts[:, None], column <= cuts[:, None]]), wait_s, beyond_s)
     if not evidence.any():
         return 0.0, []
@@ -232,12 +243,15 @@ def _slow_kinds(name: str, column: _Column, wait_s: Floats, beyond_s: float) -> 
 def _evidence(kinds: Mask, wait_s: Floats, beyond_s: float) -> Floats:
     """Return the nats that each kind, a row of marks on the sorted waits, is slow. Too few count as 0."""
     count = kinds.sum(axis=1)
-    low = (kinds.cumsum(axis=1) > (LOW_QUANTILE * count).astype(int)[:, None]).argmax(axis=1)
+    low = (kinds.cumsum(axis=1) > (SHORT_WAIT_QUANTILE * count).astype(int)[:, None]).argmax(axis=1)
     evidence = _surprise(count, low / len(wait_s)) - np.log(max(len(kinds), 1))
-    return np.where((count >= FEWEST_VISITS) & (wait_s[low] > beyond_s) & (evidence > EVIDENCE), evidence, 0)
+    slow = (count >= FEWEST_TRANSFERS) & (wait_s[low] > beyond_s) & (evidence > TRANSFER_EVIDENCE)
+    return np.where(slow, evidence, 0)
 
 
 def _surprise(count: Ints, share: Floats) -> Floats:
     """Return the nats against so few of `count` waits lying in the shortest `share` of all (Chernoff)."""
-    few, rest, share = LOW_QUANTILE, 1 - LOW_QUANTILE, np.maximum(share, LOW_QUANTILE)
+    few = SHORT_WAIT_QUANTILE
+    rest = 1 - SHORT_WAIT_QUANTILE
+    share = np.maximum(share, SHORT_WAIT_QUANTILE)
     return np.asarray(count * (few * np.log(few / share) + rest * np.log(rest / (1 - share))))

@@ -8,12 +8,9 @@ import pandas as pd
 from simulator.accounts.workload import Workload
 from simulator.flow.visits import Visits
 from simulator.log import Floats, Ints, Mask
+from simulator.thresholds.accounts import CLEARLY_BETTER_FIT, FEWEST_VISITS_AN_OPERATION, FIXED_TIME_SHARES
 
-FEWEST_VISITS = 5  # for an operation to have a time of its own
-CLEARLY_BETTER = 6.0  # nats by which a quantity or a planned time must improve the fit, to be used
-
-_SAMPLE = 20_000
-_SETUPS = (0, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8)  # tried, as shares of the pieces of a typical order
+_SAMPLE = 20_000  # visits that are fitted
 
 
 @dataclass(frozen=True)
@@ -48,18 +45,23 @@ class UsualTime:
 
 
 def learn_usual_time(visits: Visits, work_s: Floats, workload: Workload) -> UsualTime:
-    """Fit medians of the logarithms, so that slow kinds and breakdowns hardly move the result."""
+    """Fit a pool's usual time to its visits.
+
+    It goes by medians of the logarithms, so that slow kinds and breakdowns hardly move the result.
+    """
     rows = np.flatnonzero(workload.timed & (work_s > 0))
     rows = rows[:: 1 + len(rows) // _SAMPLE]
     if not len(rows):
         return UsualTime()
-    visits, logs = visits[rows], np.log(work_s[rows])
+    visits = visits[rows]
+    logs = np.log(work_s[rows])
     operation = _common_operations(visits)
-    typical, pieces = 1.0, np.ones(len(rows))
+    typical = 1.0
+    pieces = np.ones(len(rows))
     if visits.quantity is not None and (visits.quantity > 0).any():
         typical = float(np.median(visits.quantity[visits.quantity > 0]))
         pieces = np.where(visits.quantity > 0, visits.quantity, typical)
-    setups = [share * typical for share in _SETUPS] if np.ptp(pieces) else []
+    setups = [share * typical for share in FIXED_TIME_SHARES] if np.ptp(pieces) else []
     misfits = {setup: _misfit(logs - np.log(setup + pieces), operation) for setup in setups}
     setup = min(misfits, key=misfits.__getitem__, default=None)
     if setup is not None and not _clearly_better(misfits[setup], _misfit(logs, operation), len(rows)):
@@ -84,7 +86,7 @@ def _common_operations(visits: Visits) -> Ints:
     if visits.operation is None:
         return np.full(len(visits), -1)
     codes = visits.operation.codes.astype(np.int64)
-    return np.where(np.bincount(codes + 1)[codes + 1] >= FEWEST_VISITS, codes, -1)
+    return np.where(np.bincount(codes + 1)[codes + 1] >= FEWEST_VISITS_AN_OPERATION, codes, -1)
 
 
 def _misfit(residuals: Floats, operation: Ints) -> float:
@@ -96,10 +98,11 @@ def _misfit(residuals: Floats, operation: Ints) -> float:
 
 
 def _clearly_better(misfit: float, than: float, visits: int) -> bool:
-    return bool(visits * np.log((than + 1e-9) / (misfit + 1e-9)) > CLEARLY_BETTER)
+    return bool(visits * np.log((than + 1e-9) / (misfit + 1e-9)) > CLEARLY_BETTER_FIT)
 
 
 def _per_planned(visits: Visits, logs: Floats, rival: float) -> float | None:
+    """Return the usual ratio of real to planned time, if that fits clearly better than the `rival` misfit."""
     if visits.planned_s is None or not (planned := visits.planned_s > 0).any():
         return None
     residuals = (logs - np.log(visits.planned_s))[planned]

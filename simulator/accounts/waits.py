@@ -15,7 +15,7 @@ from simulator.log import Floats, Ints
 
 @dataclass(frozen=True)
 class Waits:
-    """Clock seconds of each visit. The first four add up to its wait."""
+    """Each visit's wait by reason, in clock seconds. The first four add up to the wait."""
 
     away: Floats  # not there yet: transport, cooling, an outside or unrecorded step
     closed: Floats  # outside the machine's hours
@@ -28,6 +28,7 @@ class Waits:
 def split_waits(
     visits: Visits, ready: Floats, workload: Workload, stops: Stretches, hours: PoolHours
 ) -> Waits:
+    """Split each visit's wait by reason, given when it was `ready` and when the pool's machines stood."""
     open_s = hours.calendar.between(ready, visits.start)
     standing = _standing_share(stops, workload, hours)
     stoppage = np.minimum(standing.area(visits.start) - standing.area(ready), open_s)
@@ -71,7 +72,8 @@ def _overtaken_s(ready: Floats, workload: Workload) -> Floats:
 @kernel
 def _earlier_with_lower_rank(rank: Ints, values: Floats) -> Floats:
     """Sum, for each row, the values of the rows before it that have a lower rank (a Fenwick tree)."""
-    tree, sums = np.zeros(len(rank) + 1), np.zeros(len(rank))
+    tree = np.zeros(len(rank) + 1)
+    sums = np.zeros(len(rank))
     for row in range(len(rank)):
         node = rank[row]
         while node:

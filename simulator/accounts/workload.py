@@ -11,15 +11,20 @@ from simulator.accounts.stretches import Stretches
 from simulator.flow.queues import Queue
 from simulator.flow.visits import Visits
 from simulator.log import Floats, Ints, Mask, State
+from simulator.thresholds.accounts import (
+    FIRST_COME_SHARE,
+    HEAVIEST_JOB_QUANTILE,
+    LONG_WAIT_QUANTILE,
+    USUAL_AT_ONCE,
+)
 
-USUAL_AT_ONCE = 0.75  # of its work, a machine does with no more jobs at once than it has servers
-_RECENT = 50_000
+_RECENT = 50_000  # loads that show the servers
 _JITTER_S = 0.01  # more than the rounding error of working time
 
 
 @dataclass(frozen=True)
 class Workload:
-    """The columns are a pool's part of the visit table, in working seconds."""
+    """The work of each of a pool's visits in working seconds, and the servers that did it."""
 
     run_s: Floats  # so far, for a visit that is in work
     setup_s: Floats  # as recorded
@@ -40,6 +45,7 @@ class Workload:
 
     @property
     def servers(self) -> int:
+        """Loads that the whole pool usually can run at once."""
         return int(self.member_servers.sum())
 
     @property
@@ -53,8 +59,8 @@ class _OneMachine:
     seconds: Floats  # of each spell
     new_s: Floats  # the part of those that no earlier spell of the visit covers
     until: Floats
-    free_at: Floats
-    leads: Mask
+    free_at: Floats  # when its server came free
+    leads: Mask  # the first spell of each load
     idle_since: Floats  # of each server, after its last spell
     servers: int
     most_at_once: int
@@ -66,9 +72,12 @@ def measure_workload(visits: Visits, spells: Spells, hours: PoolHours, last: flo
     machines = [_measure(spells[one.spells], visits, one, last) for one in hours.members]
 
     def of_spells(name: str) -> np.ndarray:
+        """Join a column of each machine into one for the pool's spells."""
         parts = [getattr(machine, name) for machine in machines]
-        column = parts[0] if len(parts) == 1 else np.empty(len(spells), parts[0].dtype)
-        for member, part in zip(hours.members, parts if len(parts) > 1 else (), strict=False):
+        if len(parts) == 1:
+            return np.asarray(parts[0])
+        column = np.empty(len(spells), parts[0].dtype)
+        for member, part in zip(hours.members, parts, strict=True):
             column[member.spells] = part
         return np.asarray(column)
 
@@ -79,7 +88,8 @@ def measure_workload(visits: Visits, spells: Spells, hours: PoolHours, last: flo
     run_s, setup_s, down_s = _by_state(spells, seconds, of_spells("new_s"), len(visits))
     opening = _first_spells(spells, visits)
     servers = np.array([machine.servers for machine in machines])
-    idle, down = np.flatnonzero(leads & (free_at < spells.start)), spells.state == State.DOWN
+    idle = np.flatnonzero(leads & (free_at < spells.start))
+    down = spells.state == State.DOWN
     return Workload(
         run_s=run_s,
         setup_s=setup_s,
@@ -104,15 +114,18 @@ def measure_workload(visits: Visits, spells: Spells, hours: PoolHours, last: flo
 
 
 def _measure(spells: Spells, visits: Visits, member: Member, last: float) -> _OneMachine:
+    """Measure one machine of a pool."""
     working = member.calendar.working
     until = np.fmax(spells.end, spells.start)
     leads = np.ones(len(spells), bool)
     leads[1:] = (spells.start[1:] != spells.start[:-1]) | (until[1:] != until[:-1])
-    start, end = working(spells.start), working(until)
+    start = working(spells.start)
+    end = working(until)
     waited_s = spells.start[leads][-_RECENT:] - visits.arrival[spells.visit[leads][-_RECENT:]]
     servers, firm, most_at_once = _servers(start[leads], end[leads], waited_s)
     unfinished = np.isnan(spells.end) & (np.cumsum(leads) > leads.sum() - servers)
-    until[unfinished], end[unfinished] = last, working(last)
+    until[unfinished] = last
+    end[unfinished] = working(last)
     order = _order_of_service(visits.arrival[spells.visit], firm)
     free_at, idle_since = _free_at(order[leads[order]], until, firm)
     seconds = end - start
@@ -131,11 +144,12 @@ def _servers(start: Floats, end: Floats, waited_s: Floats) -> tuple[int, int, in
         return 1, 1, min(len(start), 1)
     ends = np.sort(end, kind="stable")
     at_starts = np.arange(1, len(start) + 1) - np.searchsorted(ends, start + _JITTER_S, "right")
-    middle, seconds = ((start + end) / 2)[-_RECENT:], (end - start)[-_RECENT:]
+    middle = ((start + end) / 2)[-_RECENT:]
+    seconds = (end - start)[-_RECENT:]
     at_once = np.maximum(np.searchsorted(start, middle, "right") - np.searchsorted(ends, middle, "right"), 1)
-    weights = np.minimum(seconds, np.quantile(seconds, 0.9)) + 1e-9
+    weights = np.minimum(seconds, np.quantile(seconds, HEAVIEST_JOB_QUANTILE)) + 1e-9
     servers = int(np.quantile(at_once, USUAL_AT_ONCE, weights=weights, method="inverted_cdf"))
-    all_at_work = np.mean(at_once[waited_s >= np.quantile(waited_s, 0.9)] >= servers) >= 0.5
+    all_at_work = np.mean(at_once[waited_s >= np.quantile(waited_s, LONG_WAIT_QUANTILE)] >= servers) >= 0.5
     return servers, servers if all_at_work else 1, max(int(at_starts.max()), 1)
 
 
@@ -173,6 +187,7 @@ def _first_spells(spells: Spells, visits: Visits) -> slice | Ints:
 
 
 def _visit_ends(visits: Visits, spells: Spells, until: Floats) -> Floats:
+    """Return each visit's end or, where none was reported, that of its last spell."""
     unreported = np.isnan(visits.end)
     if not unreported.any():
         return visits.end
@@ -183,6 +198,7 @@ def _visit_ends(visits: Visits, spells: Spells, until: Floats) -> Floats:
 
 
 def _since_last(member: int, idle_since: Floats, last: float) -> Stretches:
+    """Return the idle time of each of a machine's servers, from its last job to the end of the log."""
     count = len(idle_since)
     return Stretches(
         np.full(count, -1, np.int32), np.full(count, member, np.int16), idle_since, np.full(count, last)
@@ -195,7 +211,7 @@ def _order_of_service(arrival: Floats, servers: int) -> Ints:
     With several servers a job that is being set up is overtaken, so the starts hide this order. Where the
     machine takes jobs as they come, the arrivals show it.
     """
-    if 1 < servers < len(arrival) and np.mean(arrival[servers:] >= arrival[:-servers]) > 0.95:
+    if 1 < servers < len(arrival) and np.mean(arrival[servers:] >= arrival[:-servers]) > FIRST_COME_SHARE:
         return np.argsort(arrival, kind="stable").astype(np.int32)
     return np.arange(len(arrival), dtype=np.int32)
 

@@ -7,18 +7,19 @@ import pandas as pd
 
 from simulator.flow.journeys import Journeys
 from simulator.log import Floats, Ints
-
-# Likeness is the Bhattacharyya coefficient of two distributions: 1 if equal, 0 if they share nothing.
-SAME_OPERATIONS = 0.7  # reached when one machine does only a half of the other's work, and nothing else
-SAME_NEIGHBOURS = 0.85
-FEWEST_VISITS = 20  # to judge a machine by its routes
-IDLE_WHILE_QUEUED = (
-    0.5  # in a pool a machine is free at most this often, against usual, while another has a queue
+from simulator.thresholds.flow import (
+    DEDICATED_BELOW,
+    FEWEST_VISITS_TO_POOL,
+    HANDOVER_SHARE,
+    IDLE_WHILE_ALWAYS_QUEUED,
+    IDLE_WHILE_QUEUED,
+    POOLS_TRIED,
+    SAME_NEIGHBOURS,
+    SAME_OPERATIONS,
+    SAME_TIMES,
 )
-SAME_TIMES = 1.25  # the most by which typical times may differ, where no queue can be seen
-DEDICATED = 0.6  # likeness in some attribute, below which two machines are for different products
 
-_SAMPLE = 200_000
+_SAMPLE = 200_000  # recent visits that show the routes
 
 
 def by_operations(journeys: Journeys, machines: list[int]) -> list[list[int]]:
@@ -33,13 +34,15 @@ def by_operations(journeys: Journeys, machines: list[int]) -> list[list[int]]:
 def by_routes(journeys: Journeys, attributes: pd.DataFrame, machines: list[int]) -> list[list[int]]:
     """Group the machines that take each other's place: between the same neighbours, and from one queue."""
     recent = slice(-_SAMPLE, None)
-    machine, goes_on = journeys.machine[recent], np.append(np.diff(journeys.product[recent]) == 0, False)
+    machine = journeys.machine[recent]
+    goes_on = np.append(np.diff(journeys.product[recent]) == 0, False)
     outside = int(journeys.machine.max()) + 1
     before = np.where(np.r_[False, goes_on[:-1]], np.roll(machine, 1), outside)
     after = np.where(goes_on, np.roll(machine, -1), outside)
-    sources, targets = _counts(machine, before, outside), _counts(machine, after, outside)
+    sources = _counts(machine, before, outside)
+    targets = _counts(machine, after, outside)
     linked = [one for one in machines if sources[one, :outside].sum() + targets[one, :outside].sum() > 0]
-    frequent = [one for one in linked if sources[one].sum() >= FEWEST_VISITS]
+    frequent = [one for one in linked if sources[one].sum() >= FEWEST_VISITS_TO_POOL]
 
     def visits(number: int) -> Ints:
         rows = np.flatnonzero((machine == number) & (journeys.end[recent] >= journeys.start[recent]))
@@ -47,7 +50,8 @@ def by_routes(journeys: Journeys, attributes: pd.DataFrame, machines: list[int])
         return rows[np.argsort(journeys.start[rows], kind="stable")]
 
     def share_a_queue(one: int, other: int) -> bool:
-        some, others = visits(one), visits(other)
+        some = visits(one)
+        others = visits(other)
         products = journeys.product[some], journeys.product[others]
         return _share_a_queue(journeys, some, others) and not _dedicated(attributes, *products)
 
@@ -69,35 +73,39 @@ def _grouped(
     groups: list[list[int]] = []
     shapes = [np.zeros((len(machines), table.shape[1])) for table in tables]  # a row a group
     for machine in machines:
-        own = [_shape(table[machine]) for table in tables]
+        own = [_root_shares(table[machine]) for table in tables]
         likeness = np.min(
             [shape[: len(groups)] @ one for shape, one in zip(shapes, own, strict=True)], axis=0
         )
-        alike = (place for place in np.argsort(-likeness)[:3] if likeness[place] >= least)
+        alike = (place for place in np.argsort(-likeness)[:POOLS_TRIED] if likeness[place] >= least)
         place = next((place for place in alike if confirmed(groups[place][0], machine)), len(groups))
         if place == len(groups):
             groups.append([])
         groups[place].append(machine)
         for shape, table in zip(shapes, tables, strict=True):
-            shape[place] = _shape(table[groups[place]].sum(axis=0))
+            shape[place] = _root_shares(table[groups[place]].sum(axis=0))
     return groups
 
 
-def _shape(counts: Floats) -> Floats:
+def _root_shares(counts: Floats) -> Floats:
+    """Return the square roots of the shares. The product of two such vectors is their likeness."""
     return np.asarray(np.sqrt(counts / max(counts.sum(), 1)))
 
 
 def _share_a_queue(journeys: Journeys, some: Ints, others: Ints) -> bool:
     """Tell, from their visits, whether one machine is seldom free while a product waits for the other."""
-    if min(len(some), len(others)) < FEWEST_VISITS:
+    if min(len(some), len(others)) < FEWEST_VISITS_TO_POOL:
         return False
     both = [_free_at_handovers(journeys, *pair) for pair in ((some, others), (others, some))]
     queued, free = np.concatenate(both, axis=1)
-    if min(queued.sum(), (~queued).sum()) >= FEWEST_VISITS:
+    if min(queued.sum(), (~queued).sum()) >= FEWEST_VISITS_TO_POOL:
         return bool(free[queued].mean() <= IDLE_WHILE_QUEUED * free[~queued].mean())
     times_s = [np.median(journeys.end[one] - journeys.start[one]) for one in (some, others)]
     same_times = max(times_s) <= SAME_TIMES * min(times_s)
-    return bool(same_times and (queued.sum() < FEWEST_VISITS or free[queued].mean() <= 0.1))
+    return bool(
+        same_times
+        and (queued.sum() < FEWEST_VISITS_TO_POOL or free[queued].mean() <= IDLE_WHILE_ALWAYS_QUEUED)
+    )
 
 
 def _dedicated(attributes: pd.DataFrame, some: Ints, others: Ints) -> bool:
@@ -108,17 +116,19 @@ def _dedicated(attributes: pd.DataFrame, some: Ints, others: Ints) -> bool:
         codes, kinds = pd.factorize(
             column.rank(pct=True).mul(10).round() if column.dtype.kind == "f" else column
         )
-        if len(kinds) * FEWEST_VISITS <= 2 * len(codes):
+        if len(kinds) * FEWEST_VISITS_TO_POOL <= 2 * len(codes):
             one, other = _counts(machine, codes + 1, 2)
-            if _shape(one) @ _shape(other) < DEDICATED:
+            if _root_shares(one) @ _root_shares(other) < DEDICATED_BELOW:
                 return True
     return False
 
 
 def _free_at_handovers(journeys: Journeys, own: Ints, others: Ints) -> np.ndarray:
     """Return two rows: at each end of a job, whether the next stood waiting, and the other machine free."""
-    ended, start, arrival = journeys.end[own[:-1]], journeys.start[own[1:]], journeys.arrival[own[1:]]
-    slack_s = np.median(journeys.end[own] - journeys.start[own]) / 10
+    ended = journeys.end[own[:-1]]
+    start = journeys.start[own[1:]]
+    arrival = journeys.arrival[own[1:]]
+    slack_s = np.median(journeys.end[own] - journeys.start[own]) * HANDOVER_SHARE
     queued = (arrival < ended) & (start <= ended + slack_s)
     last = np.searchsorted(journeys.start[others], ended + slack_s, "right") - 1
     free = (last < 0) | (np.maximum.accumulate(journeys.end[others])[last] < ended - slack_s)

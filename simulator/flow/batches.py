@@ -6,15 +6,19 @@ import numpy as np
 import pandas as pd
 
 from simulator.log import Floats, Ints, Mask, Products
-from simulator.units import HOUR
-
-_NEAR = 5  # places in the file, as parallel machines swap neighbours
-PAUSE_S = 4 * HOUR  # after which a batch's name may stand for another
-FLIPS_IN = 0.2  # an attribute that varies within a larger share of batches flips
+from simulator.thresholds.flow import (
+    BATCH_PAUSE_S,
+    FLIPPING_SHARE,
+    NEAR_PLACES,
+    OUT_OF_ORDER_SHARE,
+    REUSED_NAMES_SHARE,
+)
 
 
 @dataclass(frozen=True)
 class Batches:
+    """The batch of each product, and the attributes that vary within batches."""
+
     of_product: Ints
     first: Ints  # each batch's first product
     flipping: tuple[str, ...]  # attributes that differ within a batch all the time, as a hinge side does
@@ -43,7 +47,7 @@ class Batches:
 
 
 def group_batches(products: Products, first_seen: Floats | None = None) -> Batches:
-    """Group by the batch column; without one, into runs of neighbours that are alike.
+    """Group products into batches: by the batch column, or else into runs of neighbours that are alike.
 
     Neighbours are those of the file, unless that is far from the order in time (`first_seen`). A name that
     comes round again for other products, as when batches are numbered from 1 each day, is a new batch.
@@ -63,19 +67,20 @@ def group_batches(products: Products, first_seen: Floats | None = None) -> Batch
 def _apart_in_time(batches: Batches, first_seen: Floats) -> Ints | None:
     """Cut each batch where it pauses while others are made. Return None unless that is the rule."""
     seen = np.nan_to_num(first_seen, posinf=0)
-    late = np.abs(seen - seen[batches.first][batches.of_product]) > PAUSE_S
-    if late.mean() < 0.25:
+    late = np.abs(seen - seen[batches.first][batches.of_product]) > BATCH_PAUSE_S
+    if late.mean() < REUSED_NAMES_SHARE:
         return None
     in_time = np.argsort(seen, kind="stable")
     rank = np.argsort(batches.of_product[in_time], kind="stable")
     order = in_time[rank]
-    paused = (np.diff(seen[order]) > PAUSE_S) & (np.diff(rank) > 1)
+    paused = (np.diff(seen[order]) > BATCH_PAUSE_S) & (np.diff(rank) > 1)
     apart = np.empty(len(order), np.int64)
     apart[order] = np.cumsum(np.r_[0, paused | (np.diff(batches.of_product[order]) != 0)])
     return apart
 
 
 def _batches(products: Products, named: Ints) -> Batches:
+    """Return the batches, given a number for each product that tells them apart."""
     of_product = pd.factorize(named)[0].astype(np.int32)
     order = np.argsort(of_product, kind="stable")
     opens = np.diff(of_product[order], prepend=-1) > 0
@@ -87,22 +92,26 @@ def _batches(products: Products, named: Ints) -> Batches:
     return Batches(
         of_product,
         first=order[opens],
-        flipping=tuple(name for name, share in varies.items() if share > FLIPS_IN),
-        mixed=tuple(name for name, share in varies.items() if 0 < share <= FLIPS_IN),
+        flipping=tuple(name for name, share in varies.items() if share > FLIPPING_SHARE),
+        mixed=tuple(name for name, share in varies.items() if 0 < share <= FLIPPING_SHARE),
         with_blanks=tuple(str(name) for name, column in products.attributes.items() if column.hasnans),
     )
 
 
 def _order_made(count: int, first_seen: Floats | None) -> Ints:
+    """Return the products in the order of the file, or in that of time if the two differ much."""
     in_file = np.arange(count)
     in_time = in_file if first_seen is None else np.argsort(first_seen, kind="stable")
-    return in_file if (np.abs(np.diff(in_time)) > _NEAR).sum() <= count / 20 else in_time
+    return (
+        in_file if (np.abs(np.diff(in_time)) > NEAR_PLACES).sum() <= count * OUT_OF_ORDER_SHARE else in_time
+    )
 
 
 def _runs_of_alike(attributes: pd.DataFrame, order: Ints) -> Ints:
-    """An attribute flips if neighbours differ in it over half as often as strangers do.
+    """Number the runs of neighbours that are alike in all attributes but those that flip.
 
-    If most do, the plant makes no batches, and only neighbours that are alike in all of them are one.
+    An attribute flips if neighbours differ in it over half as often as strangers do. If most do, the plant
+    makes no batches, and only neighbours that are alike in all of them are one.
     """
     cuts = np.zeros(len(order), bool)
     changes = [(column, _changes(column, order, cuts)) for _, column in attributes.items()]
@@ -124,6 +133,7 @@ def _runs_of_alike(attributes: pd.DataFrame, order: Ints) -> Ints:
 
 
 def _changes_by_chance(column: pd.Series) -> float:
+    """Return how often neighbours would differ if the column were shuffled."""
     return float((1 - (column.value_counts(normalize=True) ** 2).sum()) * column.count())
 
 
@@ -136,6 +146,7 @@ def _changes(column: pd.Series, order: Ints, opens: Mask) -> Mask:
     if known.all():
         changed[1:] = values[1:] != values[:-1]
     else:
-        values, group = values[known], np.cumsum(opens)[known]
+        values = values[known]
+        group = np.cumsum(opens)[known]
         changed[np.flatnonzero(known)[1:]] = (values[1:] != values[:-1]) & (group[1:] == group[:-1])
     return changed

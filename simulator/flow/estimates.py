@@ -6,9 +6,9 @@ import numpy as np
 
 from simulator.flow.journeys import Journeys, grouped
 from simulator.log import Floats, Ints, Mask
+from simulator.thresholds.flow import FEWEST_OVERTAKINGS, OVERTAKING_LOOK_BACK
 
-_SAMPLE = 5_000
-_LOOK_BACK = 32
+_SAMPLE = 5_000  # recent visits that show the servers
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,11 @@ class Completed:
 
 def complete(journeys: Journeys, machines: int) -> Completed:
     """Fill in, machine by machine, the missing ends, then the arrivals, then the missing starts."""
-    start, end, arrival = journeys.start, journeys.end, journeys.arrival
-    no_start, no_end = np.isnan(start) & ~np.isnan(end), np.isnan(end) & ~np.isnan(start)
+    start = journeys.start
+    end = journeys.end
+    arrival = journeys.arrival
+    no_start = np.isnan(start) & ~np.isnan(end)
+    no_end = np.isnan(end) & ~np.isnan(start)
     by_machine = []
     if no_start.any() or no_end.any():
         order, bounds = grouped(journeys.machine, machines)
@@ -79,15 +82,21 @@ def estimate_starts(arrival: Floats, end: Floats) -> Floats:
 
 
 def _servers(arrival: Floats, end: Floats) -> int:
-    """With n servers that take jobs as they come, a job often overtakes n - 1 others and never more.
+    """Estimate a machine's servers from how its jobs overtake each other.
 
-    A machine that picks its jobs freely shows no such edge, and is taken to have one server.
+    With n servers that take jobs as they come, a job often overtakes n - 1 others and never more. A machine
+    that picks its jobs freely shows no such edge, and is taken to have one server.
     """
-    arrival, end = arrival[-_SAMPLE:], end[-_SAMPLE:]
+    arrival = arrival[-_SAMPLE:]
+    end = end[-_SAMPLE:]
     if np.isnan(arrival).mean() > 0.5:
         return 1
     overtaken = np.zeros(len(end), int)
-    for lag in range(1, min(_LOOK_BACK, len(end))):
+    for lag in range(1, min(OVERTAKING_LOOK_BACK, len(end))):
         overtaken[lag:] += (arrival[:-lag] < arrival[lag:]) & (end[:-lag] > end[lag:])
     most = int(overtaken.max())
-    return most + 1 if np.count_nonzero(overtaken == most) >= 5 and 2 * most < _LOOK_BACK else 1
+    return (
+        most + 1
+        if np.count_nonzero(overtaken == most) >= FEWEST_OVERTAKINGS and 2 * most < OVERTAKING_LOOK_BACK
+        else 1
+    )

@@ -78,6 +78,7 @@ def trace(log: Log) -> Journeys:
 
 
 def _in_order(log: Log) -> Ints:
+    """Return the log's rows product by product, each product's in the order in which it made them."""
     order, bounds = grouped(log.product.astype(np.int32, copy=False), len(log.products))
     keys = log.start, log.end, *(np.empty(0) if one is None else one for one in (log.arrival, log.step))
     parts = pairwise(np.linspace(0, len(log.products), MOST_THREADS + 1).astype(int))
@@ -95,18 +96,23 @@ def _without_blanks(operation: Ints, joins: Mask) -> Ints:
 
 
 def _reports(start: Floats, end: Floats, state: Ints, joins: Mask) -> Reports:
-    """A part without a start follows on from the one before, and one without an end lasts until the next."""
+    """Return the rows that are parts of a visit, set-ups or breakdowns.
+
+    A part without a start follows on from the one before, and one without an end lasts until the next.
+    """
     continued = np.r_[joins[1:], False]
     rows = np.flatnonzero(joins | continued | (state != State.RUN))
     visit = np.cumsum(~joins, dtype=np.int32)[rows] - 1 if len(rows) else np.empty(0, np.int32)
     following = np.where(continued[rows], start[np.minimum(rows + 1, len(start) - 1)], np.nan)
-    start, end = start[rows], np.where(np.isnan(end[rows]), following, end[rows])
+    start = start[rows]
+    end = np.where(np.isnan(end[rows]), following, end[rows])
     reported_until = _latest_before(visit, end)
     start = np.where(np.isnan(start), reported_until, start)
     return Reports(visit, start, end, state[rows], np.fmax(start, reported_until))
 
 
 def _joined(rows: Journeys, joins: Mask) -> Journeys:
+    """Make one visit of each row and those that `joins` marks as continuing it."""
     heads = np.flatnonzero(~joins)
     end = np.fmax.reduceat(rows.end, heads)
     tails = np.r_[heads[1:], len(joins)] - 1
@@ -147,7 +153,7 @@ def grouped(codes: Ints, kinds: int) -> tuple[Ints, Ints]:
 def _sort_groups(
     order: Ints, bounds: Ints, start: Floats, end: Floats, arrival: Floats, step: Floats
 ) -> None:
-    """Shell sort, as most products have a few rows and are in order already."""
+    """Sort each group of rows in place. It is a Shell sort, as most have a few rows, in order already."""
 
     def key(row: int) -> tuple[float, float, float, int]:
         begun = end[row] if np.isnan(start[row]) else start[row]
@@ -157,13 +163,15 @@ def _sort_groups(
         return begun, ended, step[row] if len(step) and not np.isnan(step[row]) else np.inf, row
 
     for group in range(len(bounds) - 1):
-        low, high = bounds[group], bounds[group + 1]
+        low = bounds[group]
+        high = bounds[group + 1]
         gap = 1
         while 9 * gap < high - low:
             gap = 3 * gap + 1
         while gap:
             for place in range(low + gap, high):
-                row, hole = order[place], place
+                row = order[place]
+                hole = place
                 while hole - gap >= low and key(row) < key(order[hole - gap]):
                     order[hole] = order[hole - gap]
                     hole -= gap
@@ -173,6 +181,7 @@ def _sort_groups(
 
 @kernel
 def _latest_before(group: Ints, end: Floats) -> Floats:
+    """Return, for each row, the latest end among the earlier rows of its group, or NaN."""
     latest = np.full(len(group), np.nan)
     for row in range(1, len(group)):
         if group[row] == group[row - 1]:

@@ -10,18 +10,19 @@ import numpy as np
 from simulator.flow.alike import by_operations, by_routes
 from simulator.flow.journeys import Journeys
 from simulator.log import Ints, Log
+from simulator.thresholds.flow import NAMING_SHARE
 from simulator.wording import in_natural_order
 
 Members = Mapping[str, tuple[str, ...]]  # a pool's name, and those of its machines
 
-_NAMING_SHARE = 0.8  # of a pool's visits: an operation that has so many gives the pool its name
-_SHORTEST_NAME = 3
+_SHORTEST_NAME = 3  # letters that machines' names must share, to name their pool
+_MOST_JOINED_NAMES = 3  # as in "A + B + C"
 _NUMBER = re.compile(r"[ _#./-]*\d+$|[ _#./-]+\w$")  # as in "lathe 12" and "press-B"
 
 
 @dataclass(frozen=True)
 class Pools:
-    """Every machine that has a visit is in one. A machine on its own is a pool of one, under its own name."""
+    """The pool of each machine with a visit. A lone machine is a pool of one, under its own name."""
 
     members: dict[str, tuple[str, ...]]  # in order of name
     machines: tuple[str, ...]  # of the log
@@ -29,6 +30,7 @@ class Pools:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
+        """The names of the pools, in order."""
         return tuple(self.members)
 
     @cached_property
@@ -39,16 +41,18 @@ class Pools:
 
 
 def find_pools(log: Log, journeys: Journeys, known: Members | None) -> Pools:
-    """Take the pools that the user set. The other machines go by `known`, or else by what the log shows.
+    """Group the log's machines into pools.
 
-    That is a work-centre column; without one, the operations; and without those, the routes.
+    Those that the user set come first. The other machines go by `known`, or else by what the log shows: a
+    work-centre column; without one, the operations; and without those, the routes.
     """
     visits = np.bincount(journeys.machine, minlength=len(log.machines))
     busiest_first = np.argsort(-visits, kind="stable")[: np.count_nonzero(visits)].tolist()
     stated = {machine for members in log.pools.values() for machine in members}
     if known is None:
         known = _found(log, journeys, [one for one in busiest_first if log.machines[one] not in stated])
-    pool_of, members = pool_names(log.pools, known), dict[str, tuple[str, ...]]()
+    pool_of = pool_names(log.pools, known)
+    members = dict[str, tuple[str, ...]]()
     for machine in sorted((log.machines[one] for one in busiest_first), key=in_natural_order):
         name = pool_of.get(machine, machine)
         members[name] = (*members.get(name, ()), machine)
@@ -87,7 +91,7 @@ def _found(log: Log, journeys: Journeys, free: list[int]) -> Members:
 
 
 def _names_work(log: Log) -> bool:
-    """Operations such as 10, 20 and 30 say where a step comes in its route, and not what is done."""
+    """Tell whether the operations say what is done. Numbers like 10 and 20 give only their order."""
     return log.operation is not None and not all(name.isdecimal() for name in log.operation.categories)
 
 
@@ -96,10 +100,10 @@ def _names_for(pool: list[int], log: Log, journeys: Journeys) -> list[str]:
     names = []
     if log.operation is not None and journeys.operation is not None and _names_work(log):
         counts = np.bincount(journeys.operation[np.isin(journeys.machine, pool)] + 1)
-        if counts[1:].max(initial=0) >= _NAMING_SHARE * counts.sum():
+        if counts[1:].max(initial=0) >= NAMING_SHARE * counts.sum():
             names.append(str(log.operation.categories[int(counts[1:].argmax())]))
     members = sorted((log.machines[number] for number in pool), key=in_natural_order)
     stem, *other_stems = {_NUMBER.sub("", name) for name in members}
     if len(stem) >= _SHORTEST_NAME and not other_stems:
         names.append(stem)
-    return [*names, " + ".join(members)] if len(members) <= 3 else names
+    return [*names, " + ".join(members)] if len(members) <= _MOST_JOINED_NAMES else names

@@ -12,7 +12,7 @@ from simulator.log import Floats
 
 @dataclass(frozen=True)
 class Queue:
-    """`levels[i]` holds from `times[i]` until the next time. Before the first, the queue is empty.
+    """A step function: `levels[i]` holds from `times[i]` until the next time, and 0 before the first.
 
     >>> queue = Queue.of_spans(np.array([0.0, 5.0]), np.array([10.0, 20.0]), np.ones(2))
     >>> queue.at([0, 5, 10, 20]).tolist(), queue.peak
@@ -24,28 +24,33 @@ class Queue:
 
     @classmethod
     def empty(cls) -> Self:
+        """Return a queue that is always empty."""
         return cls(np.empty(0), np.empty(0))
 
     @classmethod
     def of(cls, visits: Visits) -> Self:
-        """Count each visit from its arrival up to, but not at, its start."""
+        """Return the queue of these visits. Each counts from its arrival up to, but not at, its start."""
         waited = ~(visits.start <= visits.arrival)
         start = np.nan_to_num(visits.start[waited], copy=False, nan=np.inf)
         return cls.of_spans(visits.arrival[waited], start, visits.weight[waited])
 
     @classmethod
     def of_spans(cls, begin: Floats, end: Floats, weight: Floats) -> Self:
+        """Return the total weight of the spans that last at each time."""
         times = np.r_[begin, end]
         order = np.argsort(times, kind="stable")
-        times, levels = times[order], np.cumsum(np.r_[weight, -weight][order])
+        times = times[order]
+        levels = np.cumsum(np.r_[weight, -weight][order])
         settled = times < np.r_[times[1:], np.inf]
         return cls(times[settled], np.abs(np.round(levels[settled], 6)))
 
     @property
     def peak(self) -> float:
+        """The highest level."""
         return float(self.levels.max(initial=0))
 
     def at(self, times: ArrayLike) -> Floats:
+        """Return the level at each of `times`."""
         steps = np.searchsorted(self.times, np.asarray(times, float), "right")
         if not len(self.times):
             return np.zeros(np.shape(steps))

@@ -16,7 +16,7 @@ from simulator.threads import each
 
 @dataclass(frozen=True)
 class Visits:
-    """Pool by pool, and within each in order of start. Visits that still wait come last and have no start."""
+    """The visit table, sorted by pool and start. A pool's visits that still wait come last, with no start."""
 
     product: Ints
     machine: Ints  # positions in the log's machines
@@ -118,7 +118,8 @@ def _table_order(completed: Completed, pool: Ints, pools: int) -> Ints:
 def _previous(product: Ints, place: Ints) -> Ints:
     """Return the table's `previous` column, given the products in journey order and each one's row, or -1."""
     if (place < 0).any():
-        product, place = product[place >= 0], place[place >= 0]
+        product = product[place >= 0]
+        place = place[place >= 0]
     previous = np.full(len(place), -1, np.int32)
     previous[place[1:]] = np.where(product[1:] == product[:-1], place[:-1], -1)
     return previous

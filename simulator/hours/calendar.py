@@ -24,14 +24,15 @@ class Calendar:
 
     @cached_property
     def open(self) -> Periods:
+        """The periods in which it is open."""
         return ~self.closed
 
     def working(self, times: ArrayLike) -> Floats:
-        """Return times on a clock that stops while it is closed. Only differences have a meaning."""
+        """Convert clock times to working seconds. Only their differences have a meaning."""
         return _mapped(times, *self._knots)
 
     def clock(self, working: ArrayLike) -> Floats:
-        """Undo `working`. The moment of closing maps to the one of opening again."""
+        """Convert working seconds to clock times. The moment of closing maps to that of opening again."""
         clock_knots, working_knots = self._knots
         return _mapped(working, working_knots, clock_knots)
 
@@ -41,6 +42,7 @@ class Calendar:
 
     @cached_property
     def _knots(self) -> tuple[Floats, Floats]:
+        """Each closing and opening, as a clock time and in working seconds."""
         clock = np.r_[-FAR, self.closed.edges, FAR]
         idle = np.repeat(np.r_[0.0, np.cumsum(self.closed.lengths)], 2)
         return clock, clock - idle
@@ -60,7 +62,8 @@ def _map_in_place(times: Floats, knots: Floats, images: Floats) -> None:
         time = times[place]
         if np.isfinite(time):
             if not knots[at] <= time < knots[at + 1]:
-                at, high = 0, len(knots) - 1
+                at = 0
+                high = len(knots) - 1
                 while at + 1 < high:
                     middle = (at + high) // 2
                     at, high = (middle, high) if knots[middle] <= time else (at, middle)

@@ -26,14 +26,17 @@ class Periods:
     @staticmethod
     def of(begin: ArrayLike, end: ArrayLike) -> "Periods":
         """Join any stretches that overlap or touch. Empty ones, and those with a NaN, are left out."""
-        begin, end = np.asarray(begin, float), np.asarray(end, float)
+        begin = np.asarray(begin, float)
+        end = np.asarray(end, float)
         real = end > begin
-        begin, end = begin[real], end[real]
+        begin = begin[real]
+        end = end[real]
         if not len(begin):
             return Periods()
         if (begin[1:] < begin[:-1]).any():
             order = np.argsort(begin, kind="stable")
-            begin, end = begin[order], end[order]
+            begin = begin[order]
+            end = end[order]
         reach = np.maximum.accumulate(end)
         apart = begin[1:] > reach[:-1]
         return Periods(begin[np.r_[True, apart]], reach[np.r_[apart, True]])
@@ -58,6 +61,7 @@ class Periods:
 
     @property
     def lengths(self) -> Floats:
+        """The seconds of each period."""
         return self.end - self.begin
 
     def cut(self, begin: Floats, end: Floats) -> tuple[Ints, Floats, Floats]:
@@ -74,13 +78,15 @@ class Periods:
 
     def within(self, begin: ArrayLike, end: ArrayLike) -> Floats:
         """Return how many seconds from each `begin` to its `end` lie in the periods."""
-        begin, end = np.asarray(begin, float), np.asarray(end, float)
+        begin = np.asarray(begin, float)
+        end = np.asarray(end, float)
         if not len(self):
             return np.zeros(np.broadcast(begin, end).shape)
         return np.asarray(np.interp(end, *self._covered) - np.interp(begin, *self._covered))
 
     @cached_property
     def edges(self) -> Floats:
+        """Each begin and each end, in order."""
         return np.column_stack([self.begin, self.end]).ravel()
 
     @cached_property

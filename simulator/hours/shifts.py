@@ -14,15 +14,20 @@ from simulator.errors import InputError
 from simulator.hours.calendar import Calendar
 from simulator.hours.periods import Periods
 from simulator.log import Ints, Mask
+from simulator.thresholds.hours import (
+    BUSIEST_HOURS_SHARE,
+    RECENT_WEEKS_S,
+    REGULAR_SHARE,
+    SHORTEST_NIGHT_MINUTES,
+    SLOT_S,
+)
 from simulator.units import DAY, MINUTE, WEEK
 
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_DAY_MINUTES, _WEEK_MINUTES = DAY // MINUTE, WEEK // MINUTE
+_DAY_MINUTES = DAY // MINUTE
+_WEEK_MINUTES = WEEK // MINUTE
 _HOURS = re.compile(r"(.*?)\s*(\d{1,2})[:.]([0-5]\d)\s*-\s*(\d{1,2})[:.]([0-5]\d)")
-_RECENT_S = 8 * WEEK
-_NIGHT_MINUTES = 180  # a shorter stop is a break
-_STEP = 5  # minutes that learnt shifts are rounded to
-_REGULAR = 0.6  # of the time worked must recur in most weeks
+_SLOT_MINUTES = SLOT_S // MINUTE
 
 
 @dataclass(frozen=True)
@@ -60,15 +65,15 @@ class Shifts:
         A day that a short log does not cover is taken to be like the usual day that it does. Where
         a sparse log shows work at other times each week, the hours that hold nearly all of it are taken.
         """
-        ticks = np.arange(max(first, last - _RECENT_S) // MINUTE, last // MINUTE + 1) * MINUTE
+        ticks = np.arange(max(first, last - RECENT_WEEKS_S) // MINUTE, last // MINUTE + 1) * MINUTE
         slot = minute_of_week(ticks, timezone)
         seen = np.bincount(slot, minlength=_WEEK_MINUTES).reshape(7, -1)
         busy = calendar.between(ticks, ticks + MINUTE) > 0
         worked = np.bincount(slot, busy, _WEEK_MINUTES).reshape(7, -1)
         usual_day = 2 * worked.sum(axis=0) >= np.maximum(seen.sum(axis=0), 1)
         week = np.where(seen > 0, 2 * worked >= seen, usual_day).ravel()
-        week = np.repeat(week.reshape(-1, _STEP).mean(axis=1) > 0.5, _STEP)
-        if week.sum() < _REGULAR * busy.mean() * _WEEK_MINUTES:
+        week = np.repeat(week.reshape(-1, _SLOT_MINUTES).mean(axis=1) > 0.5, _SLOT_MINUTES)
+        if week.sum() < REGULAR_SHARE * busy.mean() * _WEEK_MINUTES:
             week = _busiest(worked.ravel() / np.maximum(seen.ravel(), 1))
         return cls(_spans(week), timezone=timezone) if week.any() else cls(timezone=timezone)
 
@@ -86,6 +91,7 @@ class Shifts:
 
     @property
     def weekly_s(self) -> int:
+        """The working seconds in a week."""
         return MINUTE * sum(end - begin for begin, end in self.spans)
 
     def spelt(self) -> list[str]:
@@ -118,7 +124,7 @@ class Shifts:
         week = self._week
         longer = week.copy()
         for _, end in self.spans:
-            if not week.take(end + np.arange(_NIGHT_MINUTES), mode="wrap").any():
+            if not week.take(end + np.arange(SHORTEST_NIGHT_MINUTES), mode="wrap").any():
                 longer[(end + np.arange(seconds // MINUTE)) % _WEEK_MINUTES] = True
         return replace(self, spans=_spans(longer))
 
@@ -140,9 +146,10 @@ def minute_of_week(times: np.ndarray, timezone: str) -> Ints:
 
 
 def _busiest(shares: np.ndarray) -> Mask:
+    """Mark the minutes of the busiest hours of the week, which hold nearly all the work."""
     hours = shares.reshape(-1, 60).sum(axis=1)
     ranked = np.sort(hours)[::-1]
-    least = ranked[np.searchsorted(np.cumsum(ranked), 0.9 * ranked.sum())]
+    least = ranked[np.searchsorted(np.cumsum(ranked), BUSIEST_HOURS_SHARE * ranked.sum())]
     return np.repeat(hours >= least, 60)
 
 
@@ -162,6 +169,7 @@ def _spans(mask: Mask) -> tuple[tuple[int, int], ...]:
 
 
 def _minutes(texts: Iterable[str]) -> Mask:
+    """Mark the minutes of the week that texts like `Mon-Fri 06:00-14:00` cover."""
     week = np.zeros(_WEEK_MINUTES, bool)
     for text in texts:
         try:
@@ -174,10 +182,12 @@ def _minutes(texts: Iterable[str]) -> Mask:
 
 
 def _parsed(text: str) -> tuple[list[int], int, int]:
+    """Return the days of a text, its first minute and its length. Raise ValueError if it has none."""
     found = _HOURS.fullmatch(text.strip().lower().replace("\N{EN DASH}", "-"))
     if not found:
         raise ValueError(text)
-    begin, end = int(found[2]) * 60 + int(found[3]), int(found[4]) * 60 + int(found[5])
+    begin = int(found[2]) * 60 + int(found[3])
+    end = int(found[4]) * 60 + int(found[5])
     if max(begin, end) > _DAY_MINUTES:
         raise ValueError(text)
     days = []

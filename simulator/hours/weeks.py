@@ -14,23 +14,29 @@ from rulemine.compiled import kernel
 from simulator.hours.periods import Periods
 from simulator.hours.shifts import minute_of_week
 from simulator.log import Floats, Ints, Mask
+from simulator.thresholds.hours import (
+    CLOSED_EVIDENCE,
+    FEWEST_REPEATS,
+    HIGHEST_EVENT_RATE,
+    MISSED_EVENTS,
+    QUIET_SHARE,
+    REST_IN_SHORT_JOBS,
+    SEASON_ROWS,
+    SEASON_WEEKS,
+    SHORT_JOB_QUANTILE,
+    SHORTEST_CLOSED_SLOTS,
+    SILENT_SHARE,
+    SLOT_S,
+    WORK_WHEN_CLOSED,
+)
 from simulator.units import DAY, MINUTE, WEEK
 
-SLOT_S = 5 * MINUTE
-DAY_SLOTS, WEEK_SLOTS = DAY // SLOT_S, WEEK // SLOT_S
+DAY_SLOTS = DAY // SLOT_S
+WEEK_SLOTS = WEEK // SLOT_S
 
-# These were set by looking at a real machine shop and a simulated wafer fab, which never closes.
-FEWEST_REPEATS = 3  # days or weeks in which a closed stretch must have been seen
-EVIDENCE = 20.0  # nats that a stretch must earn; a job's start and end go together, so they are worth half
-WORK_WHEN_CLOSED = 0.03  # the usual rate of starts and ends outside hours, as a share of that within
-SILENT = 0.05  # below this share a stretch is closed even where jobs lie across it: they rest
-MISSED_EVENTS = 40  # that it must lack for this, as a machine may well run a long job unattended
-QUIET = 0.25  # up to this share it is closed if it is also this empty of jobs
 
 _OPEN, _QUIET, _SILENT = range(3)
-_SHORTEST_SLOTS = 3
-_SEASON_WEEKS, _SEASON_ROWS = 9, 500  # a longer history is learnt in parts, as hours change
-_SAMPLE = 20_000
+_SAMPLE = 20_000  # rows that show where jobs lie
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,7 @@ class Slots:
 
     @cached_property
     def edges(self) -> Floats:
+        """The time at which each slot begins, and the end of the last."""
         return np.arange(self.first // SLOT_S, self.last // SLOT_S + 2) * SLOT_S
 
     @cached_property
@@ -61,31 +68,40 @@ class Slots:
         return minute_of_week(self.edges[:-1], self.timezone) // (SLOT_S // MINUTE)
 
     def at(self, times: Floats) -> Ints:
+        """Return the slot of each time."""
         return np.asarray(np.maximum((times - self.edges[0]) // SLOT_S, 0), np.int64)
 
     def at_midnight(self, times: Floats) -> Mask:
         """Mark the times that are 00:00 exactly, as a date without a time of day is."""
         round_times = np.flatnonzero(times % SLOT_S == 0)
         midnight = np.zeros(len(times), bool)
-        midnight[round_times] = self.of_week[self.at(times[round_times])] % DAY_SLOTS == 0
+        midnight[round_times] = self._opens_day[self.at(times[round_times])]
         return midnight
 
     def learn_week(self, start: Floats, end: Floats, repeats: int = FEWEST_REPEATS) -> Week:
-        """Learn from rows. One may lack its start or its end."""
+        """Learn the closed times of the week from some rows, which may lack a start or an end."""
         active = np.zeros(len(self.of_week), bool)
-        _mark(active, start, end, self.edges[0], self.of_week)
+        _mark(active, start, end, self.edges[0], SLOT_S, self._opens_day)
         stride = 1 + len(start) // _SAMPLE
-        start, end = start[::stride], end[::stride]
+        start = start[::stride]
+        end = end[::stride]
         whole = (end > start) & ~self.at_midnight(start)
-        start, end = start[whole], end[whole]
-        states, latest = np.zeros(len(active), np.int8), np.zeros(WEEK_SLOTS, np.int8)
+        start = start[whole]
+        end = end[whole]
+        states = np.zeros(len(active), np.int8)
+        latest = np.zeros(WEEK_SLOTS, np.int8)
         for low, high in pairwise(_seasons(active)):
             here = (start >= self.edges[low]) & (start < self.edges[high])
             latest = self._states_in(active, slice(low, high), start[here], end[here], repeats)
             states[low:high] = latest[self.of_week[low:high]]
-        closed, silent = self._periods(states >= _QUIET), self._periods(states == _SILENT)
+        closed = self._periods(states >= _QUIET)
+        silent = self._periods(states == _SILENT)
         minutes = np.repeat(latest, SLOT_S // MINUTE)
         return Week(closed, silent, minutes >= _QUIET, minutes == _SILENT)
+
+    @cached_property
+    def _opens_day(self) -> Mask:
+        return np.asarray(self.of_week % DAY_SLOTS == 0)
 
     def _periods(self, slots: Mask) -> Periods:
         turns = self.edges[np.flatnonzero(np.diff(slots, prepend=False, append=False))]
@@ -99,7 +115,7 @@ class Slots:
             return states
         events = np.bincount(self.of_week[slots], minlength=WEEK_SLOTS)
         covered = self._covered(start, end)
-        shortest_job_s = float(np.quantile(end - start, 0.25)) if len(start) else 0.0
+        shortest_job_s = float(np.quantile(end - start, SHORT_JOB_QUANTILE)) if len(start) else 0.0
         span = slots[-1] - slots[0] + 1
         days = min(len(np.unique((slots - slots[0]) // DAY_SLOTS)), round(span / DAY_SLOTS))
         for length, cycles in ((DAY_SLOTS, days), (WEEK_SLOTS, round(span / WEEK_SLOTS))):
@@ -124,22 +140,28 @@ def _seasons(active: Mask) -> list[int]:
     """Return the slots at which the parts of a history begin and end."""
     slots = np.flatnonzero(active)
     weeks = (slots[-1] - slots[0]) // WEEK_SLOTS if len(slots) else 0
-    parts = max(min(weeks // _SEASON_WEEKS, len(slots) // (2 * _SEASON_ROWS)), 1)
+    parts = max(min(weeks // SEASON_WEEKS, len(slots) // (2 * SEASON_ROWS)), 1)
     return [0, *(int(slots[0] + weeks * part // parts * WEEK_SLOTS) for part in range(1, parts)), len(active)]
+
+
+def _quiet_slots(events: Ints, cycles: int) -> Mask:
+    """Mark the stretches of slots that hold far fewer starts and ends than chance would give them."""
+    quiet = np.zeros(len(events), bool)
+    for _ in range(3):  # the rate within hours and the hours depend on each other
+        rate = min(events[~quiet].mean() / cycles, HIGHEST_EVENT_RATE)
+        nothing = np.log((1 - WORK_WHEN_CLOSED * rate) / (1 - rate))
+        evidence = events * np.log(WORK_WHEN_CLOSED) + (cycles - events) * nothing
+        found = _best_stretches(np.tile(evidence, 3), CLOSED_EVIDENCE)[len(events) : 2 * len(events)]
+        if not found.any() or not events[~found].any():
+            break
+        quiet = found
+    return quiet
 
 
 def _slot_states(events: Ints, covered: Ints, cycles: int, shortest_job_s: float) -> Ints:
     """Judge the slots of a day or a week. `events` counts the cycles with a start or an end in each."""
     events = np.minimum(events, cycles)
-    quiet = np.zeros(len(events), bool)
-    for _ in range(3):  # the rate within hours and the hours depend on each other
-        rate = min(events[~quiet].mean() / cycles, 0.9)
-        nothing = np.log((1 - WORK_WHEN_CLOSED * rate) / (1 - rate))
-        evidence = events * np.log(WORK_WHEN_CLOSED) + (cycles - events) * nothing
-        found = _best_stretches(np.tile(evidence, 3), EVIDENCE)[len(events) : 2 * len(events)]
-        if not found.any() or not events[~found].any():
-            break
-        quiet = found
+    quiet = _quiet_slots(events, cycles)
     states = np.full(len(events), _OPEN, np.int8)
     order = np.roll(np.arange(len(events)), -int(np.argmin(quiet)))  # so that no stretch wraps round
     turns = np.flatnonzero(np.diff(quiet[order], prepend=False, append=False))
@@ -147,34 +169,42 @@ def _slot_states(events: Ints, covered: Ints, cycles: int, shortest_job_s: float
         busy = events[stretch].mean() / events[~quiet].mean()
         occupied = covered[stretch].mean() / max(covered[~quiet].mean(), 1e-9)
         missed = len(stretch) * events[~quiet].mean()
-        rests = busy < SILENT and missed >= MISSED_EVENTS and len(stretch) * SLOT_S > 1.5 * shortest_job_s
-        if len(stretch) >= _SHORTEST_SLOTS and (rests or max(busy, occupied) < QUIET):
-            states[stretch] = _SILENT if busy < SILENT else _QUIET
+        rests = (
+            busy < SILENT_SHARE
+            and missed >= MISSED_EVENTS
+            and len(stretch) * SLOT_S > REST_IN_SHORT_JOBS * shortest_job_s
+        )
+        if len(stretch) >= SHORTEST_CLOSED_SLOTS and (rests or max(busy, occupied) < QUIET_SHARE):
+            states[stretch] = _SILENT if busy < SILENT_SHARE else _QUIET
     return states
 
 
 @kernel
-def _mark(active: Mask, start: Floats, end: Floats, origin: float, of_week: Ints) -> None:
+def _mark(active: Mask, start: Floats, end: Floats, origin: float, slot_s: int, opens_day: Mask) -> None:
     """Mark the slots in which a row begins or ends. Rows that begin at 00:00 may be mere dates."""
     for row in range(len(start)):
         if not np.isnan(start[row]):
-            slot = int((start[row] - origin) / SLOT_S)
-            if start[row] == origin + slot * SLOT_S and of_week[slot] % DAY_SLOTS == 0:
+            slot = int((start[row] - origin) / slot_s)
+            if start[row] == origin + slot * slot_s and opens_day[slot]:
                 continue
             active[slot] = True
         if not np.isnan(end[row]):  # an end on the hour belongs to the hour before
-            active[max(int((end[row] - 1 - origin) / SLOT_S), 0)] = True
+            active[max(int((end[row] - 1 - origin) / slot_s), 0)] = True
 
 
 @kernel
 def _best_stretches(evidence: Floats, price: float) -> Mask:
     """Choose the stretches with the most evidence in all, when each one costs `price` (Viterbi)."""
-    stays_in, stays_out = np.zeros(len(evidence), np.bool_), np.zeros(len(evidence), np.bool_)
-    inside, outside = -np.inf, 0.0
+    stays_in = np.zeros(len(evidence), np.bool_)
+    stays_out = np.zeros(len(evidence), np.bool_)
+    inside = -np.inf
+    outside = 0.0
     for slot in range(len(evidence)):
-        stays_in[slot], stays_out[slot] = inside >= outside - price, outside >= inside
+        stays_in[slot] = inside >= outside - price
+        stays_out[slot] = outside >= inside
         inside, outside = max(inside, outside - price) + evidence[slot], max(inside, outside)
-    chosen, state = np.zeros(len(evidence), np.bool_), inside > outside
+    chosen = np.zeros(len(evidence), np.bool_)
+    state = inside > outside
     for slot in range(len(evidence) - 1, -1, -1):
         chosen[slot] = state
         state = stays_in[slot] if state else not stays_out[slot]

@@ -26,15 +26,22 @@ from simulator.threads import each
 
 
 class DefaultMethod:
+    """Reports the kinds of batch that are slow beyond chance and are behind surges."""
+
     simulation_caveat: str | None = None
 
     def snapshot(self, machine: Machine, explanation: Explanation) -> Ints:
+        """Return the visits in the window of a surge that products caused."""
         return behind_surge(machine, explanation)
 
     def mine(self, search: Search) -> list[MachineResult]:
-        """Half of the chance of a false finding is shared evenly, and half by the machines' batches."""
+        """Find each machine's slowdowns, explain its surges, and keep as findings those behind some.
+
+        Half of the chance of a false finding is shared evenly, and half by the machines' batches.
+        """
         runs = {name: len(search.history.machines[name].runs) for name in search.surges}
-        returns, all_runs = find_returns(search.history), max(sum(runs.values()), 1)
+        returns = find_returns(search.history)
+        all_runs = max(sum(runs.values()), 1)
 
         def mine_machine(name: str) -> MachineResult:
             share = (1 / len(runs) + runs[name] / all_runs) / 2
@@ -43,9 +50,11 @@ class DefaultMethod:
         return each(mine_machine, runs, search.history.rows)
 
     def mine_together(self, history: History, explanations: Sequence[Explanation]) -> list[Finding]:
+        """Find the kinds of batch that are slow over all machines with surges."""
         return slow_anywhere(history, explanations, ALL_MACHINES)
 
     def judge(self, plan: Products, attributes: pd.DataFrame, batches: Batches, model: Model) -> Judgement:
+        """Give each batch its risk of causing a surge anywhere, and flag those with enough."""
         places = list(outlooks(plan, attributes, batches, model))
         safe = np.prod([np.ones(len(batches)), *(1 - place.risk for place in places)], axis=0)
         return Judgement(1 - (1 - model.risk.background) * safe, 1 - safe >= model.flag_from, places)
@@ -53,7 +62,8 @@ class DefaultMethod:
 
 def _mine_machine(search: Search, name: str, share: float, returns: Floats | None) -> MachineResult:
     search.progress(f"Mining {name}")
-    machine, profile = search.history.machines[name], search.profiles[name]
+    machine = search.history.machines[name]
+    profile = search.profiles[name]
     slowdowns = find_slowdowns(machine, share, returns)
     explanations = explain_surges(search.surges[name], machine, profile, slowdowns)
     if slowdowns:

@@ -32,6 +32,8 @@ class Search:
 
 @dataclass(frozen=True)
 class MachineResult:
+    """What mining found at one machine."""
+
     explanations: list[Explanation]
     findings: list[Finding]
     slowdowns: list[Finding] = field(default_factory=list)  # behind no surge
@@ -59,6 +61,8 @@ class Judgement:
 
 
 class Method(Protocol):
+    """A way from surges to findings, and from findings to flags."""
+
     simulation_caveat: str | None  # what a forecast from its findings leaves out
 
     def snapshot(self, machine: Machine, explanation: Explanation) -> Ints:

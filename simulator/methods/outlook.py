@@ -16,11 +16,13 @@ from simulator.model.domains import Domain
 from simulator.model.risk import pressure, size_excess_s
 from simulator.routing.walks import Walker
 from simulator.surges.profiles import Profile
+from simulator.thresholds.findings import LEAST_BLANK_CHANCE
 
 
 def outlooks(plan: Products, attributes: pd.DataFrame, batches: Batches, model: Model) -> Iterator[Outlook]:
-    """Yield one for each machine at which a slowdown is known, or the size of an order matters."""
-    by_machine, stations = model.flagging_by_machine, model.timing.stations
+    """Yield the plan's outlook at each machine where a slowdown is known or the size of an order matters."""
+    by_machine = model.flagging_by_machine
+    stations = model.timing.stations
     names = [name for name in model.machines if name in by_machine or stations[name].sizing]
     if not names:
         return
@@ -31,8 +33,11 @@ def outlooks(plan: Products, attributes: pd.DataFrame, batches: Batches, model: 
         return _chance(attributes, conditions, model)
 
     for name in names:
-        station, profile, findings = stations[name], model.machines[name], by_machine.get(name, [])
-        comes, times = chances[name].to_numpy(), counts[name].to_numpy()
+        station = stations[name]
+        profile = model.machines[name]
+        findings = by_machine.get(name, [])
+        comes = chances[name].to_numpy()
+        times = counts[name].to_numpy()
         previous = _previous(comes >= comes.max() / 2)
         opens = (previous < 0) | (batches.of_product[previous] != batches.of_product)
         cost = cost_at(station, findings, work_units(station, model.timing, pieces, attributes), meets)
@@ -96,7 +101,7 @@ def _blanks(
 
 
 def _chance(attributes: pd.DataFrame, conditions: tuple[Condition, ...], model: Model) -> Floats:
-    """Return 1 or 0 for a product, unless a cell is blank: that meets a condition as often as history did."""
+    """Return each product's chance of meeting the conditions: 1 or 0, or for a blank its share in history."""
     chance = np.ones(len(attributes))
     for condition in conditions:
         blank = attributes[condition.attribute].isna().to_numpy()
@@ -107,8 +112,12 @@ def _chance(attributes: pd.DataFrame, conditions: tuple[Condition, ...], model: 
 
 
 def _share(condition: Condition, domain: Domain) -> float:
+    """Return the share of past products that met a condition."""
     values, shares = domain.sample()
-    return max(float(np.dot(condition.matches(pd.DataFrame({condition.attribute: values})), shares)), 0.01)
+    return max(
+        float(np.dot(condition.matches(pd.DataFrame({condition.attribute: values})), shares)),
+        LEAST_BLANK_CHANCE,
+    )
 
 
 def _previous(comes: Mask) -> Ints:

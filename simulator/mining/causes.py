@@ -12,13 +12,13 @@ from simulator.log import Floats, Ints, State
 from simulator.mining.findings import Slowdown
 from simulator.surges.detector import Cause, Surge
 from simulator.surges.profiles import Profile
-
-LEEWAY = 2  # times what a known slowdown usually costs: so much of a stop is laid to it
-STANDS_OUT_AT = 3.5  # standard deviations, at which a batch counts by half; tuned on simulated noisy lines
+from simulator.thresholds.surges import LEAST_VARIATION, SLOWDOWN_LEEWAY, STANDS_OUT_AT, STANDS_OUT_SLOPE
 
 
 @dataclass(frozen=True)
 class Explanation:
+    """A surge, with the machine time that each cause and each run took in the window before it."""
+
     surge: Surge  # with its cause, which is the largest of `lost_s`
     lost_s: dict[Cause, float]  # the machine's seconds that each cause took, beyond what is usual
     visits: Ints  # those in work or being set up in the window
@@ -44,44 +44,20 @@ def explain_surges(
         return []
     ends = np.array([surge.start for surge in surges])
     windows = _Windows(ends - profile.limit.window_s, ends)
-    stops, load = machine.stops, profile.capacity / profile.servers
-    lines = _visit_lines(machine, profile, windows, [one for one in slowdowns if one.machine == machine.name])
-    open_s = machine.calendar.between(windows.begin, windows.end)
-    usually_standing_s = profile.usual_standing * machine.workload.firm_servers.sum() * open_s
-    closed, inflow = _surplus_arrivals(machine, profile, windows, open_s)
-    piece_s = (profile.mean_usual_s or profile.work_s or 1) / load
-    totals: dict[Cause, Floats] = {
-        "products": windows.sums(lines.window, lines.slow_s / load),
-        "size": windows.sums(lines.window, lines.size_s / load),
-        "stoppage": windows.within(stops.stoppages)
-        - windows.sums(lines.window, lines.explained_s)
-        - usually_standing_s,
-        "closed": closed * piece_s,
-        "blocked": windows.within(stops.blocked),
-        "inflow": inflow * piece_s,
-    }
-    if profile.usual_standing:  # it stands the more, the more work waits; so only a fall in output counts
-        started = np.diff(
-            np.searchsorted(machine.visits.start, [windows.begin, windows.end], "right"), axis=0
-        )[0]
-        shortfall = profile.pace * open_s - started * machine.visits.weight.mean()
-        totals["stoppage"] = np.minimum(totals["stoppage"], shortfall * piece_s)
-    # Ordinary variation is always there, so it counts in full only where products lead even without it.
-    leading = totals["products"] >= np.maximum(np.max(list(totals.values()), axis=0), 1)
-    totals["products"] += leading * np.maximum(windows.sums(lines.window, lines.ordinary_s / load), 0)
+    times = _visit_times(machine, profile, windows, [one for one in slowdowns if one.machine == machine.name])
+    totals = _lost_by_cause(machine, profile, windows, times)
     explanations = []
     for number, surge in enumerate(surges):
         lost_s = {cause: float(max(round(total[number]), 0)) for cause, total in totals.items()}
         if not any(lost_s.values()):  # the machine did as usual, so it is the work that came
-            lost_s["inflow"] = float(max(round(surge.growth * piece_s), 1))
-        own = slice(*np.searchsorted(lines.window, [number, number + 1]))
-        runs, run = np.unique(machine.runs.of_visit[lines.visit[own]], return_inverse=True)
-        run_lost_s = _shared_out(
-            lost_s["products"], np.bincount(run, lines.slow_s[own] + lines.ordinary_s[own], len(runs))
-        )
-        run_size_s = _shared_out(lost_s["size"], np.bincount(run, lines.size_s[own], len(runs)))
+            lost_s["inflow"] = float(max(round(surge.growth * _piece_s(profile)), 1))
+        own = slice(*np.searchsorted(times.window, [number, number + 1]))
+        runs, run = np.unique(machine.runs.of_visit[times.visit[own]], return_inverse=True)
+        beyond_usual_s = np.bincount(run, times.slow_s[own] + times.ordinary_s[own], len(runs))
+        run_lost_s = _shared_out(lost_s["products"], beyond_usual_s)
+        run_size_s = _shared_out(lost_s["size"], np.bincount(run, times.size_s[own], len(runs)))
         explained = replace(surge, cause=max(lost_s, key=lost_s.__getitem__))
-        explanations.append(Explanation(explained, lost_s, lines.visit[own], runs, run_lost_s, run_size_s))
+        explanations.append(Explanation(explained, lost_s, times.visit[own], runs, run_lost_s, run_size_s))
     return explanations
 
 
@@ -106,13 +82,14 @@ class _Windows:
         high = np.maximum(np.searchsorted(begin[order], self.end, "right"), low)
         window = np.repeat(np.arange(len(low)), high - low)
         row = order[np.arange(len(window)) + (high - np.cumsum(high - low))[window]]
-        since, until = np.maximum(begin[row], self.begin[window]), np.minimum(end[row], self.end[window])
+        since = np.maximum(begin[row], self.begin[window])
+        until = np.minimum(end[row], self.end[window])
         met = until > since
         return window[met], row[met], since[met], until[met]
 
 
 @dataclass(frozen=True)
-class _Lines:
+class _VisitTimes:
     """A line for each visit in each window, by window and visit, with the seconds that it took there."""
 
     window: Ints
@@ -123,10 +100,54 @@ class _Lines:
     explained_s: Floats  # the part of `slow_s` that looked like a stop
 
 
-def _visit_lines(
+def _piece_s(profile: Profile) -> float:
+    """Return the seconds of a server that a usual piece takes."""
+    return (profile.mean_usual_s or profile.work_s or 1) / (profile.capacity / profile.servers)
+
+
+def _lost_by_cause(
+    machine: Machine, profile: Profile, windows: _Windows, times: _VisitTimes
+) -> dict[Cause, Floats]:
+    """Return the machine's seconds that each cause took in each window, beyond what is usual."""
+    load = profile.capacity / profile.servers
+    open_s = machine.calendar.between(windows.begin, windows.end)
+    closed, inflow = _surplus_arrivals(machine, profile, windows, open_s)
+    totals: dict[Cause, Floats] = {
+        "products": windows.sums(times.window, times.slow_s / load),
+        "size": windows.sums(times.window, times.size_s / load),
+        "stoppage": _stoppage_s(machine, profile, windows, times, open_s),
+        "closed": closed * _piece_s(profile),
+        "blocked": windows.within(machine.stops.blocked),
+        "inflow": inflow * _piece_s(profile),
+    }
+    # Ordinary variation is always there, so it counts in full only where products lead even without it.
+    leading = totals["products"] >= np.maximum(np.max(list(totals.values()), axis=0), 1)
+    totals["products"] += leading * np.maximum(windows.sums(times.window, times.ordinary_s / load), 0)
+    return totals
+
+
+def _stoppage_s(
+    machine: Machine, profile: Profile, windows: _Windows, times: _VisitTimes, open_s: Floats
+) -> Floats:
+    """Return each window's stoppage, less what is usual and what known slowdowns explain."""
+    usual_s = profile.usual_standing * machine.workload.firm_servers.sum() * open_s
+    explained_s = windows.sums(times.window, times.explained_s)
+    stoppage_s = windows.within(machine.stops.stoppages) - explained_s - usual_s
+    if not profile.usual_standing:
+        return np.asarray(stoppage_s)
+    # A machine that often stands does so the more, the more work waits. So only a fall in output counts.
+    before, until = np.searchsorted(machine.visits.start, [windows.begin, windows.end], "right")
+    shortfall = profile.pace * open_s - (until - before) * machine.visits.weight.mean()
+    return np.asarray(np.minimum(stoppage_s, shortfall * _piece_s(profile)))
+
+
+def _visit_times(
     machine: Machine, profile: Profile, windows: _Windows, slowdowns: Sequence[Slowdown]
-) -> _Lines:
-    visits, spells, stops = machine.visits, machine.spells, machine.stops
+) -> _VisitTimes:
+    """Split the time that each visit took in each window into slowness, ordinary variation and size."""
+    visits = machine.visits
+    spells = machine.spells
+    stops = machine.stops
     spells = spells[spells.state != State.DOWN] if spells.state.any() else spells
     until = np.where(np.isnan(spells.end), machine.workload.until[spells.visit], spells.end)
     window, spell, since, until = windows.meeting(spells.start, until)
@@ -142,11 +163,12 @@ def _visit_lines(
     )
     window, visit = np.divmod(lines, max(len(visits), 1))
     work_s = machine.net_work_s()[visit]
-    usual_s, run = machine.usual_s[visit] + machine.usual.setup_s, machine.runs.of_visit[visit]
+    usual_s = machine.usual_s[visit] + machine.usual.setup_s
+    run = machine.runs.of_visit[visit]
     share = np.clip((taken_s - stopped_s - blocked_s) / np.fmax(work_s, 1e-9), 0, 1)
     factor, changeover_s = _known_costs(machine, slowdowns)
     opens = machine.runs.opener[run] == visit
-    allowance_s = LEEWAY * (opens * changeover_s[run] + (factor[run] > 1) * factor[run] * usual_s)
+    allowance_s = SLOWDOWN_LEEWAY * (opens * changeover_s[run] + (factor[run] > 1) * factor[run] * usual_s)
     explained_s = np.minimum(stopped_s + paused_s * (changeover_s[run] > 0), allowance_s)
     timed = machine.workload.timed[visit]
     beyond_s = np.where(
@@ -156,7 +178,7 @@ def _visit_lines(
         factor[run] > 1, 1, _standing_out(machine.run_levels[run], machine.tolerances.variation)
     )
     mean_s = (profile.mean_usual_s or profile.work_s) * visits.weight[visit]
-    return _Lines(
+    return _VisitTimes(
         window=window,
         visit=visit,
         slow_s=share * beyond_s * stands_out + explained_s,
@@ -168,14 +190,15 @@ def _visit_lines(
 
 def _standing_out(levels: Floats, variation: float) -> Floats:
     """Return the chance that each batch is slow for a reason, and not by ordinary variation."""
-    deviations = np.abs(np.log(np.fmax(levels, 1e-9))) / max(variation, 0.01)
-    return np.asarray(1 / (1 + np.exp(2 * (STANDS_OUT_AT - deviations))))
+    deviations = np.abs(np.log(np.fmax(levels, 1e-9))) / max(variation, LEAST_VARIATION)
+    return np.asarray(1 / (1 + np.exp(STANDS_OUT_SLOPE * (STANDS_OUT_AT - deviations))))
 
 
 def _known_costs(machine: Machine, slowdowns: Sequence[Slowdown]) -> tuple[Floats, Floats]:
     """Return, for each run, the factor on its work and the longer set-up that known slowdowns give it."""
     runs = machine.runs
-    factor, changeover_s = np.ones(len(runs)), np.zeros(len(runs))
+    factor = np.ones(len(runs))
+    changeover_s = np.zeros(len(runs))
     for slowdown in slowdowns:
         affected = slowdown.may_cover(runs.attributes, runs.previous) & slowdown.holds_for(runs)
         factor[affected] = np.maximum(factor[affected], slowdown.slowdown)
@@ -192,7 +215,8 @@ def _surplus_arrivals(
     """
     arrival = np.r_[machine.visits.arrival, machine.waiting.arrival]
     order = np.argsort(arrival, kind="stable")
-    arrival, weight = arrival[order], np.r_[machine.visits.weight, machine.waiting.weight][order]
+    arrival = arrival[order]
+    weight = np.r_[machine.visits.weight, machine.waiting.weight][order]
     arrived, when_closed = np.zeros((2, len(open_s)))
     for number, (low, high) in enumerate(np.searchsorted(arrival, [windows.begin, windows.end], "right").T):
         times = arrival[low:high]

@@ -7,10 +7,7 @@ from rulemine.subgroups.outcomes import normal_scores, normal_tail
 from simulator.accounts.machine import Machine
 from simulator.log import Floats, Ints, Mask
 from simulator.mining.findings import Slowdown
-
-EVIDENCE = 5.0  # nats that each edge of its period must have by itself; the search has paid for the date
-KEPT = 0.5  # of the change must remain when only runs that are alike are compared
-RUNS_A_VALUE = 8  # an attribute with fewer has too many values to compare within
+from simulator.thresholds.findings import CHANGE_EVIDENCE, COMPARABLE_SHARE, LIKE_FOR_LIKE_SHARE, RUNS_A_VALUE
 
 
 def changed_like_for_like(slowdown: Slowdown, machine: Machine, ratios: Floats) -> bool:
@@ -26,8 +23,10 @@ def changed_like_for_like(slowdown: Slowdown, machine: Machine, ratios: Floats) 
 
 
 def _differ(machine: Machine, rows: Ints, logs: Floats, held: Mask) -> bool:
-    runs, operation = machine.runs, machine.visits.operation
-    if held.all() or not held.any() or _evidence(logs, held, runs.batch[rows]) < EVIDENCE:
+    """Tell whether the runs while it `held` are slower than the rest, also within each attribute's values."""
+    runs = machine.runs
+    operation = machine.visits.operation
+    if held.all() or not held.any() or _evidence(logs, held, runs.batch[rows]) < CHANGE_EVIDENCE:
         return False
     step = np.zeros(len(rows), np.int64) if operation is None else operation.codes[runs.opener[rows]] + 1
     whole = logs[held].mean() - logs[~held].mean()
@@ -36,7 +35,7 @@ def _differ(machine: Machine, rows: Ints, logs: Floats, held: Mask) -> bool:
         codes, values = pd.factorize(column, use_na_sentinel=False)
         if len(values) * RUNS_A_VALUE <= len(rows):
             strata.append(step.astype(np.int64) * len(values) + codes)
-    return all(_within(logs, held, stratum) >= KEPT * whole for stratum in strata)
+    return all(_within(logs, held, stratum) >= LIKE_FOR_LIKE_SHARE * whole for stratum in strata)
 
 
 def _evidence(logs: Floats, held: Mask, batch: Ints) -> float:
@@ -53,4 +52,4 @@ def _within(logs: Floats, held: Mask, stratum: Ints) -> float:
     stratum = pd.factorize(stratum)[0]
     centred = held - (np.bincount(stratum, held) / np.bincount(stratum))[stratum]
     compared = centred @ centred
-    return float(centred @ logs / compared) if compared > 0.25 * len(held) * held.var() else 0.0
+    return float(centred @ logs / compared) if compared > COMPARABLE_SHARE * len(held) * held.var() else 0.0

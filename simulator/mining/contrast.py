@@ -9,10 +9,9 @@ from simulator.accounts.machine import Machine
 from simulator.history import History
 from simulator.log import Ints
 from simulator.mining.causes import Explanation
+from simulator.thresholds.findings import INTERLEAVED_BATCHES
 
 Snapshot = Callable[[Machine, Explanation], Ints]  # the visits that one surge adds
-
-_INTERLEAVED = 4  # batches that may take turns on a machine
 
 
 def behind_surge(machine: Machine, explanation: Explanation) -> Ints:
@@ -22,11 +21,12 @@ def behind_surge(machine: Machine, explanation: Explanation) -> Ints:
     """
     if explanation.surge.cause != "products":
         return explanation.visits[:0]
-    runs, last = machine.runs, explanation.visits[-1]
+    runs = machine.runs
+    last = explanation.visits[-1]
     coming = machine.runs.of_visit[last]
     if runs.opener[coming] != last:
         return explanation.visits
-    ahead = runs.of_visit[last + 1 : last + _INTERLEAVED * runs.visits[coming]]
+    ahead = runs.of_visit[last + 1 : last + INTERLEAVED_BATCHES * runs.visits[coming]]
     return np.append(explanation.visits, last + 1 + np.flatnonzero(ahead == coming))
 
 

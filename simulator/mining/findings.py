@@ -13,7 +13,8 @@ from simulator.people import HIDDEN, PSEUDONYM, names_people
 
 Loss = Literal["work", "setup", "rework"]
 
-_VALUES_NAMED, _LONGEST_VALUE = 4, 60
+_VALUES_NAMED = 4  # in a sentence
+_LONGEST_VALUE = 60  # characters
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,13 +33,14 @@ class Kind:
         return met & matches(attributes, self.after)[previous] & (previous >= 0) if self.after else met
 
     def may_cover(self, attributes: pd.DataFrame, previous: Ints) -> Mask:
-        """As `covers`, but a blank cell rules nothing out."""
+        """Mark the runs that it may describe, where a blank cell rules nothing out."""
         own = _may_match(attributes, (*self.conditions, *self.context))
         return own & _may_match(attributes, self.after or ())[previous]
 
     def described(self) -> str:
         """Return it in words, as the subject of a sentence."""
-        things, own = "batches" if self.unit == "batch" else "orders", (*self.conditions, *self.context)
+        things = "batches" if self.unit == "batch" else "orders"
+        own = (*self.conditions, *self.context)
         subject = f"{things} where {_joined(own)}" if own else things
         return f"{subject}, after one where {_joined(self.after)}" if self.after else subject
 
@@ -88,6 +90,7 @@ class Slowdown(Kind):
 
     @property
     def active(self) -> bool:
+        """Whether it still holds at the end of the log."""
         return self.until is None
 
     @property
@@ -101,6 +104,7 @@ class Slowdown(Kind):
         return self.p_value is not None
 
     def without_names(self) -> Self:
+        """Return it, and its alternatives, without the names of people."""
         return replace(
             super().without_names(), alternatives=tuple(one.without_names() for one in self.alternatives)
         )
@@ -110,9 +114,11 @@ class Slowdown(Kind):
         return self.covers(runs.attributes, runs.previous) & self.holds_for(runs)
 
     def holds_for(self, runs: Runs) -> Mask:
+        """Mark the runs that began while it held, whatever their kind."""
         return self.holds_at(runs.start)
 
     def holds_at(self, times: Floats) -> Mask:
+        """Mark the times at which it held."""
         held = Condition("time", min=self.since, max=self.until).matches(pd.DataFrame({"time": times}))
         return held & ((times <= self.paused[0]) | (times >= self.paused[1])) if self.paused else held
 

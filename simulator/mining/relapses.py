@@ -8,10 +8,7 @@ from simulator.accounts.runs import Runs
 from simulator.log import Floats, Mask
 from simulator.mining.findings import Slowdown, overlap
 from simulator.surges.profiles import usual
-
-_SAME_KIND = 0.7
-_SLOW_IF_BACK, _LEAST_SLOW_BY_LUCK = 0.9, 0.02  # shares of batches
-_ODDS = 10_000  # on a return against luck; it takes three slow batches in a row at the least
+from simulator.thresholds.findings import LEAST_SLOW_BY_LUCK, RELAPSE_ODDS, SAME_KIND_OVERLAP, SLOW_IF_BACK
 
 
 def with_relapses(slowdowns: list[Slowdown], runs: Runs, ratios: Floats) -> list[Slowdown]:
@@ -20,7 +17,9 @@ def with_relapses(slowdowns: list[Slowdown], runs: Runs, ratios: Floats) -> list
     for gone in (one for one in slowdowns if one in kept and one.until is not None):
         covered = gone.covers(runs.attributes, runs.previous)
         others = [
-            one for one in kept if overlap(one.covers(runs.attributes, runs.previous), covered) < _SAME_KIND
+            one
+            for one in kept
+            if overlap(one.covers(runs.attributes, runs.previous), covered) < SAME_KIND_OVERLAP
         ]
         plain = ~np.any([np.isnan(ratios), *(one.affected(runs) for one in others)], axis=0)
         if paused := _pause(gone, runs, np.where(plain, ratios, np.nan), covered):
@@ -32,13 +31,18 @@ def with_relapses(slowdowns: list[Slowdown], runs: Runs, ratios: Floats) -> list
 def _pause(gone: Slowdown, runs: Runs, ratios: Floats, covered: Mask) -> tuple[float, float] | None:
     """Return when it went, and when the likeliest stretch of slow batches that lasts until now began."""
     later = ~np.isnan(ratios) & (runs.start > (gone.until or np.inf))
-    own, peers = np.flatnonzero(later & covered), ratios[later & ~covered]
+    own = np.flatnonzero(later & covered)
+    peers = ratios[later & ~covered]
     if gone.until is None or not len(own) or not len(peers):
         return None
     slow_from = np.sqrt(usual(ratios[gone.affected(runs)]) * usual(peers))
-    luck = float(np.clip(np.mean(peers > slow_from), _LEAST_SLOW_BY_LUCK, _SLOW_IF_BACK))
+    luck = float(np.clip(np.mean(peers > slow_from), LEAST_SLOW_BY_LUCK, SLOW_IF_BACK))
     own = own[np.argsort(-runs.start[own], kind="stable")]
     own = own[np.sort(np.unique(runs.batch[own], return_index=True)[1])]  # one run a batch, the latest first
-    odds = np.where(ratios[own] > slow_from, _SLOW_IF_BACK / luck, (1 - _SLOW_IF_BACK) / (1 - luck))
+    odds = np.where(ratios[own] > slow_from, SLOW_IF_BACK / luck, (1 - SLOW_IF_BACK) / (1 - luck))
     evidence = np.cumsum(np.log(odds))
-    return (gone.until, float(runs.start[own[evidence.argmax()]])) if evidence.max() > np.log(_ODDS) else None
+    return (
+        (gone.until, float(runs.start[own[evidence.argmax()]]))
+        if evidence.max() > np.log(RELAPSE_ODDS)
+        else None
+    )

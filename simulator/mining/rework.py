@@ -9,12 +9,9 @@ from simulator.accounts.machine import Machine
 from simulator.history import History
 from simulator.log import Floats, Ints
 from simulator.routing.splits import Splitter
+from simulator.thresholds.findings import FEWEST_RETURNS, MOST_PASSING_SHARE, PLANNED_PASS_SHARE
 
-PLANNED = 0.75  # of a kind of product make a further pass: then it is part of their route
-FEWEST_RETURNS = 5
-MOST_PASSING = 0.15  # of its products may come by again in the loops of others, or its own cannot be told
-
-_SAMPLE = 10_000
+_SAMPLE = 10_000  # recent products that show which passes are planned
 
 
 @dataclass(frozen=True)
@@ -39,14 +36,15 @@ def find_returns(history: History) -> dict[str, Floats]:
     shares = {}
     for machine, one in zip(machines, returns, strict=True):
         passing = np.count_nonzero(one.redone_from > earliest[one.product])
-        if passing > MOST_PASSING * np.count_nonzero(machine.passes == 0):
+        if passing > MOST_PASSING_SHARE * np.count_nonzero(machine.passes == 0):
             continue
         came_back = np.where(history.cut_short, np.nan, 0)
         came_back[one.product] = np.where(
             one.redone_from == earliest[one.product], came_back[one.product] + 1, np.nan
         )
         own = np.where(machine.passes == 0, came_back[machine.visits.product], np.nan)
-        runs, known = machine.runs, ~np.isnan(own)
+        runs = machine.runs
+        known = ~np.isnan(own)
         counts = np.bincount(runs.of_visit, known, len(runs))
         sums = np.bincount(runs.of_visit, np.nan_to_num(own), len(runs))
         if np.count_nonzero(sums) >= FEWEST_RETURNS:
@@ -55,11 +53,14 @@ def find_returns(history: History) -> dict[str, Floats]:
 
 
 def _returns(machine: Machine, history: History) -> _Returns:
-    visits, count = machine.visits, len(history.products)
+    """Find the products that made more passes here than their route has."""
+    visits = machine.visits
+    count = len(history.products)
     repeats = np.bincount(visits.product, machine.passes > 0, count).astype(np.int64)
     planned = _planned_repeats(history, np.unique(visits.product), repeats)
     order = np.argsort(visits.product, kind="stable")
-    product, again = visits.product[order], machine.passes[order] > 0
+    product = visits.product[order]
+    again = machine.passes[order] > 0
     so_far = np.cumsum(again) - (np.cumsum(repeats) - repeats)[product]
     first_unplanned = np.flatnonzero(again & (so_far == planned[product] + 1))
     return _Returns(product[first_unplanned], visits.start[order[first_unplanned - 1]])
@@ -67,7 +68,8 @@ def _returns(machine: Machine, history: History) -> _Returns:
 
 def _planned_repeats(history: History, visitors: Ints, repeats: Ints) -> Ints:
     """Return how many further passes each product's route has here, going by those that are like it."""
-    attributes, batch_of = history.products.attributes, history.batches.of_product
+    attributes = history.products.attributes
+    batch_of = history.batches.of_product
     sample = visitors[~history.cut_short[visitors]][-_SAMPLE:]
     weight = 1 / np.bincount(batch_of[sample])[batch_of[sample]]
     planned = np.zeros(len(attributes), np.int64)
@@ -77,6 +79,6 @@ def _planned_repeats(history: History, visitors: Ints, repeats: Ints) -> Ints:
             count: sum(share for other, share in shares.items() if other >= count) for count in shares
         }
         planned[matches(attributes, conditions)] = max(
-            count for count, share in at_least.items() if share >= PLANNED
+            count for count, share in at_least.items() if share >= PLANNED_PASS_SHARE
         )
     return planned

@@ -52,4 +52,5 @@ def certainty(finding: Finding) -> str:
 
 
 def rule_sentence(rule: Rule) -> str:
+    """Say an association rule, and in how many batches it was seen."""
     return f"I{str(rule)[1:]} (seen in {counted(rule.count, 'batch')})."

@@ -10,18 +10,21 @@ from simulator.accounts.machine import Machine
 from simulator.log import Floats, Mask
 from simulator.mining.findings import Slowdown, overlap
 from simulator.surges.profiles import usual
+from simulator.thresholds.findings import (
+    COMMON_RETURNS,
+    FEWEST_RUNS_TO_MEASURE,
+    PART_OF_THE_ROUTE,
+    SAME_KIND_OVERLAP,
+)
 
-PART_OF_THE_ROUTE = 0.8  # of a kind coming back: that is its way, and no rework
-COMMON_RETURNS = 0.15  # of the others coming back: that is how the machine works
-_SAME_BATCHES = 0.7
 
-
-def measured(slowdowns: list[Slowdown], machine: Machine, returns: Floats | None) -> list[Slowdown]:
+def measure_slowdowns(slowdowns: list[Slowdown], machine: Machine, returns: Floats | None) -> list[Slowdown]:
     """Return the slowdowns with their sizes. Batches that are slow both to set up and to make are one."""
-    runs, joined = machine.runs, list[Slowdown]()
+    runs = machine.runs
+    joined = list[Slowdown]()
     for one in _each_measured(slowdowns, machine, returns):
         for place, other in enumerate(joined):
-            same = overlap(one.affected(runs), other.affected(runs)) >= _SAME_BATCHES
+            same = overlap(one.affected(runs), other.affected(runs)) >= SAME_KIND_OVERLAP
             if same and (other.loses, one.loses) == ("work", "setup"):
                 joined[place] = replace(other, extra_setup_s=one.extra_setup_s)
                 break
@@ -44,6 +47,7 @@ def lost_by_visit(slowdown: Slowdown, machine: Machine) -> Floats:
 
 
 def _each_measured(slowdowns: list[Slowdown], machine: Machine, returns: Floats | None) -> Iterator[Slowdown]:
+    """Yield each slowdown with its size, but for returns that are no rework."""
     runs = machine.runs
     for slowdown in slowdowns:
         values = {"work": machine.run_levels, "setup": runs.setup_s, "rework": returns}[slowdown.loses]
@@ -52,12 +56,13 @@ def _each_measured(slowdowns: list[Slowdown], machine: Machine, returns: Floats 
         others = [one for one in slowdowns if one is not slowdown and one.loses == slowdown.loses]
         known = ~np.isnan(values)
         alone = known & ~np.any([~known, *(one.affected(runs) for one in others)], axis=0)
-        covered, held = slowdown.covers(runs.attributes, runs.previous) & known, slowdown.holds_for(runs)
-        own = _first_enough(covered & held & alone, covered & held)
-        normal = _first_enough(~covered & held & alone, ~(covered & held) & known)
+        covered = slowdown.covers(runs.attributes, runs.previous) & known
+        held = slowdown.holds_for(runs)
+        own = _if_enough(covered & held & alone, covered & held)
+        normal = _if_enough(~covered & held & alone, ~(covered & held) & known)
         sized = _sized(_counted(slowdown, machine, values, covered), machine, values, own, normal)
-        its_way = sized.rework >= PART_OF_THE_ROUTE and not sized.context
-        if not its_way and sized.usual_rework <= COMMON_RETURNS:
+        on_its_route = sized.rework >= PART_OF_THE_ROUTE and not sized.context
+        if not on_its_route and sized.usual_rework <= COMMON_RETURNS:
             yield sized
 
 
@@ -77,14 +82,16 @@ def _counted(slowdown: Slowdown, machine: Machine, values: Floats, covered: Mask
     ):
         return slowdown
     later = runs.start > slowdown.until
-    peers = _first_enough(~covered & later, ~covered)
+    peers = _if_enough(~covered & later, ~covered)
     return replace(slowdown, slowdown_now=usual(values[covered & later]) / max(usual(values[peers]), 1e-3))
 
 
 def _sized(slowdown: Slowdown, machine: Machine, values: Floats, own: Mask, normal: Mask) -> Slowdown:
+    """Add the size of a slowdown: its `own` runs against the `normal` ones."""
     if slowdown.loses == "rework":
         return replace(slowdown, rework=float(values[own].mean()), usual_rework=float(values[normal].mean()))
-    own_level, normal_level = winsorised_mean(values[own]), winsorised_mean(values[normal])
+    own_level = winsorised_mean(values[own])
+    normal_level = winsorised_mean(values[normal])
     if slowdown.loses == "setup":
         return replace(slowdown, extra_setup_s=own_level - normal_level)
     runs = machine.runs
@@ -96,5 +103,6 @@ def _sized(slowdown: Slowdown, machine: Machine, values: Floats, own: Mask, norm
     return replace(slowdown, slowdown=own_level / max(normal_level, 1e-3))
 
 
-def _first_enough(preferred: Mask, otherwise: Mask) -> Mask:
-    return preferred if preferred.sum() >= 3 else otherwise
+def _if_enough(preferred: Mask, otherwise: Mask) -> Mask:
+    """Return the preferred runs if there are enough to measure, and else the others."""
+    return preferred if preferred.sum() >= FEWEST_RUNS_TO_MEASURE else otherwise

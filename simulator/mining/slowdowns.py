@@ -9,33 +9,42 @@ import pandas as pd
 from rulemine.conditions import Condition
 from rulemine.subgroups import Subgroup, find_subgroups
 from simulator.accounts.machine import Machine
-from simulator.accounts.runs import Runs
 from simulator.log import Floats
 from simulator.mining.changes import changed_like_for_like
 from simulator.mining.findings import Kind, Loss, Slowdown
 from simulator.mining.relapses import with_relapses
-from simulator.mining.sizes import measured
+from simulator.mining.sizes import measure_slowdowns
 from simulator.surges.profiles import usual
+from simulator.thresholds.accounts import NORMAL_QUANTILE
+from simulator.thresholds.findings import (
+    FALSE_FINDING_CHANCE,
+    FEWEST_RUNS_TO_MINE,
+    LOSS_SHARES,
+    PRODUCTS_AN_ORDER,
+    REWORK_RATIO,
+)
 
-ALPHA = 0.01  # the chance of any false finding or slowdown in the whole plant, in one mining run
-SHARES: dict[Loss, float] = {"work": 0.6, "setup": 0.25, "rework": 0.15}  # of a machine's part of that
-FEWEST_RUNS = 10
-
-_BRISK = 0.3  # the quantile that stands for a normal batch, even if most batches are slow
-_PERIOD, _OWN, _BEFORE = "period", "own ", "before "
+_PERIOD = "period"  # the column of time in the table that is searched
+_OWN = "own "  # begins the name of each attribute of the run itself
+_BEFORE = "before "  # and of the run before it
 
 
 def find_slowdowns(machine: Machine, share: float, returns: Floats | None) -> list[Slowdown]:
-    """Search a pool. It has this `share` of `ALPHA`, and `returns` is each run's share that came back."""
+    """Return the kinds of batch that cost a pool time, each with its size.
+
+    The pool has this `share` of the plant's chance of a false finding. `returns` holds the share of each
+    run's products that came back.
+    """
     runs = machine.runs
-    if runs.attributes.empty or len(runs) < FEWEST_RUNS:
+    if runs.attributes.empty or len(runs) < FEWEST_RUNS_TO_MINE:
         return []
-    table, found = _table(machine), list[Slowdown]()
+    table = _table(machine)
+    found = list[Slowdown]()
     for loses, ratios in _outcomes(machine, returns):
-        search = _Search(machine, loses, share * SHARES[loses])
+        search = _Search(machine, loses, share * LOSS_SHARES[loses])
         slowdowns = search.run(table, ratios)
         found += slowdowns if loses == "rework" else with_relapses(slowdowns, runs, ratios)
-    return measured(found, machine, returns)
+    return measure_slowdowns(found, machine, returns)
 
 
 def _table(machine: Machine) -> pd.DataFrame:
@@ -43,7 +52,8 @@ def _table(machine: Machine) -> pd.DataFrame:
 
     The size of an order is left out: it sets the usual time, and is no cause.
     """
-    runs, sized_by = machine.runs, machine.floor.products.sized_by
+    runs = machine.runs
+    sized_by = machine.floor.products.sized_by
     varying = [name for name, column in runs.attributes.items() if name != sized_by and column.nunique() > 1]
     own = runs.attributes[varying]
     before = (
@@ -56,17 +66,20 @@ def _table(machine: Machine) -> pd.DataFrame:
 
 def _outcomes(machine: Machine, returns: Floats | None) -> Iterator[tuple[Loss, Floats]]:
     """Yield each run's loss of one kind as a ratio to what is normal, or NaN where it is not known."""
-    runs, levels = machine.runs, machine.run_levels
+    runs = machine.runs
+    levels = machine.run_levels
     if (levels > 0).any():
-        yield "work", levels / np.nanquantile(levels, _BRISK)
+        yield "work", levels / np.nanquantile(levels, NORMAL_QUANTILE)
     batch_s = max(usual(runs.work_s * runs.quantity), 1.0)  # a set-up matters in proportion to its batch
-    yield "setup", (runs.setup_s + batch_s) / (np.quantile(runs.setup_s, _BRISK) + batch_s)
+    yield "setup", (runs.setup_s + batch_s) / (np.quantile(runs.setup_s, NORMAL_QUANTILE) + batch_s)
     if returns is not None:
-        yield "rework", 1 + 9 * returns
+        yield "rework", 1 + (REWORK_RATIO - 1) * returns
 
 
 @dataclass(frozen=True)
 class _Search:
+    """The search of one pool for one kind of loss."""
+
     machine: Machine
     loses: Loss
     share: float
@@ -78,13 +91,16 @@ class _Search:
         firm = [one for one in found if changed_like_for_like(one, self.machine, ratios)]
         if len(firm) == len(found):
             return found
-        explained = np.any([np.zeros(len(runs), bool), *(_covered(one, runs) for one in firm)], axis=0)
+        explained = np.zeros(len(runs), bool)
+        for one in firm:
+            explained |= one.covers(runs.attributes, runs.previous)
         return firm + self._find(table.drop(columns=_PERIOD), np.where(explained, np.nan, ratios))
 
     def _find(self, table: pd.DataFrame, ratios: Floats) -> list[Slowdown]:
         period = [_PERIOD] if _PERIOD in table else []
         unlikely = [name for name in table.columns if name.startswith(_BEFORE) and self.loses != "setup"]
-        alpha, batch = ALPHA * self.share, self.machine.runs.batch
+        alpha = FALSE_FINDING_CHANCE * self.share
+        batch = self.machine.runs.batch
         subgroups = find_subgroups(table, ratios, alpha, period, batch, unlikely)
         return [self._slowdown(subgroup) for subgroup in subgroups]
 
@@ -101,7 +117,8 @@ class _Search:
         )
 
     def _kind(self, conditions: tuple[Condition, ...]) -> Kind:
-        floor, context = self.machine.floor, self.machine.runs.context
+        floor = self.machine.floor
+        context = self.machine.runs.context
         own, before = (
             [
                 replace(one, attribute=one.attribute.removeprefix(prefix))
@@ -115,9 +132,5 @@ class _Search:
             conditions=tuple(one for one in own if one.attribute not in context),
             after=tuple(before) or None,
             context=tuple(one for one in own if one.attribute in context),
-            unit="order" if len(floor.products) < 1.5 * len(floor.batches) else "batch",
+            unit="order" if len(floor.products) < PRODUCTS_AN_ORDER * len(floor.batches) else "batch",
         )
-
-
-def _covered(slowdown: Slowdown, runs: Runs) -> np.ndarray:
-    return slowdown.covers(runs.attributes, runs.previous)

@@ -12,35 +12,37 @@ from simulator.history import History
 from simulator.log import Floats
 from simulator.mining.causes import Explanation
 from simulator.mining.contrast import behind_surge, contrast_products
-from simulator.mining.evidence import MIN_PCS, finding_id
+from simulator.mining.evidence import finding_id
 from simulator.mining.findings import Finding, Kind
-from simulator.mining.slowdowns import ALPHA
 from simulator.surges.profiles import usual
+from simulator.thresholds.findings import FALSE_FINDING_CHANCE, MIN_PCS
 
 
 def slow_anywhere(history: History, explanations: Sequence[Explanation], name: str) -> list[Finding]:
-    """Judge each batch by its time on all the machines that had surges. `name` stands for those."""
+    """Return the kinds of batch that are slow over all the machines that had surges, taken as one.
+
+    `name` stands for those machines in the findings.
+    """
     machines = [history.machines[one] for one in dict.fromkeys(one.surge.machine for one in explanations)]
     if not machines:
         return []
     contrast = contrast_products(history, explanations, behind_surge)
-    attributes, batches = history.products.attributes, history.batches
+    attributes = history.products.attributes
+    batches = history.batches
     taken_s, usual_s = piece_seconds(history, machines)
-    ratios, sizes = taken_s / usual_s, np.bincount(batches.of_product, history.made)
-    table = attributes.drop(columns=[*batches.flipping, history.products.sized_by], errors="ignore").iloc[
-        batches.first
-    ]
+    ratios = taken_s / usual_s
+    sizes = np.bincount(batches.of_product, history.made)
+    left_out = [*batches.flipping, history.products.sized_by]
+    table = attributes.drop(columns=left_out, errors="ignore").iloc[batches.first]
     culprits = [
         history.machines[one.surge.machine].runs.batch[one.culprit]
         for one in explanations
         if one.culprit is not None
     ]
     findings = []
-    for subgroup in find_subgroups(table, ratios, ALPHA):
-        met, own = (
-            matches(attributes, subgroup.conditions),
-            matches(table, subgroup.conditions) & (ratios > 0),
-        )
+    for subgroup in find_subgroups(table, ratios, FALSE_FINDING_CHANCE):
+        met = matches(attributes, subgroup.conditions)
+        own = matches(table, subgroup.conditions) & (ratios > 0)
         counts = met[contrast].sum(), len(contrast), met[history.made].sum(), history.made.sum()
         if own[culprits].any() and meets_pcs(*counts, MIN_PCS):
             findings.append(
@@ -68,7 +70,8 @@ def piece_seconds(history: History, machines: Iterable[Machine]) -> tuple[Floats
     """
     taken_s, usual_s = np.zeros((2, len(history.batches)))
     for machine in machines:
-        runs, typical_s = machine.runs, usual(machine.runs.work_s)
+        runs = machine.runs
+        typical_s = usual(machine.runs.work_s)
         timed = ~np.isnan(machine.run_levels)
         parts = np.bincount(runs.batch[timed], minlength=len(taken_s))
         levels = np.bincount(runs.batch[timed], machine.run_levels[timed], len(taken_s))

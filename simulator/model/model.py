@@ -15,8 +15,9 @@ from simulator.model.plant import Plant, Timing
 from simulator.model.risk import RiskCurve
 from simulator.model.survey import Survey
 from simulator.model.validation import Validation
-from simulator.options import FLAG_FROM, MethodName
+from simulator.options import MethodName
 from simulator.reading.options import ReadOptions
+from simulator.thresholds.findings import FLAG_FROM
 
 FORMAT = 2
 MOST_RETIRED = 500  # and all that have a verdict

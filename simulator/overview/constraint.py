@@ -17,18 +17,19 @@ from simulator.history import History
 from simulator.log import Floats
 from simulator.surges.profiles import Profile, busiest_first
 from simulator.threads import each
-from simulator.units import DAY
-
-SPEED_UP = 0.2  # the share of its work time that a machine is imagined to save
-NEARLY_AS_BUSY = 0.9  # of the constraint's utilisation: a first machine that has this may be the real one
-HALF_LOADED = 0.5  # and none that has less than this
-SHORTEST_MONTH_S = 7 * DAY  # of a month must be in the log, for it to have a constraint of its own
-
-_BUSIEST = 10
+from simulator.thresholds.overview import (
+    BUSIEST_MACHINES,
+    LEAST_UTILISATION,
+    NEARLY_AS_BUSY,
+    SHORTEST_MONTH_S,
+    SPEED_UP,
+)
 
 
 @dataclass(frozen=True)
 class MonthlyConstraint:
+    """The machine that held the plant back most in one month."""
+
     month: str  # as 2025-04
     machine: str
     share: float  # of what speeding up each machine in turn would have saved in that month
@@ -36,6 +37,8 @@ class MonthlyConstraint:
 
 @dataclass(frozen=True)
 class Constraint:
+    """The machine that holds the plant back most, and what speeding up each machine would save."""
+
     machine: str | None = None  # None if no product ever waits for a busy machine
     saves_s: tuple[tuple[str, float], ...] = ()  # lead time a product, by machine, the most first
     months: tuple[MonthlyConstraint, ...] = ()
@@ -43,6 +46,7 @@ class Constraint:
 
 
 def find_constraint(history: History, profiles: Mapping[str, Profile], timezone: str) -> Constraint:
+    """Rank the machines by the lead time that speeding each up would save, in all and by month."""
     months, edges = _months(history.first, history.last, timezone)
     names = list(history.machines)
     gains = each(
@@ -85,10 +89,10 @@ def _gains_s(machine: Machine, profile: Profile, edges: Floats) -> tuple[Floats,
 def _unseen(profiles: Mapping[str, Profile], constraint: str | None) -> tuple[str, ...]:
     """Return the first machines, among the busiest, that are about as loaded as the constraint."""
     account = profiles[constraint].time_s if constraint else None
-    least = max(NEARLY_AS_BUSY * account.utilisation if account else 0, HALF_LOADED)
+    least = max(NEARLY_AS_BUSY * account.utilisation if account else 0, LEAST_UTILISATION)
     return tuple(
         one.machine
-        for one in busiest_first(profiles.values())[:_BUSIEST]
+        for one in busiest_first(profiles.values())[:BUSIEST_MACHINES]
         if one.machine != constraint and not one.shows_queue and not one.estimated
         if one.time_s and one.time_s.utilisation >= least
     )

@@ -14,7 +14,7 @@ from simulator.threads import each
 
 @dataclass(frozen=True)
 class LeadTime:
-    """Clock seconds of a product."""
+    """A product's time from its first arrival to its last end, in clock seconds."""
 
     mean_s: float
     median_s: float
@@ -24,10 +24,14 @@ class LeadTime:
 
 
 def measure_lead_time(history: History, profiles: Mapping[str, Profile]) -> LeadTime:
-    """Split the lead time. `interrupted` is the time from a visit's start to its end that was not work."""
+    """Measure lead time, and split it into work and each kind of waiting.
+
+    `interrupted` is the time from a visit's start to its end that was not work.
+    """
     begun, done = history.product_spans
     started = done >= begun
-    begun, done = begun[started], done[started]
+    begun = begun[started]
+    done = done[started]
     if not len(done):
         return LeadTime(0.0, 0.0, 0.0, {}, 0.0)
     work_s, on_machines_s = np.sum(each(_on_machine_s, history.machines.values(), history.rows), axis=0)

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from simulator.surges.profiles import Profile
+from simulator.thresholds.overview import LEAD_SHARE
 from simulator.units import HOUR
 from simulator.wording import figure
-
-NOTICEABLE = 0.02  # of the plant's waiting; less is not worth a manager's look
 
 
 @dataclass(frozen=True)
@@ -28,13 +27,18 @@ def largest_leads(profiles: Mapping[str, Profile], findings: Iterable[Lead] = ()
         for wait_s, where in _reasons(profile)
         if wait_s
     ]
-    noticeable = (one for one in (*findings, *leads) if one.wait_s >= NOTICEABLE * all_s)
+    noticeable = (one for one in (*findings, *leads) if one.wait_s >= LEAD_SHARE * all_s)
     return sorted(noticeable, key=lambda one: -one.wait_s)
 
 
 def _reasons(profile: Profile) -> Iterator[tuple[float, str]]:
-    """A machine has no time account where its rows cannot show why products waited."""
-    waiting, account, name = profile.waiting_s, profile.time_s, profile.machine
+    """Yield a machine's waiting for each reason, with the words for it.
+
+    A machine has no time account where its rows cannot show why products waited.
+    """
+    waiting = profile.waiting_s
+    account = profile.time_s
+    name = profile.machine
     if waiting is None or account is None or profile.norms is None:
         return
     week_h = figure(profile.norms.week.weekly_s / HOUR)

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from itertools import groupby
 
-from simulator.overview.constraint import SPEED_UP, Constraint
+from simulator.overview.constraint import Constraint
 from simulator.overview.lead_time import LeadTime
 from simulator.surges.profiles import Profile
+from simulator.thresholds.overview import CLOSE_RIVAL_SHARE, MOSTLY_CUT_SHORT, SPEED_UP
 from simulator.wording import duration, listed
 
 PARTS = {
@@ -17,10 +18,9 @@ PARTS = {
     "stoppage": "waiting at a machine that stood still",
     "busy": "waiting behind other work",
 }
-CLOSE_RIVAL = 0.8  # of what the constraint would save
-MOSTLY_CUT_SHORT = 0.5  # of the products
 
-_NAMED, _MOST_SPELLS = 3, 4
+_NAMED = 3  # machines in a sentence
+_MOST_SPELLS = 4  # changes of constraint that are told
 
 
 def constraint_sentences(constraint: Constraint, profiles: Mapping[str, Profile]) -> Iterator[str]:
@@ -38,7 +38,7 @@ def constraint_sentences(constraint: Constraint, profiles: Mapping[str, Profile]
             f"The constraint is {name}: were its work {SPEED_UP:.0%} shorter, products would be done about "
             f"{duration(saves_s)} sooner on average."
         )
-        if rivals := [other for other, other_s in others if other_s >= CLOSE_RIVAL * saves_s]:
+        if rivals := [other for other, other_s in others if other_s >= CLOSE_RIVAL_SHARE * saves_s]:
             yield f"{listed(rivals, _NAMED)} would give nearly as much."
         yield from _moves(constraint)
     if constraint.unseen:
@@ -84,6 +84,7 @@ def _share(share: float) -> str:
 
 
 def _moves(constraint: Constraint) -> Iterator[str]:
+    """Say how the constraint moved from month to month."""
     spells = [
         (name, [one.month for one in own])
         for name, own in groupby(constraint.months, lambda one: one.machine)

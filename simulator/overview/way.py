@@ -39,7 +39,8 @@ def _steps(machine: Machine, product: int) -> Iterator[Step]:
     rows = np.flatnonzero(visits.product == product)
     if not len(rows):
         return
-    waits, span_s = machine.waits(), machine.workload.until - visits.start
+    waits = machine.waits()
+    span_s = machine.workload.until - visits.start
     work_s = np.minimum(machine.net_work_s(), span_s)
     for row in rows.tolist():
         operation = None if visits.operation is None else visits.operation[row]

@@ -7,6 +7,7 @@ import numpy as np
 
 from simulator.flow.queues import Queue
 from simulator.log import Floats
+from simulator.thresholds.surges import SURGE_END_SHARE
 from simulator.units import MINUTE
 
 Cause = Literal["products", "size", "stoppage", "closed", "blocked", "inflow"]
@@ -22,6 +23,8 @@ class Limit:
 
 @dataclass(frozen=True)
 class Surge:
+    """One sudden growth of a machine's queue."""
+
     machine: str
     start: float
     end: float | None  # None while it lasts
@@ -31,21 +34,22 @@ class Surge:
 
 
 class SurgeDetector:
-    """Judges each whole minute. The result does not depend on how the queue is cut into chunks.
+    """Finds the surges of one queue, minute by minute, however the queue is cut into chunks.
 
     A surge ends once growth has fallen to half the threshold, when its queue may still be long.
 
     >>> detector = SurgeDetector("press", Limit(threshold=50, window_s=3600))
     >>> detector.update(Queue(np.array([30.0]), np.array([80.0])), now=600), detector.open.start
     ([], 60.0)
-    >>> [surge.end for surge in detector.update(Queue(np.empty(0), np.empty(0)), now=7200)]
+    >>> [surge.end for surge in detector.update(Queue.empty(), now=7200)]
     [3660.0]
     """
 
     def __init__(self, machine: str, limit: Limit) -> None:
-        self.machine, self.limit = machine, limit
+        self.machine = machine
+        self.limit = limit
         self.open: Surge | None = None
-        self._recent = Queue(np.empty(0), np.empty(0))  # by whole minutes, one window back
+        self._recent = Queue.empty()  # by whole minutes, one window back
         self._judged = -np.inf
 
     def update(self, changes: Queue, now: float) -> list[Surge]:
@@ -59,12 +63,14 @@ class SurgeDetector:
         before = queue.at(ticks - window_s)
         ended = self._judge(ticks, queue.at(ticks) - before, before)
         needed = max(int(np.searchsorted(queue.times, now - window_s, "right")) - 1, 0)
-        self._recent, self._judged = Queue(queue.times[needed:], queue.levels[needed:]), now
+        self._recent = Queue(queue.times[needed:], queue.levels[needed:])
+        self._judged = now
         return ended
 
     def _judge(self, ticks: Floats, growth: Floats, before: Floats) -> list[Surge]:
+        """Open and close surges at these times, and return those that ended."""
         threshold = self.limit.threshold
-        decisive = np.flatnonzero((growth > threshold) | (growth <= threshold / 2))
+        decisive = np.flatnonzero((growth > threshold) | (growth <= threshold * SURGE_END_SHARE))
         surging = growth[decisive] > threshold
         turns = decisive[np.diff(surging, prepend=self.open is not None)].tolist()
         ended = []

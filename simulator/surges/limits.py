@@ -7,25 +7,21 @@ import numpy as np
 from simulator.accounts.machine import Machine
 from simulator.log import Floats
 from simulator.surges.detector import Limit
+from simulator.thresholds.surges import (
+    ARRIVALS_A_WINDOW,
+    MOST_ROUTINE_SHARE,
+    ORDINARY_DEVIATIONS,
+    SHARE_OF_ARRIVALS,
+    SMALLEST_SURGE_VISITS,
+    SURGE_DEVIATIONS,
+    SWING_PER_ARRIVALS,
+    WINDOWS_S,
+)
 from simulator.units import DAY, HOUR, WEEK
 
-WINDOWS_S = (HOUR, 4 * HOUR, 8 * HOUR, DAY, 3 * DAY, WEEK)
-
-# These were set on simulated lines, job shops and a wafer fab, for a surge to stand out from the usual.
-ENOUGH_ARRIVALS = 12  # a window that holds fewer shows chance more than growth
-SHARE_OF_ARRIVALS = 0.25
-DEVIATIONS = (
-    5.0,
-    2.0,
-)  # that a surge exceeds in a window of an hour and of a week; chance has more hours to try
-SWING_PER_ARRIVALS = 1.25  # the most by which a queue's ordinary changes vary more than its arrivals do
-FEWEST_VISITS = 3
-MOST_ROUTINE = (
-    0.5  # of a window's arrivals; if more pile up whenever it is closed, a standstill could not show
-)
-
-_SAMPLE = 20_000
+_SAMPLE = 20_000  # moments at which the queue is looked at
 _POINTS_A_CLOSURE = 16
+_MEAN_OF_SMALLER_HALF = 0.325  # of the sizes of normal deviates, in standard deviations
 
 
 def choose_limit(machine: Machine, threshold: float | None, window_s: int | None) -> Limit:
@@ -39,18 +35,24 @@ def choose_limit(machine: Machine, threshold: float | None, window_s: int | None
         return Limit(threshold, window_s)
     visits = machine.visits
     if not len(visits):
-        return Limit(threshold or ENOUGH_ARRIVALS, window_s or WINDOWS_S[0])
-    arrivals, size = np.sort(visits.arrival, kind="stable"), float(np.median(visits.weight))
+        return Limit(threshold or ARRIVALS_A_WINDOW, window_s or WINDOWS_S[0])
+    arrivals = np.sort(visits.arrival, kind="stable")
+    size = float(np.median(visits.weight))
     moments = arrivals[:: 1 + len(arrivals) // _SAMPLE]
 
     def suits(length_s: int) -> bool:
         count = _usual_arrivals(arrivals, moments, length_s)
-        return count >= ENOUGH_ARRIVALS and routine_growth(machine, length_s) <= MOST_ROUTINE * count * size
+        return (
+            count >= ARRIVALS_A_WINDOW
+            and routine_growth(machine, length_s) <= MOST_ROUTINE_SHARE * count * size
+        )
 
     window_s = window_s or next(filter(suits, WINDOWS_S), WINDOWS_S[-1])
     if threshold is None:
         by_chance = _ordinary_swing(machine, arrivals, moments, window_s)
-        by_pace = size * max(SHARE_OF_ARRIVALS * _usual_arrivals(arrivals, moments, window_s), FEWEST_VISITS)
+        by_pace = size * max(
+            SHARE_OF_ARRIVALS * _usual_arrivals(arrivals, moments, window_s), SMALLEST_SURGE_VISITS
+        )
         threshold = max(math.ceil(routine_growth(machine, window_s) + max(by_pace, by_chance)), 1)
     return Limit(threshold, window_s)
 
@@ -61,14 +63,17 @@ def routine_growth(machine: Machine, window_s: int) -> float:
     Closures of about the same length are taken together, as breaks, nights and weekends differ. One counts
     only if the window is too short to hold the catching up as well.
     """
-    visits, queue, closed = machine.visits, machine.queue, machine.calendar.closed
+    visits = machine.visits
+    queue = machine.queue
+    closed = machine.calendar.closed
     closed = closed[(closed.begin > visits.arrival.min()) & (closed.end <= visits.start[-1])]
     if window_s >= DAY:
         closed = closed[(closed.lengths >= DAY) & (window_s < WEEK)]
     times = closed.begin[:, None] + closed.lengths[:, None] * np.linspace(0, 1, _POINTS_A_CLOSURE) - 1
     since = np.maximum(times - window_s, closed.begin[:, None] - 1)
     growth = np.minimum(queue.at(times) - queue.at(times - window_s), queue.at(times) - queue.at(since))
-    highest, kind = growth.max(axis=1, initial=0), np.round(np.log2(closed.lengths))
+    highest = growth.max(axis=1, initial=0)
+    kind = np.round(np.log2(closed.lengths))
     usual = (np.median(highest[kind == one]) for one in np.unique(kind) if (kind == one).sum() > 1)
     return float(max(usual, default=0))
 
@@ -79,23 +84,25 @@ def _ordinary_swing(machine: Machine, arrivals: Floats, moments: Floats, window_
     Where jams are frequent they widen the queue's own swings, so those count only as far as arrivals vary,
     and no further than purely random arrivals would.
     """
-    queue, calendar = machine.queue, machine.calendar
+    queue = machine.queue
+    calendar = machine.calendar
     changes = queue.at(moments + window_s) - queue.at(moments)
     later = moments + window_s if window_s >= DAY else calendar.clock(calendar.working(moments) + window_s)
     counts = np.searchsorted(arrivals, later) - np.searchsorted(arrivals, moments)
     usual = float(np.median(counts))
     unevenness = min(_deviation(counts - usual) * SWING_PER_ARRIVALS, math.sqrt(usual))
     deviation = min(_deviation(changes), unevenness * float(machine.visits.weight.mean()))
-    return deviation * float(np.interp(np.log(window_s), np.log([HOUR, WEEK]), DEVIATIONS))
+    return deviation * float(np.interp(np.log(window_s), np.log([HOUR, WEEK]), SURGE_DEVIATIONS))
 
 
 def _deviation(values: Floats) -> float:
     """Return the standard deviation about zero of the bulk of the values, without their outliers."""
     sizes = np.sort(np.abs(values))
-    rough = max(sizes[: math.ceil(len(sizes) / 2)].mean() / 0.325, 1)  # that of a bell shape with such a half
-    return float(np.sqrt(np.mean(sizes[sizes <= 3 * rough] ** 2)))
+    rough = max(sizes[: math.ceil(len(sizes) / 2)].mean() / _MEAN_OF_SMALLER_HALF, 1)
+    return float(np.sqrt(np.mean(sizes[sizes <= ORDINARY_DEVIATIONS * rough] ** 2)))
 
 
 def _usual_arrivals(arrivals: Floats, moments: Floats, length_s: int) -> float:
+    """Return the median number of arrivals in a window of this length."""
     later, earlier = np.searchsorted(arrivals, [moments + length_s / 2, moments - length_s / 2])
     return float(np.median(later - earlier))

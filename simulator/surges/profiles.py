@@ -12,17 +12,25 @@ from simulator.log import Floats
 from simulator.options import Options
 from simulator.surges.detector import Limit
 from simulator.surges.limits import choose_limit
-from simulator.units import DAY, HOUR
+from simulator.thresholds.surges import (
+    FEWEST_IN_TURN,
+    FIRST_MACHINE_SHARE,
+    IN_TURN_PROMPTNESS,
+    IN_TURN_WINDOW_SHARE,
+    IN_TURN_WITHIN_S,
+    OVERTAKING_QUANTILE,
+)
+from simulator.units import DAY
 
-FIRST_MACHINE = 0.5  # of its products begin there, so most of its queue cannot be seen
-FEWEST_IN_TURN = 30  # visits, to show that a machine takes its work in turn
-
-_SAMPLE = 20_000
+_SAMPLE = 20_000  # windows that show what is usual
 
 
 @dataclass(frozen=True)
 class Profile:
-    """The fields with a default are those that a model of format 1 lacks."""
+    """A machine's totals over a history, and what is usual for it.
+
+    The fields with a default are those that a model of format 1 lacks.
+    """
 
     machine: str
     limit: Limit
@@ -54,26 +62,33 @@ class Profile:
     @property
     def in_turn(self) -> bool:
         """Whether it takes its work promptly, and about in the order in which that came."""
-        shown = self.visits >= FEWEST_IN_TURN and self.shows_queue and self.promptness >= 0.5
-        return shown and self.overtaking_s <= min(self.limit.window_s / 4, HOUR)
+        shown = self.visits >= FEWEST_IN_TURN and self.shows_queue and self.promptness >= IN_TURN_PROMPTNESS
+        return shown and self.overtaking_s <= min(
+            self.limit.window_s * IN_TURN_WINDOW_SHARE, IN_TURN_WITHIN_S
+        )
 
     @property
     def shows_queue(self) -> bool:
         """Whether the log shows most of its products arrive. It does not at a first machine."""
-        return self.entry_share < FIRST_MACHINE
+        return self.entry_share < FIRST_MACHINE_SHARE
 
     @property
     def members(self) -> tuple[str, ...]:
+        """The names of the machines in the pool."""
         return self.norms.members if self.norms else (self.machine,)
 
 
 def learn_profile(machine: Machine, options: Options) -> Profile:
-    """Profile it with the limit that was set, or else one that suits its history."""
+    """Return a machine's profile, with the surge limit that was set or else one that suits its history."""
     return profile_machine(machine, choose_limit(machine, *options.stated(machine.name, machine.members)))
 
 
 def profile_machine(machine: Machine, limit: Limit) -> Profile:
-    visits, workload, runs, floor = machine.visits, machine.workload, machine.runs, machine.floor
+    """Return a machine's profile, given its surge limit."""
+    visits = machine.visits
+    workload = machine.workload
+    runs = machine.runs
+    floor = machine.floor
     wait_s = visits.start - visits.arrival
     median_s, p90_s = np.quantile(wait_s, [0.5, 0.9]).tolist() if len(visits) else (None, None)
     return Profile(
@@ -125,8 +140,13 @@ def usual(values: Floats) -> float:
 
 
 def _overtaking_s(arrival: Floats) -> float:
+    """Return how much later a product may come and still be served first, rare cases aside."""
     recent = arrival[-10 * _SAMPLE :]
-    return float(np.quantile(np.maximum.accumulate(recent) - recent, 0.995)) if len(recent) else 0.0
+    return (
+        float(np.quantile(np.maximum.accumulate(recent) - recent, OVERTAKING_QUANTILE))
+        if len(recent)
+        else 0.0
+    )
 
 
 def _usual_window(machine: Machine, window_s: int) -> dict[str, float]:
@@ -144,8 +164,9 @@ def _usual_window(machine: Machine, window_s: int) -> dict[str, float]:
 
 
 def _pace(machine: Machine, window_s: int) -> float:
-    """Count the arrivals in windows of working time, as the median window has no rush and no lull."""
-    visits, calendar = machine.visits, machine.calendar
+    """Return the pieces that arrive in a working second of the median window, which has no rush or lull."""
+    visits = machine.visits
+    calendar = machine.calendar
     if not len(visits):
         return 0.0
     arrivals = np.sort(visits.arrival, kind="stable")

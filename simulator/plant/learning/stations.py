@@ -7,13 +7,14 @@ from typing import get_args
 import numpy as np
 
 from simulator.accounts.machine import Machine
-from simulator.accounts.stops import SMALLEST_RUN, far_above
+from simulator.accounts.stops import far_above
 from simulator.log import Floats, Ints, Mask
-from simulator.mining.causes import LEEWAY
 from simulator.mining.findings import Slowdown
 from simulator.model.costs import combined
 from simulator.model.plant import Mishap, Overlap, Sizing, Spread, Station, mishap_of, spread_of
 from simulator.surges.profiles import usual
+from simulator.thresholds.accounts import SMALLEST_RUN
+from simulator.thresholds.surges import SLOWDOWN_LEEWAY
 
 _ENOUGH = 10  # observations, to learn one thing apart from another
 _RARE = 0.05  # of visits may meet a pause, for those to count as breakdowns
@@ -56,7 +57,7 @@ def fit_station(machine: Machine, slowdowns: Sequence[Slowdown], recent: int, un
     in_job_s, ahead_s = _breakdowns(machine, served)
     work_s[changeovers & ((in_job_s > 0) | (runs.visits[run] == 1))] = np.nan  # it may hold the changeover
     in_job_s, ahead_s = in_job_s * ~changeovers, ahead_s * ~changeovers
-    in_job_s[work_s < LEEWAY * factor[run] * machine.usual_s[served]] = 0  # it is one of a slow kind
+    in_job_s[work_s < SLOWDOWN_LEEWAY * factor[run] * machine.usual_s[served]] = 0  # it is one of a slow kind
     work = _work(
         np.where((in_job_s > 0) | (units <= 0), np.nan, work_s) / np.fmax(units, 1e-9) / factor[run], run
     )
