@@ -9,7 +9,7 @@ import pyarrow as pa
 from daemon.documents.findings import verdict_document
 from daemon.sheets import as_durations, as_times, culprit_batch, table_of, visit_table
 from daemon.workbook import MOST_ROWS, workbook_file
-from simulator.accounts.totals import TIME_KINDS, WAIT_KINDS
+from simulator.accounts.totals import TIME_KINDS, WAIT_KINDS, recorded_kinds
 from simulator.analysis import Analysis
 from simulator.history import History
 from simulator.log import Floats
@@ -30,6 +30,8 @@ def export_file(analysis: Analysis, most_rows: int = MOST_ROWS) -> tuple[bytes, 
         "surges": _surges(analysis),
         "findings": _findings(model),
     }
+    for name in ("machines", "visits"):
+        sheets[name] = _blank_unrecorded(sheets[name], model)
     notes = []
     for name, header in _LATEST_BY.items():
         if (count := len(sheets[name])) > most_rows:
@@ -40,6 +42,15 @@ def export_file(analysis: Analysis, most_rows: int = MOST_ROWS) -> tuple[bytes, 
                 f"sheet. It begins at {sheets[name][place][0].as_py():%Y-%m-%d %H:%M}."
             )
     return workbook_file(sheets | ({"notes": pa.table({"note": notes})} if notes else {})), notes
+
+
+def _blank_unrecorded(sheet: pa.Table, model: Model) -> pa.Table:
+    """Empty the column of set-ups or breakdowns if the log records none, as a zero would mislead."""
+    recorded = recorded_kinds(one.time_s for one in model.machines.values() if one.time_s)
+    for kind in set(TIME_KINDS) - set(recorded):
+        place = sheet.column_names.index(kind)
+        sheet = sheet.set_column(place, kind, pa.nulls(len(sheet), sheet[place].type))
+    return sheet
 
 
 def _duration_column(name: str, seconds: Floats) -> tuple[str, pa.Array]:

@@ -3,9 +3,12 @@ from io import BytesIO
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
 import pytest
+from python_calamine import CalamineWorkbook
 
 from daemon.export import export_file
+from daemon.workbook import workbook_file
 
 TEXTS = [
     "=1+1",
@@ -16,6 +19,7 @@ TEXTS = [
     "{=SUM(A1)}",
     "2025-05-05x",
     "Žluť",
+    "R&D <1>",
 ]
 
 
@@ -43,6 +47,32 @@ def test_times_are_the_plants_own_and_text_stays_text(queuewatch, tmp_path):
         datetime(2025, 5, 6, 10, 30),
     )
     assert (first["lead_time"], first["work"]) == (timedelta(hours=26.5), timedelta(hours=1))
+    for sheet in ("machines", "visits"):
+        assert {(one["setup"], one["down"]) for one in rows_of(book[sheet])} == {(None, None)}
+
+
+def test_every_kind_of_cell_reads_back_in_its_own_column():
+    texts = [" padded ", "bell\x07", "_x0041_", "two\nlines", None]
+    table = pa.table(
+        {
+            "<r>text</r>": texts,
+            "number": [None, float("nan"), float("inf"), 1e-7, -2.5],
+            "truth": [True, None, False, None, True],
+            "nothing": pa.nulls(5),
+            "count": [1, 2, 3, None, 10**12],
+        }
+    )
+    file = workbook_file({"cells": table, "empty": table[:0]})
+    book = CalamineWorkbook.from_filelike(BytesIO(file))
+    assert book.get_sheet_by_name("cells", load_merged_cells=False).to_python() == [
+        table.column_names,
+        [" padded ", "", True, "", 1],
+        ["bell\x07", "", "", "", 2],
+        ["_x0041_", "", False, "", 3],
+        ["two\nlines", 1e-7, "", "", ""],
+        ["", -2.5, True, "", 10**12],
+    ]
+    assert openpyxl.load_workbook(BytesIO(file), read_only=True)["cells"].calculate_dimension() == "A1:E6"
 
 
 def test_the_sheets_agree_with_each_other_and_with_the_analysis(shop_analysis):

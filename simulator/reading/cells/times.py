@@ -15,9 +15,9 @@ from simulator.reading.cells.dates import DAY_S, UnclearDates, Written, date_ord
 from simulator.reading.cells.text import Column, as_text, matches, says_nothing, whole
 from simulator.reading.options import DateOrder, ReadOptions
 from simulator.reading.table import Table
+from simulator.units import SPREADSHEET_DAY_OF_1970
 
 _YEAR_2100_S = 4_102_444_800
-_SPREADSHEET_1970 = 25_569  # spreadsheets count days from the end of 1899
 _PLACEHOLDER = r"^(\S*\W)?(000[01]|1753|1899|190[01]|2099|2999|4000|9999)(\D|\d{4}$|$)|^(0+\W*)+$"
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
@@ -157,7 +157,7 @@ def _spelt_out(texts: pa.Array, written: Written, order: DateOrder | None) -> St
 
 def _counted(number: Floats) -> tuple[Floats, Floats]:
     """Read numbers as a spreadsheet's days and as Unix time, in the unit that gives a year of 1995-2065."""
-    serial = (number - _SPREADSHEET_1970) * DAY_S
+    serial = (number - SPREADSHEET_DAY_OF_1970) * DAY_S
     serial = np.where(np.abs(serial - serial.round()) < 0.05, serial.round(), serial.round(3))
     unix = number / 1000 ** np.clip(np.log10(np.fmax(number, 1) / 1e8) // 3, 0, 3)
     serial, unix = (np.where((time > 7.9e8) & (time < 3e9), time, np.nan) for time in (serial, unix))
