@@ -12,7 +12,7 @@ class MethodName(StrEnum):
     CLASSIC = "classic"
 
 
-_READING, _DETECTION = "Reading", "Surges"
+_READING, _DETECTION, REVIEW = "Reading", "Surges", "Review"  # panels of the help
 
 Logs = Annotated[list[str], Argument(metavar="LOG...", help="Event logs: files, folders or globs.")]
 PlanFile = Annotated[Path, Argument(metavar="PLAN", help="A products file in planned order.")]
@@ -80,6 +80,17 @@ Window = Annotated[
 ]
 FlagFrom = Annotated[
     float | None, Option(metavar="RISK", help="Flag a batch from this risk of a surge, such as 0.3.")
+]
+Accept = Annotated[
+    list[str] | None,
+    Option(metavar="ID", help="It is true. An accepted rule fills blanks.", rich_help_panel=REVIEW),
+]
+Dismiss = Annotated[
+    list[str] | None, Option(metavar="ID", help="It is wrong or of no use.", rich_help_panel=REVIEW)
+]
+Undo = Annotated[list[str] | None, Option(metavar="ID", help="Take a verdict back.", rich_help_panel=REVIEW)]
+Note = Annotated[
+    str, Option(metavar="TEXT", help="The reason, kept with the verdict.", rich_help_panel=REVIEW)
 ]
 Shift = Annotated[
     list[str] | None,

@@ -7,6 +7,7 @@ from functools import wraps
 from typing import Any
 
 from daemon.cli import arguments as shared
+from simulator.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,27 @@ class PlanOptions:
 
     column: shared.Columns = None
     date_order: shared.DateOrder = None
+
+
+@dataclass(frozen=True)
+class VerdictOptions:
+    """Verdicts on findings or rules, by their ids."""
+
+    accept: shared.Accept = None
+    dismiss: shared.Dismiss = None
+    undo: shared.Undo = None
+    note: shared.Note = ""
+
+    def by_id(self) -> dict[str, bool | None]:
+        """Return for each id whether it is accepted, or None if its verdict is taken back."""
+        if self.note and not (self.accept or self.dismiss):
+            raise InputError("--note goes with a verdict; add --accept ID or --dismiss ID")
+        verdicts: dict[str, bool | None] = {}
+        for ids, accepted in ((self.accept, True), (self.dismiss, False), (self.undo, None)):
+            for id in ids or ():
+                if verdicts.setdefault(id, accepted) != accepted:
+                    raise InputError(f"{id} is named twice; give it one verdict")
+        return verdicts
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

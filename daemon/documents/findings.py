@@ -26,11 +26,12 @@ class RangeCondition(Document):
 
 
 Conditions = list[ValuesCondition | RangeCondition]
+VerdictWord = Literal["accepted", "dismissed"]
 
 
 class VerdictDocument(Document):
     id: str
-    verdict: Literal["accepted", "dismissed"] | None = None
+    verdict: VerdictWord | None = None
     note: str = ""
 
 
@@ -129,7 +130,12 @@ def verdict_document(id: str, model: Model) -> VerdictDocument:
     verdict = model.verdicts.get(id)
     if verdict is None:
         return VerdictDocument(id=id, note=model.note_on(id))
-    return VerdictDocument(id=id, verdict="accepted" if verdict.accepted else "dismissed", note=verdict.note)
+    return VerdictDocument(id=id, verdict=verdict_word(verdict.accepted), note=verdict.note)
+
+
+def verdict_word(accepted: bool) -> VerdictWord:
+    """Return what a verdict is called."""
+    return "accepted" if accepted else "dismissed"
 
 
 def conditions_document(conditions: Iterable[Condition]) -> Conditions:

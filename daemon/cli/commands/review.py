@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from daemon.cli import arguments as shared
+from daemon.cli.option_groups import VerdictOptions, with_option_groups
 from simulator.errors import InputError
 
 if TYPE_CHECKING:
@@ -13,19 +14,17 @@ if TYPE_CHECKING:
 
     Verdicts = dict[str, Verdict | None]
 
-Ids = list[str] | None
 MOST_RULES = 20
 
 
+@with_option_groups
 def review(
     model: Annotated[Path | None, Option(metavar="FILE", help="A model from `analyze --model`.")] = None,
     config: Annotated[
         Path | None, Option(metavar="FILE", help="Or the settings of a running service.")
     ] = None,
-    accept: Annotated[Ids, Option(metavar="ID", help="It is true. An accepted rule fills blanks.")] = None,
-    dismiss: Annotated[Ids, Option(metavar="ID", help="It is wrong or of no use, and flags nothing.")] = None,
-    undo: Annotated[Ids, Option(metavar="ID", help="Take a verdict back.")] = None,
-    note: Annotated[str, Option(metavar="TEXT", help="The reason, kept with the verdict.")] = "",
+    *,
+    verdict_options: VerdictOptions,
     json: shared.JsonOut = None,
 ) -> None:
     """List the findings and rules of a model or a service, and record verdicts on them."""
@@ -34,21 +33,19 @@ def review(
     from simulator.model import Verdict
 
     outputs.check_outputs([json], [model, config])
-    asked = [(accept, Verdict(True, note)), (dismiss, Verdict(False, note)), (undo, None)]
-    verdicts = [(id, verdict) for ids, verdict in asked for id in ids or ()]
-    if len(dict(verdicts)) < len(verdicts):
-        raise InputError("an id is named twice; give each one verdict")
-    if note and not (accept or dismiss):
-        raise InputError("--note goes with --accept or --dismiss")
+    verdicts = {
+        id: None if accepted is None else Verdict(accepted, verdict_options.note)
+        for id, accepted in verdict_options.by_id().items()
+    }
     if model and not config:
-        learnt = _review_file(model, dict(verdicts))
+        learnt = _review_file(model, verdicts)
     elif config and not model:
-        learnt = _review_service(config, dict(verdicts))
+        learnt = _review_service(config, verdicts)
     else:
         raise InputError("give either --model FILE, or --config FILE for a running service")
     rules = [rule_document(one, learnt) for one in learnt.rules_to_review]
     if outputs.write_json(json, Review.of(found_document(learnt), rules=rules)):
-        _show(learnt, dict(verdicts))
+        _show(learnt, verdicts)
 
 
 def _review_file(path: Path, verdicts: "Verdicts") -> "Model":

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 from daemon.cli import arguments as shared
+from daemon.cli.option_groups import VerdictOptions, with_option_groups
 from simulator.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,9 +25,10 @@ def _mining(metavar: str | None, help: str) -> Any:
 
 
 def _review(metavar: str, help: str) -> Any:
-    return Option(metavar=metavar, help=help, rich_help_panel="Review")
+    return Option(metavar=metavar, help=help, rich_help_panel=shared.REVIEW)
 
 
+@with_option_groups
 def rules(
     table: Annotated[Path, Argument(metavar="TABLE", help="Any file that analyze reads, ARFF, or a .dat.")],
     itemsets: Annotated[
@@ -44,16 +46,14 @@ def rules(
     weights: Annotated[str | None, _mining("HEADER", "How many rows each row stands for.")] = None,
     exclude: Annotated[list[str] | None, _mining("HEADER", "Do not use this column.")] = None,
     limit: Annotated[int | None, _mining("N", "Stop past this many itemsets or rules.")] = None,
-    accept: Annotated[list[str] | None, _review("ID", "This rule is true, and may fill blanks.")] = None,
-    dismiss: Annotated[list[str] | None, _review("ID", "Do not show this rule again.")] = None,
-    note: Annotated[str, _review("TEXT", "Why; kept with the verdict.")] = "",
-    undo: Annotated[list[str] | None, _review("ID", "Forget the verdict on this rule.")] = None,
+    *,
+    verdict_options: VerdictOptions,
     verdicts: Annotated[
         Path | None, _review("FILE", "Where they are kept; unset, TABLE.verdicts.json.")
     ] = None,
     fill: Annotated[Path | None, _review("OUT.csv", "Write the table, completed by accepted rules.")] = None,
     prune: Annotated[
-        bool, Option(help="Leave out rules that need no verdict.", rich_help_panel="Review")
+        bool, Option(help="Leave out rules that need no verdict.", rich_help_panel=shared.REVIEW)
     ] = True,
     top: Annotated[int, Option(metavar="N", min=1, help="How many to print; --json has all.")] = 20,
     config: shared.Config = None,
@@ -63,44 +63,48 @@ def rules(
     import rulemine
     from daemon.cli import inputs, outputs, terminal
     from daemon.cli.commands.rules import results, tables
-    from daemon.cli.commands.rules.verdicts import Ledger
+    from daemon.cli.commands.rules.verdicts import VerdictFile
     from rulemine.search import LIMIT
 
     verdicts = verdicts or Path(f"{table}.verdicts.json")
-    changes = {"accept": accept or [], "dismiss": dismiss or [], "undo": undo or []}
-    _check(itemsets, changes, note, fill, bool(not bins and (target or binning != "width")))
+    changes = verdict_options.by_id()
+    _check(itemsets, bool(changes), fill, bool(not bins and (target or binning != "width")))
     outputs.check_outputs([fill, json], [table, config, verdicts])
     with terminal.progress() as step, _as_options():
         step("Reading")
-        source = tables.open_table(table, inputs.settings_from(config).read_options(), exclude or [], weights)
-        ledger = Ledger.open(verdicts)
-        ranges = {} if bins is None else ledger.ranges(source, bins, binning, target)
-        tables.warn_of_gaps(source, ranges)
+        input_table = tables.open_table(
+            table, inputs.settings_from(config).read_options(), exclude or [], weights
+        )
+        verdict_file = VerdictFile.open(verdicts)
+        ranges = {} if bins is None else verdict_file.ranges(input_table, bins, binning, target)
+        tables.warn_of_gaps(input_table, ranges)
         options: dict[str, Any] = {
             "bins": ranges,
-            "weights": source.weights,
+            "weights": input_table.weights,
             "msc": msc,
         }
         options["limit"] = (LIMIT if itemsets else MOST_RULES) if limit is None else limit
         step("Mining")
         if itemsets:
             frame = rulemine.frequent_itemsets(
-                source.frame, min_support, max_length, kind=itemsets, **options
+                input_table.frame, min_support, max_length, kind=itemsets, **options
             )
         else:
             found = _find_rules(
-                partial(rulemine.association_rules, source.frame, min_support, min_confidence, **options),
+                partial(
+                    rulemine.association_rules, input_table.frame, min_support, min_confidence, **options
+                ),
                 max_length,
             )
             step("Pruning")
-            if any(changes.values()):
-                ledger = ledger.judged(verdicts, found, note, **changes)
-            kept = rulemine.prune(found, ledger.verdicts) if prune else found
+            if changes:
+                verdict_file = verdict_file.save_verdicts(verdicts, found, changes, verdict_options.note)
+            kept = rulemine.prune(found, verdict_file.verdicts) if prune else found
     if itemsets:
         results.give_itemsets(frame, itemsets, top, json)
     else:
-        filled = tables.fill_into(fill, source, ledger.accepted) if fill else None
-        results.give_rules(results.Review(len(found), kept, ledger.verdicts, filled), top, json)
+        filled = tables.fill_into(fill, input_table, verdict_file.accepted) if fill else None
+        results.give_rules(results.FoundRules(len(found), kept, verdict_file.verdicts, filled), top, json)
 
 
 def _find_rules(find: Callable[[int | None], "Rules"], max_length: int | None) -> list["Rule"]:
@@ -118,15 +122,9 @@ def _find_rules(find: Callable[[int | None], "Rules"], max_length: int | None) -
     return found
 
 
-def _check(
-    itemsets: str | None, changes: dict[str, list[str]], note: str, fill: Path | None, lacks_bins: bool
-) -> None:
-    if itemsets and (fill or any(changes.values())):
+def _check(itemsets: str | None, gives_verdicts: bool, fill: Path | None, lacks_bins: bool) -> None:
+    if itemsets and (fill or gives_verdicts):
         raise InputError("--fill, --accept, --dismiss and --undo work on rules; leave out --itemsets")
-    if note and not (changes["accept"] or changes["dismiss"]):
-        raise InputError("--note goes with a verdict; add --accept ID or --dismiss ID")
-    if both := set(changes["accept"]) & set(changes["dismiss"]):
-        raise InputError(f"rule {min(both)} is both accepted and dismissed; choose one")
     if fill and fill.suffix.lower() != ".csv":
         raise InputError(f"--fill writes CSV, so it needs a name like filled.csv, not {fill}")
     if lacks_bins:

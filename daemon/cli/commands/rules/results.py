@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -11,29 +10,39 @@ import pyarrow as pa
 from daemon.cli.commands.rules.tables import Fills
 from daemon.cli.outputs import write_json
 from daemon.cli.terminal import say, say_list, say_table
-from daemon.documents.findings import conditions_document
+from daemon.documents.findings import verdict_word
+from daemon.documents.table_rules import (
+    CellDocument,
+    Itemset,
+    ItemsetList,
+    TableRules,
+    TableRulesWithFills,
+    table_rule_document,
+)
 from rulemine import Rule, Verdict
 from simulator.wording import counted
 
 TELLING_PCS = 0.1  # below this a rule says little more than that its consequent is common, and goes last
-MEASURES = ("count", "support", "confidence", "lift", "pcs", "all_confidence", "cross_support")
 
 
 @dataclass(frozen=True)
-class Review:
-    found: int
+class FoundRules:
+    """What a run on a table has found and done."""
+
+    found: int  # before pruning
     rules: Sequence[Rule]  # those left by pruning
     verdicts: Sequence[Verdict]
     fills: Fills | None
 
 
 def give_itemsets(frame: pd.DataFrame, kind: str, top: int, json: Path | None) -> None:
-    frame = frame.sort_values("support", ascending=False, kind="stable").rename(columns={"itemset": "items"})
-    if write_json(json, json and {"itemsets": _records(frame)}):
+    """Write all itemsets as JSON if asked, and print the commonest."""
+    frame = frame.sort_values("support", ascending=False, kind="stable")
+    if write_json(json, json and ItemsetList(itemsets=_itemsets(frame))):
         say(counted(len(frame), f"{kind} itemset") + _first(top, len(frame)), "bold")
         rows = [
-            [", ".join(one["items"]), f"{one['count']:,.10g}", f"{one['support']:.1%}"]
-            for one in _records(frame.head(top))
+            [", ".join(one.items), f"{one.count:,.10g}", f"{one.support:.1%}"]
+            for one in _itemsets(frame.head(top))
         ]
         if rows:
             say_table(["Items", "Rows", "Support"], rows)
@@ -41,55 +50,47 @@ def give_itemsets(frame: pd.DataFrame, kind: str, top: int, json: Path | None) -
             say("Try a lower --min-support.")
 
 
-def give_rules(review: Review, top: int, json: Path | None) -> None:
-    if write_json(json, json and _document(review)):
-        _show_rules(review, top)
-        _show_verdicts(review.verdicts, top)
-        if review.fills:
-            _show_fills(review.fills, top)
+def give_rules(result: FoundRules, top: int, json: Path | None) -> None:
+    """Write all rules as JSON if asked, and print those to review first."""
+    if write_json(json, json and _document(result)):
+        _show_rules(result, top)
+        _show_verdicts(result.verdicts, top)
+        if result.fills:
+            _show_fills(result.fills, top)
 
 
-def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    lists = pa.array(frame["items"]).cast(pa.large_list(pa.string())).to_pylist()
-    rows = zip(lists, frame["count"].tolist(), frame["support"].tolist(), strict=True)
-    return [{"items": items, "count": count, "support": support} for items, count, support in rows]
+def _itemsets(frame: pd.DataFrame) -> list[Itemset]:
+    items = pa.array(frame["itemset"]).cast(pa.large_list(pa.string())).to_pylist()
+    return list(map(Itemset, items, frame["count"].tolist(), frame["support"].tolist()))
 
 
-def _document(review: Review) -> dict[str, object]:
-    verdicts = {verdict.rule.id: verdict for verdict in review.verdicts}
-    document = {
-        "found": review.found,
-        "rules": [_rule_document(rule, verdicts) for rule in review.rules],
-        "verdicts": [_rule_document(verdict.rule, verdicts) for verdict in review.verdicts],
-    }
-    if review.fills:
-        for name, cells in {"fills": review.fills.made, "conflicts": review.fills.conflicts}.items():
-            ids = cells["rule"].map({rule: rule.id for rule in set(cells["rule"])})
-            document[name] = cells[["line", "attribute", "value"]].assign(rule=ids).to_dict("records")
-    return document
+def _document(result: FoundRules) -> TableRules:
+    verdicts = {verdict.rule.id: verdict for verdict in result.verdicts}
+    document = TableRules(
+        found=result.found,
+        rules=[table_rule_document(rule, verdicts.get(rule.id)) for rule in result.rules],
+        verdicts=[table_rule_document(verdict.rule, verdict) for verdict in result.verdicts],
+    )
+    if result.fills is None:
+        return document
+    fills, conflicts = _cells(result.fills.made), _cells(result.fills.conflicts)
+    return TableRulesWithFills.of(document, fills=fills, conflicts=conflicts)
 
 
-def _rule_document(rule: Rule, verdicts: dict[str, Verdict]) -> dict[str, object]:
-    id = rule.id
-    verdict = verdicts.get(id)
-    return {
-        "id": id,
-        "antecedent": conditions_document(rule.antecedent),
-        "consequent": conditions_document(rule.consequent),
-        **{name: getattr(rule, name) for name in MEASURES},
-        "verdict": verdict and _word(verdict),
-        "note": verdict.note if verdict else "",
-    }
+def _cells(cells: pd.DataFrame) -> list[CellDocument]:
+    ids = cells["rule"].map({rule: rule.id for rule in set(cells["rule"])})
+    rows = cells[["line", "attribute", "value"]].assign(rule=ids).to_dict("records")
+    return [CellDocument.model_validate(row) for row in rows]
 
 
-def _show_rules(review: Review, top: int) -> None:
-    judged = {(frozenset(one.rule.antecedent), frozenset(one.rule.consequent)) for one in review.verdicts}
+def _show_rules(result: FoundRules, top: int) -> None:
+    judged = {(frozenset(one.rule.antecedent), frozenset(one.rule.consequent)) for one in result.verdicts}
     waiting = [
-        one for one in review.rules if (frozenset(one.antecedent), frozenset(one.consequent)) not in judged
+        one for one in result.rules if (frozenset(one.antecedent), frozenset(one.consequent)) not in judged
     ]
     waiting.sort(key=lambda rule: rule.pcs < TELLING_PCS)
-    say(f"{counted(review.found, 'rule')}, {len(waiting):,} to review{_first(top, len(waiting))}", "bold")
-    if not review.found:
+    say(f"{counted(result.found, 'rule')}, {len(waiting):,} to review{_first(top, len(waiting))}", "bold")
+    if not result.found:
         say("Try a lower --min-support or --min-confidence.")
     if waiting:
         rows = [
@@ -107,7 +108,10 @@ def _show_verdicts(verdicts: Sequence[Verdict], top: int) -> None:
             "bold",
         )
         say_list(
-            (f"{one.rule.id} {_word(one)}", f"{one.rule} ({one.note})" if one.note else str(one.rule))
+            (
+                f"{one.rule.id} {verdict_word(one.accepted)}",
+                f"{one.rule} ({one.note})" if one.note else str(one.rule),
+            )
             for one in verdicts[-top:]
         )
 
@@ -119,10 +123,6 @@ def _show_fills(fills: Fills, top: int) -> None:
     )
     if disputed := len(fills.conflicts.drop_duplicates(["line", "attribute"])):
         say(f"Accepted rules disagree on {counted(disputed, 'cell')}, left blank; --json lists them.")
-
-
-def _word(verdict: Verdict) -> str:
-    return "accepted" if verdict.accepted else "dismissed"
 
 
 def _first(top: int, total: int) -> str:

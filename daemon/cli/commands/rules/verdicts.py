@@ -1,13 +1,13 @@
-"""The file that remembers verdicts from run to run."""
+"""The file of verdicts on a table's rules. Those on a plant are in its model, but a table has none."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import TypeAdapter, ValidationError
 
-from daemon.cli.commands.rules.tables import Source
+from daemon.cli.commands.rules.tables import InputTable
 from daemon.cli.outputs import write_file
 from rulemine import Condition, Rule, Verdict, learn_bins
 from rulemine.bins import Bins
@@ -15,8 +15,11 @@ from simulator.errors import InputError
 
 
 @dataclass(frozen=True)
-class Ledger:
-    """Verdicts, and their ranges: if those were learnt anew, a dismissed rule would return with new edges."""
+class VerdictFile:
+    """The verdicts on a table's rules, and the ranges of numbers that those rules use.
+
+    If the ranges were learnt anew, a dismissed rule would return with other edges.
+    """
 
     format: Literal[1]
     verdicts: tuple[Verdict, ...]
@@ -24,6 +27,7 @@ class Ledger:
 
     @classmethod
     def open(cls, path: Path) -> Self:
+        """Read the file. One that is not there yet has no verdicts."""
         try:
             return TypeAdapter(cls).validate_json(path.read_bytes())
         except FileNotFoundError:
@@ -40,40 +44,37 @@ class Ledger:
 
     @property
     def accepted(self) -> list[Rule]:
+        """The rules that may fill blanks."""
         return [verdict.rule for verdict in self.verdicts if verdict.accepted]
 
     def ranges(
-        self, source: Source, bins: int, method: Literal["width", "depth"], target: str | None
+        self, input_table: InputTable, bins: int, method: Literal["width", "depth"], target: str | None
     ) -> Bins:
         """Return the ranges kept from a run with the same options, after learning any that are lacking."""
         if target:
-            classes = source.column(target)
-            learnt = learn_bins(source.frame.drop(columns=classes.name), bins, "supervised", classes)
+            classes = input_table.column(target)
+            learnt = learn_bins(input_table.frame.drop(columns=classes.name), bins, "supervised", classes)
         else:
-            learnt = learn_bins(source.frame, bins, method)
+            learnt = learn_bins(input_table.frame, bins, method)
         options = f"{bins} by {f'column {target}' if target else method}"
         self.bins[options] = {name: cut for name, cut in learnt.items() if cut} | self.bins.get(options, {})
         return self.bins[options]
 
-    def judged(
-        self,
-        path: Path,
-        found: Iterable[Rule],
-        note: str,
-        accept: Sequence[str],
-        dismiss: Sequence[str],
-        undo: Sequence[str],
+    def save_verdicts(
+        self, path: Path, found: Iterable[Rule], changes: Mapping[str, bool | None], note: str
     ) -> Self:
-        """Save these verdicts, all or none, beside any that others have saved while the table was mined."""
+        """Save the changes, all or none, beside any that others have saved while the table was mined."""
         verdicts = {verdict.rule.id: verdict for verdict in self.open(path).verdicts}
-        if unknown := [id for id in undo if id not in verdicts]:
-            raise InputError(f"{path} has no verdict on a rule {unknown[0]} to undo")
-        rules = _with_ids({*accept, *dismiss}, [*(verdict.rule for verdict in verdicts.values()), *found])
-        verdicts = {id: verdict for id, verdict in verdicts.items() if id not in undo}
-        verdicts |= {id: Verdict(rules[id], id in accept, note) for id in (*accept, *dismiss)}
-        ledger = replace(self, verdicts=tuple(verdicts.values()))
-        write_file(path, TypeAdapter(type(self)).dump_json(ledger, indent=1) + b"\n")
-        return ledger
+        given = {id for id, accepted in changes.items() if accepted is not None}
+        rules = _with_ids(given, [*(verdict.rule for verdict in verdicts.values()), *found])
+        for id, accepted in changes.items():
+            if accepted is not None:
+                verdicts[id] = Verdict(rules[id], accepted, note)
+            elif verdicts.pop(id, None) is None:
+                raise InputError(f"{path} has no verdict on a rule {id} to undo")
+        verdict_file = replace(self, verdicts=tuple(verdicts.values()))
+        write_file(path, TypeAdapter(type(self)).dump_json(verdict_file, indent=1) + b"\n")
+        return verdict_file
 
 
 def _with_ids(ids: set[str], rules: Iterable[Rule]) -> dict[str, Rule]:
