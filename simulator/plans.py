@@ -16,7 +16,7 @@ from simulator.reading.cells.dates import UnclearDates
 from simulator.reading.cells.text import as_text
 from simulator.reading.roles import PRODUCT_ROLES, find_header, product_roles
 from simulator.reading.rows import TOTALS
-from simulator.wording import figure, listed
+from simulator.wording import figure, full_stop, listed
 
 MOST_PIECES = 1_000_000
 _LINE, _BATCH = "line in the plan", "batch in the plan"
@@ -65,7 +65,8 @@ def absent_columns(plan: Plan, model: Model) -> list[str]:
 def absent_column_notes(plan: Plan, model: Model) -> list[str]:
     """Return a note that names the plan's `absent_columns`, or none if it has all."""
     if absent := absent_columns(plan, model):
-        return [f"Findings turn on columns that the plan lacks, so they count as blank: {listed(absent)}."]
+        note = f"Findings turn on columns that the plan lacks, so they count as blank: {listed(absent)}"
+        return [full_stop(note)]
     return []
 
 

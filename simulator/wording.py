@@ -54,6 +54,15 @@ def listed(names: Iterable[object], most: int = 12) -> str:
     return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
 
 
+def full_stop(sentence: str) -> str:
+    """Return the sentence with one full stop, also if it ends in a name that has one.
+
+    >>> full_stop("Attributes: Qty"), full_stop("Attributes: Part Desc.")
+    ('Attributes: Qty.', 'Attributes: Part Desc.')
+    """
+    return sentence.removesuffix(".") + "."
+
+
 def in_natural_order(name: str) -> str:
     """Return a key that sorts names as people do.
 

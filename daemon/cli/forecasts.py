@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from daemon.cli.terminal import say, say_list, say_rest, say_table
+from daemon.times import day_and_time
 from simulator.plant.advice import Advice
 from simulator.plant.finishes import Place, ProductForecast
 from simulator.plant.forecast import Forecast, MachineForecast
@@ -14,8 +15,8 @@ _SURE = 0.9
 
 
 def when(time: float, timezone: str) -> str:
-    local = moment(time, timezone)
-    return f"{local:%a} {local.day} {local:%b %H:%M}"
+    """Return the day and time in the plant's zone."""
+    return day_and_time(moment(time, timezone))
 
 
 def show(prospects: Prospects, timezone: str) -> None:

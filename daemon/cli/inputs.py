@@ -14,7 +14,7 @@ from simulator.model import Model
 from simulator.plans import absent_column_notes, plan_for
 from simulator.reading import Plan, Reading, read_log
 from simulator.reading.options import StateName
-from simulator.wording import listed
+from simulator.wording import full_stop, listed
 
 
 def settings_from(config: Path | None, timezone: str | None = None, **sections: dict[str, Any]) -> Settings:
@@ -127,7 +127,7 @@ def open_plan(path: Path, model: Model, config: Path | None, options: PlanOption
     for note in absent_column_notes(plan, model):
         warn(note)
     if plan.unused:
-        warn(f"Not used, as the log had no such attribute: {listed(plan.unused)}.")
+        warn(full_stop(f"Not used, as the log had no such attribute: {listed(plan.unused)}"))
     for note in plan.notes:
         warn(note)
     return plan

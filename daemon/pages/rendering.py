@@ -9,10 +9,11 @@ from jinja2.runtime import Context
 from daemon.pages.assets import fingerprint, map_style_ids
 from daemon.pages.reasons import cause_in_words
 from daemon.service.messages import kind_in_words
+from daemon.times import day_and_time
 from simulator.accounts.totals import recorded_kinds
 from simulator.overview.sentences import PARTS, month_name
 from simulator.surges.detector import Cause
-from simulator.wording import counted, duration, figure, listed, moment, percent, without_options
+from simulator.wording import counted, duration, figure, full_stop, listed, moment, percent, without_options
 
 CAUSES: dict[Cause, str] = {
     "products": "Slow products",
@@ -59,8 +60,7 @@ def _day(context: Context, time: float | str) -> str:
 
 @pass_context
 def _when(context: Context, time: float | str, year: bool = True) -> str:
-    local = _local(context, time)
-    return f"{local:%a} {local.day} {local:%b}{f' {local.year},' if year else ','} {local:%H:%M}"
+    return day_and_time(_local(context, time), year)
 
 
 @pass_context
@@ -103,8 +103,9 @@ _templates.globals.update(
 )
 _templates.filters.update(
     counted=counted,
-    duration=duration,
+    duration=lambda seconds: _unbroken(duration(seconds)),
     figure=figure,
+    full_stop=full_stop,
     listed=listed,
     month=month_name,
     share_of=percent,

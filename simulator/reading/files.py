@@ -25,7 +25,7 @@ from simulator.reading.rows import Parsed
 from simulator.reading.states import find_state_column, meanings, propose_states
 from simulator.reading.streaming import Stream
 from simulator.reading.table import MOST_LISTED, Rejected
-from simulator.wording import counted, listed
+from simulator.wording import counted, full_stop, listed
 
 Progress = Callable[[int, int], None]  # bytes read, and bytes in all
 
@@ -55,8 +55,8 @@ class Reading(Assembled):
     @property
     def columns_in_words(self) -> str:
         """Which columns may explain what happened, and which were left out and why."""
-        used = f"Attributes: {listed(self.attributes, 30) or 'none'}."
-        context = f" Context: {listed(self.log.context, 30)}." if self.log.context else ""
+        used = full_stop(f"Attributes: {listed(self.attributes, 30) or 'none'}")
+        context = full_stop(f" Context: {listed(self.log.context, 30)}") if self.log.context else ""
         left_out = listed((f"{name} ({why})" for name, why in self.left_out.items()), 30)
         return used + context + (f" Left out: {left_out}." if left_out else "")
 
