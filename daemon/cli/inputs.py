@@ -1,12 +1,12 @@
 """From a command's arguments to settings, logs, models and plans."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args
 
 from daemon.cli.option_groups import LogOptions, PlanOptions, SurgeOptions
-from daemon.cli.terminal import warn
+from daemon.cli.terminal import Step, warn
 from daemon.settings import Settings, load_settings, parse_settings
 from simulator.errors import InputError
 from simulator.history import History
@@ -85,11 +85,9 @@ def _states_from(pairs: Sequence[str] | None) -> dict[str, str]:
     return states
 
 
-def open_log(
-    logs: Sequence[str], products: str | None, settings: Settings, step: Callable[[str], object]
-) -> Reading:
+def open_log(logs: Sequence[str], products: str | None, settings: Settings, step: Step) -> Reading:
     def report(done: int, total: int) -> None:
-        step(f"Reading: {done / max(total, 1):.0%}")
+        step("Reading", done / max(total, 1))
 
     return read_log(logs, products, settings.read_options(), report)
 

@@ -2,13 +2,12 @@
 
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Protocol
 
 from rich import box
 from rich.console import Console
-from rich.live import Live
-from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
@@ -54,12 +53,31 @@ def say_rest(rest: int, thing: str) -> None:
         say(f"... and {counted(rest, thing)}; --json lists all.", "dim")
 
 
+class Step(Protocol):
+    """Says what long work is doing and, where that is known, what share of it is done."""
+
+    def __call__(self, doing: str, done: float | None = None, /) -> None: ...
+
+
 @contextmanager
-def progress() -> Iterator[Callable[[str], None]]:
-    """Show on a terminal's standard error what long work is doing, and clear that afterwards."""
-    spinner = Spinner("dots", "Starting")
-    with Live(spinner, console=_console(stderr=True), transient=True, redirect_stdout=False):
-        yield lambda step: spinner.update(text=Text(printable(step)))
+def progress() -> Iterator[Step]:
+    """Show a progress bar on standard error if that is a terminal, and clear it afterwards."""
+    console = _console(stderr=True)
+    if not console.is_terminal:
+        yield lambda doing, done=None: None
+        return
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bars:
+        known = bars.add_task("", total=1, visible=False)
+        unknown = bars.add_task("Starting", total=None)  # a bar with no total pulses
+
+        def step(doing: str, done: float | None = None) -> None:
+            bars.update(known, description=printable(doing), completed=done, visible=done is not None)
+            bars.update(unknown, description=printable(doing), visible=done is None)
+
+        yield step
 
 
 def _console(stderr: bool = False) -> Console:

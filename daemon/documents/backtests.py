@@ -20,7 +20,8 @@ class ScoreDocument(Document):
 class BacktestDocument(Document):
     """What `backtest --json` writes."""
 
-    every_s: float = Field(description="The time between mining runs.")
+    every_s: float = Field(description="The length of a period. A mining run may follow each.")
+    runs: int = Field(description="The mining runs made. One is skipped while there is little new to learn.")
     batches: int = Field(description="Those that began after the first mining run.")
     jamming: int = Field(description="Those of them that started a surge.")
     methods: dict[str, ScoreDocument]

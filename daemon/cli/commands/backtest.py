@@ -19,7 +19,8 @@ def backtest(
     config: shared.Config = None,
     flag_from: shared.FlagFrom = None,
     every: Annotated[
-        str | None, Option(metavar="1d", help="How often to mine. Unset, about 15 times over the log.")
+        str | None,
+        Option(metavar="1d", help="The shortest time between mining runs. Unset, a 15th of the log."),
     ] = None,
     json: shared.JsonOut = None,
 ) -> None:
@@ -49,7 +50,8 @@ def _show(result: "Backtest") -> None:
         return "-" if share is None else f"{share:.0%}"
 
     say(
-        f"Mined every {duration(result.every_s)} on the past alone. "
+        f"Replayed in periods of {duration(result.every_s)}, "
+        f"with {counted(result.runs, 'mining run')} on the past alone. "
         f"Of {counted(result.batches, 'batch')} judged, {result.jamming:,} started a surge.\n"
     )
     if not result.jamming:

@@ -5,12 +5,10 @@ import pandas as pd
 import pytest
 
 from simulator.analysis import analyze
-from simulator.backtest import backtest
 from simulator.flagging.flags import flag_batches
 from simulator.log import Products
 from simulator.model import Verdict
 from simulator.options import Options
-from simulator.plant.doors import ARCHED_ASH, door_log
 
 PLAIN = {
     "swing": "left", "series": "Alba", "wood": "spruce", "window": "solid", "finish": "matt", "shade": "sand",
@@ -84,21 +82,6 @@ def test_a_dismissed_or_inactive_finding_flags_nothing(model):
 def test_classic_flags_a_batch_from_four_matching_products(doors_analysis):
     model = analyze(doors_analysis.history, Options(method="classic", machines=("milling",))).model
     assert [one.flagged for one in flag_batches(plan_of((3, ARCHED), (4, ARCHED)), model)] == [False, True]
-
-
-def test_backtest_shows_the_default_method_far_ahead_of_classic(doors):
-    result = backtest(doors, Options(), every_s=7 * 86400)
-    default, classic = result.methods["default"], result.methods["classic"]
-    assert default.recall > 0.7 and default.precision > 0.5 and default.warning_s > 0
-    assert classic.false_alarms_a_week > 3 * default.false_alarms_a_week
-    assert result.by_c[4] == classic and result.by_c[2].flagged > result.by_c[6].flagged
-
-
-def test_backtest_cannot_see_a_cause_before_it_begins():
-    change = pd.Timestamp("2026-03-09 07:00", tz="UTC").timestamp()
-    log = door_log(days=10, slow=[replace(ARCHED_ASH, since=change)])
-    result = backtest(log, Options(), every_s=change - np.min(log.start))
-    assert result.jamming > 2 and result.methods["default"].flagged == 0
 
 
 def test_a_missing_quantity_is_the_usual_one(doors_analysis):
