@@ -13,7 +13,7 @@ from simulator.flagging.flags import flag_batches
 from simulator.flow.batches import group_batches
 from simulator.log import Log
 from simulator.methods import METHODS
-from simulator.methods.classic import C, matching_counts
+from simulator.methods.classic import matching_counts
 from simulator.methods.method import Search
 from simulator.mining.findings import Finding
 from simulator.model import Model
@@ -21,6 +21,7 @@ from simulator.options import MethodName, Options
 from simulator.replay import Job, replay
 from simulator.surges.detector import Surge
 from simulator.thresholds.backtest import C_VALUES, PERIODS
+from simulator.thresholds.findings import CLASSIC_MATCHES_TO_FLAG
 from simulator.units import DAY, WEEK
 
 Progress = Callable[[str, float], object]  # takes what is being done, and the share of the work that is done
@@ -62,7 +63,10 @@ def backtest(
         runs=trial.runs,
         batches=len(jammed_after_s),
         jamming=int(np.isfinite(jammed_after_s).sum()),
-        methods={"default": score(trial.flagged[judged], jammed_after_s, weeks), "classic": by_c[C]},
+        methods={
+            "default": score(trial.flagged[judged], jammed_after_s, weeks),
+            "classic": by_c[CLASSIC_MATCHES_TO_FLAG],
+        },
         by_c=by_c,
     )
 
