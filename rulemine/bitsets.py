@@ -1,12 +1,9 @@
 """Sets of rows, 64 rows to a word."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from rulemine.compiled import kernel
 
 Bits = NDArray[np.uint64]
 Ints = NDArray[np.int64]
@@ -46,9 +43,14 @@ def _octets(mask: NDArray[np.bool_]) -> NDArray[np.uint8]:
     return octets.T
 
 
-def _popcount(_context: Any, _word: Any) -> Any:
-    return types.int64(types.uint64), lambda _context, builder, _signature, words: builder.ctpop(words[0])
+@kernel
+def popcount(word: np.uint64) -> int:
+    """Return the number of bits set in a word. The compiler knows this sum of halves as one instruction.
 
-
-popcount: Callable[[np.uint64], int] = intrinsic(_popcount)
-"""The number of bits set in a word, as one instruction. Only a kernel can call it."""
+    >>> popcount(np.uint64(2**64 - 2))
+    63
+    """
+    pairs = word - (word >> np.uint64(1) & np.uint64(0x5555555555555555))
+    fours = (pairs & np.uint64(0x3333333333333333)) + (pairs >> np.uint64(2) & np.uint64(0x3333333333333333))
+    octets = (fours + (fours >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return int(np.int64(octets * np.uint64(0x0101010101010101) >> np.uint64(56)))

@@ -157,6 +157,10 @@ def coded(column: pd.Series) -> tuple[NDArray[np.integer], pd.Index]:
     """Return each cell's place among the distinct values, -1 if missing, and those values."""
     if isinstance(cells := column.array, pd.Categorical):
         return cells.codes, cells.categories
+    if column.dtype == np.float64:  # sorting is quicker than hashing and then sorting
+        numbers, codes = np.unique(column.to_numpy(), return_inverse=True)
+        known = np.count_nonzero(~np.isnan(numbers))
+        return np.where(codes < known, codes, -1), pd.Index(numbers[:known] + 0.0)  # no -0
     try:
         codes, values = column.factorize(sort=True)
         return codes, pd.Index(values)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rulemine.subgroups.outcomes import normal_scores, normal_tail
+from rulemine.subgroups import normal_scores, normal_tail
 from simulator.accounts.machine import Machine
 from simulator.log import Floats, Ints, Mask
 from simulator.mining.findings import Slowdown

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from math import comb, exp
 
 import numpy as np
@@ -5,7 +7,7 @@ import pandas as pd
 import pytest
 
 from rulemine.subgroups import find_subgroups
-from rulemine.subgroups.evidence import Evidence
+from rulemine.subgroups.evidence import FisherTest
 
 
 def table_of(rows, seed=0):
@@ -35,7 +37,7 @@ def test_evidence_never_overstates_the_exact_tail(seed):
     tail = sum(comb(all_hits, k) * comb(90 - all_hits, rows - k) for k in range(hits, rows + 1)) / comb(
         90, rows
     )
-    bound = exp(-Evidence(90).of(hits, rows, all_hits, 90))
+    bound = exp(-FisherTest(90).evidence(hits, rows, all_hits, 90))
     assert tail * (1 - 1e-9) <= bound
     assert bound <= 1.5 * tail or tail > 0.05
 
@@ -95,6 +97,22 @@ def test_a_slow_period_is_no_subgroup_and_hides_none():
     table = table_of(3000).assign(time=np.arange(3000.0))
     ratios = ratios_of(table["d"] == "d1") * np.where(table["time"] > 1500, 1.8, 1)
     assert described(table, ratios, context=["time"]) == ["d is d1"]
+
+
+def test_a_drift_of_under_a_percent_in_steady_values_hides_no_subgroup():
+    table = table_of(3000).assign(time=np.arange(3000.0))
+    drift = np.repeat(np.random.default_rng(0).choice([1, 1.002, 1.004], 30), 100)
+    slow = table.eval("e == 'e7' and d == 'd0'")
+    assert described(table, drift * np.where(slow, 2, 1), context=["time"]) == ["d is d0 & e is e7"]
+
+
+def test_a_search_loads_no_compiler():
+    script = (
+        "import sys, numpy as np, pandas as pd; from rulemine.subgroups import find_subgroups;"
+        "table = pd.DataFrame({'wood': ['oak', 'fir'] * 40});"
+        "assert find_subgroups(table, np.array([3.0, 1.0] * 40)) and 'numba' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @pytest.mark.parametrize("streak", [1, 15])
