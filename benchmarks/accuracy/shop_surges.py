@@ -1,16 +1,16 @@
 """Measure how reliably the service announces the surges of a job shop while they happen.
 
-    python benchmarks/live_shop.py [--seeds N] [LOG]...
+    python benchmarks/accuracy/shop_surges.py [LOG]...
 
 The service mines the first 60% of a log, and then gets the other rows each half hour, once they have ended.
 The true surges are those of the whole log, under the same thresholds. Without a log, valve shops are used.
 """
 
-import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
+from trial import parser, seeds
 
 from daemon.demo.stage import staged
 from simulator.analysis import analyze
@@ -27,7 +27,8 @@ def announced(rows: pd.DataFrame, since: pd.Timestamp) -> tuple[pd.DataFrame, li
     with staged(lambda *_: None, since.timestamp(), rows["end"].max().timestamp()) as stage:
         stage.post("events", rows[rows["end"] <= since])
         stage.post("mine")
-        machines, later = stage.get("machines")["machines"], rows[rows["end"] > since]
+        machines = stage.get("machines")["machines"]
+        later = rows[rows["end"] > since]
         for now, part in later.groupby(later["end"].dt.ceil("30min")):
             stage.post("events", part)
             for surge in stage.get(f"surges?since={since.isoformat()}")["surges"]:
@@ -49,26 +50,24 @@ def tally(rows: pd.DataFrame) -> dict[str, int]:
         rows.to_csv(Path(folder) / "log.csv", index=False)
         surges = analyze(read_log(Path(folder) / "log.csv").log, options).surges
     real = [one for one in surges if one.start >= since.timestamp()]
-    on_time, told, matched = 0, 0, set()
+    on_time = 0
+    matched = set()
     for surge in real:
         slack_s = ON_TIME * limits[surge.machine]["window_s"]
         during = said["start"].between(surge.start - 5 * slack_s, surge.end or float("inf"))
         own = said[(said["machine"] == surge.machine) & during & ~said.index.isin(matched)][:1]
         matched |= set(own.index)
-        told += len(own)
         prompt = own["known"] <= surge.start + slack_s + 1800
         on_time += int((prompt & ((own["start"] - surge.start).abs() <= slack_s)).sum())
+    told = len(matched)
     return {"surges": len(real), "announced": told, "on time": on_time, "false": len(said) - told}
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("logs", nargs="*", type=Path, metavar="LOG", help="CSV with a column named end")
-    parser.add_argument("--seeds", type=int, default=6)
-    arguments = parser.parse_args()
+    options = parser(__doc__, trials=2)
+    options.add_argument("logs", nargs="*", type=Path, metavar="LOG", help="CSV with a column named end")
+    arguments = options.parse_args()
     logs = (pd.read_csv(path, parse_dates=["end"]) for path in arguments.logs)
-    shops = logs if arguments.logs else (valve_rows(40, seed=seed) for seed in range(arguments.seeds))
+    shops = logs if arguments.logs else (valve_rows(40, seed=seed) for seed in seeds(arguments))
     tallies = pd.DataFrame(map(tally, shops))
     print(tallies.to_string(), tallies.sum().to_string(), sep="\n")

@@ -1,11 +1,13 @@
 """Measure how far findings and flags can be trusted, on door lines whose causes are known.
 
-    python benchmarks/findings.py causes
-    python benchmarks/findings.py quiet [--shuffle LOG]
-    python benchmarks/findings.py flags
+    python benchmarks/accuracy/door_findings.py causes
+    python benchmarks/accuracy/door_findings.py quiet [--shuffle LOG]
+    python benchmarks/accuracy/door_findings.py year
+    python benchmarks/accuracy/door_findings.py flags
 
 `causes` plants random causes and records the history in several ways. `quiet` counts false findings
-where there is no cause; with a real log it shuffles the attributes among the products. `flags` backtests.
+where there is no cause; with a real log it shuffles the attributes among the products.
+`year` mines one line with no cause again every day. `flags` backtests.
 """
 
 import argparse
@@ -15,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from trial import SAME_JOBS, parser, seeds
 
 from rulemine import Condition
 from simulator.analysis import analyze
@@ -27,19 +30,16 @@ from simulator.plant.doors import IVORY_AFTER_GRAPHITE, door_log, door_products
 from simulator.reading import read_log
 from simulator.units import DAY
 
-SAME_BATCHES = 0.8
-
 
 def random_causes(seed: int) -> list[Slowdown]:
     """Return a changeover, and three slow kinds of one to three conditions that 1% to 6% of doors have."""
-    rng, doors = np.random.default_rng(seed), door_products(20_000).attributes.drop(columns="swing")
+    rng = np.random.default_rng(seed)
+    doors = door_products(20_000).attributes.drop(columns="swing")
     causes = [IVORY_AFTER_GRAPHITE]
     for machine in ("gluing", "milling", "packing"):
         while True:
-            door, names = (
-                doors.iloc[rng.integers(len(doors))],
-                rng.choice(doors.columns, rng.integers(1, 4), False),
-            )
+            door = doors.iloc[rng.integers(len(doors))]
+            names = rng.choice(doors.columns, rng.integers(1, 4), False)
             conditions = tuple(
                 Condition(name, (door[name],))
                 if isinstance(door[name], str)
@@ -58,13 +58,15 @@ def with_attributes(log: Log, attributes: pd.DataFrame) -> Log:
 
 
 def with_blanks(log: Log) -> Log:
-    attributes, batch = log.products.attributes, log.products.batch.codes
+    attributes = log.products.attributes
+    batch = log.products.batch.codes
     blank = np.random.default_rng(0).random((batch.max() + 1, attributes.shape[1])) < 0.15
     return with_attributes(log, attributes.mask(blank[batch]))
 
 
 def with_junk(log: Log) -> Log:
-    rng, batch = np.random.default_rng(0), log.products.batch.codes
+    rng = np.random.default_rng(0)
+    batch = log.products.batch.codes
     values = (rng.integers(0, 4 ** (1 + i % 6), batch.max() + 1).astype(str) for i in range(50))
     junk = {f"field {i}": pd.Categorical(column)[batch] for i, column in enumerate(values)}
     return with_attributes(log, log.products.attributes.assign(**junk))
@@ -83,12 +85,12 @@ RECORDS: dict[str, Callable[[Log], Log]] = {
 def same(finding: Kind, cause: Kind, truth: History) -> bool:
     runs = truth.machines[cause.machine].runs
     covered = (kind.covers(runs.attributes, runs.previous) for kind in (finding, cause))
-    return finding.machine == cause.machine and overlap(*covered) >= SAME_BATCHES
+    return finding.machine == cause.machine and overlap(*covered) >= SAME_JOBS
 
 
 def causes(args: argparse.Namespace) -> None:
     tallies = []
-    for seed in range(args.seeds or 10):
+    for seed in seeds(args):
         planted = random_causes(seed)
         log = door_log(40, seed=seed, slow=planted)
         truth = History(log)
@@ -103,26 +105,31 @@ def causes(args: argparse.Namespace) -> None:
 
 
 def quiet(args: argparse.Namespace) -> None:
-    seeds = range(args.seeds or 40)
-    loud = sum(bool(analyze(door_log(40, seed=seed, slow=()), Options()).model.found) for seed in seeds)
-    print(f"{loud} of {len(seeds)} histories with no cause give a finding or slowdown")
+    loud = sum(bool(analyze(door_log(40, seed=seed, slow=()), Options()).model.found) for seed in seeds(args))
+    print(f"{loud} of {args.trials} histories with no cause give a finding or slowdown")
     if args.shuffle:
         log = read_log(args.shuffle).log
         shuffles = (
-            log.products.attributes.sample(frac=1, random_state=seed, ignore_index=True) for seed in seeds
+            log.products.attributes.sample(frac=1, random_state=seed, ignore_index=True)
+            for seed in seeds(args)
         )
         models = (analyze(with_attributes(log, one), Options()).model for one in shuffles)
         loud = sum(bool(model.found) for model in models)
-        print(f"{loud} of {len(seeds)} shuffles of {args.shuffle.name} give a finding or any slowdown")
-    year, model, ids = door_log(260, slow=()), None, set()
-    for now in np.arange(year.start.min() + DAY, year.end.max() + DAY, DAY):
-        model = analyze(year.until(now), Options(), model).model
+        print(f"{loud} of {args.trials} shuffles of {args.shuffle.name} give a finding or any slowdown")
+
+
+def year(args: argparse.Namespace) -> None:
+    log = door_log(260, seed=args.seed, slow=())
+    model = None
+    ids = set()
+    for now in np.arange(log.start.min() + DAY, log.end.max() + DAY, DAY):
+        model = analyze(log.until(now), Options(), model).model
         ids |= {finding.id for finding in model.found}
     print(f"{len(ids)} findings or slowdowns in a year with no cause, mined every day")
 
 
 def flags(args: argparse.Namespace) -> None:
-    results = [backtest(door_log(60, seed=seed), Options(), 7 * DAY) for seed in range(args.seeds or 3)]
+    results = [backtest(door_log(60, seed=seed), Options(), 7 * DAY) for seed in seeds(args)]
     scores = [
         {"method": str(name), **vars(score)}
         for result in results
@@ -135,12 +142,9 @@ def flags(args: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (causes, quiet, flags)}
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("part", choices=parts)
-    parser.add_argument("--seeds", type=int, help="how many")
-    parser.add_argument("--shuffle", type=Path, metavar="LOG")
-    arguments = parser.parse_args()
+    parts = {part.__name__: part for part in (causes, quiet, year, flags)}
+    options = parser(__doc__, trials=10)
+    options.add_argument("part", choices=parts)
+    options.add_argument("--shuffle", type=Path, metavar="LOG")
+    arguments = options.parse_args()
     parts[arguments.part](arguments)
