@@ -6,6 +6,7 @@ import numpy as np
 
 from simulator.accounts.blocking import Buffer, full_periods
 from simulator.accounts.hours import PlantHours
+from simulator.accounts.slow_kinds import AttributeTable
 from simulator.flow.batches import Batches, group_batches
 from simulator.flow.journeys import Reports
 from simulator.flow.pools import Pools
@@ -62,6 +63,11 @@ class Floor:
         visits = self.visits
         first_seen[visits.product[visits.first]] = visits.start[visits.first]
         return group_batches(self.products, first_seen)
+
+    @lazy
+    def attribute_table(self) -> AttributeTable:
+        """The attributes of all products, in the form in which transfers are learnt from them."""
+        return AttributeTable.of(self.products.attributes)
 
     @lazy
     def next_pool(self) -> Ints:

@@ -252,9 +252,10 @@ class Machine:
         job_s = float(np.median(workload.run_s[-_RECENT:])) if len(visits) else 0.0
         idle = workload.gaps.in_hours(self.hours)
         approach = Approach(visits, source, floor.pools.names, floor.products.attributes, idle, job_s)
-        transfers = (
-            self.known.transfers if self.known else learn_transfers(approach, floor.batches.of_product)
-        )
+        if self.known:
+            transfers = self.known.transfers
+        else:
+            transfers = learn_transfers(approach, floor.batches.of_product, floor.attribute_table)
         return transfers, ready_times(approach, transfers)
 
     @lazy

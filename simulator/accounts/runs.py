@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rulemine.compiled import kernel
+from rulemine.compiled import lazy_kernel
 from simulator.accounts.workload import Workload
 from simulator.flow.batches import Batches
 from simulator.flow.journeys import grouped
@@ -213,7 +213,7 @@ def _first_known(
     return table
 
 
-@kernel
+@lazy_kernel
 def _medians(values: Floats, order: Ints, bounds: Ints) -> Floats:
     """Return each group's lower median, leaving out NaN."""
     medians = np.full(len(bounds) - 1, np.nan)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rulemine.compiled import kernel
+from rulemine.compiled import lazy_kernel
 from simulator.accounts.machine import Machine
 from simulator.accounts.totals import WaitTotals
 from simulator.log import Floats
@@ -34,7 +34,7 @@ class SavingsReplay:
         return queued_s, gain_s - queued_s
 
 
-@kernel
+@lazy_kernel
 def _passed_on(slack_s: Floats, saved_s: Floats) -> Floats:
     """Return how much sooner each visit starts: by what those before it saved, as far as it was waiting."""
     sooner_s = np.zeros(len(slack_s))

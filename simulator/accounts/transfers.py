@@ -7,12 +7,12 @@ which stood free, as nothing else held those products up.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rulemine.conditions import Condition, matches
+from simulator.accounts.slow_kinds import AttributeTable, slow_kinds
 from simulator.accounts.stretches import Stretches
 from simulator.flow.visits import Visits
 from simulator.log import Floats, Ints, Mask
@@ -28,15 +28,11 @@ from simulator.thresholds.accounts import (
     PASSED_OVER,
     SHORT_WAIT_QUANTILE,
     SHORTEST_TRANSFER_S,
-    TRANSFER_CUT_QUANTILES,
-    TRANSFER_EVIDENCE,
     TRANSFER_MARGIN,
     WIDEST_TRANSFER,
 )
 
 _SAMPLE = 5_000  # recent waits between two steps that are learnt from
-
-_Column = Any  # an attribute of all products: numbers in an array, or a `pd.Categorical`
 
 
 @dataclass(frozen=True)
@@ -77,7 +73,7 @@ class Approach:
         return free & ~visits.first
 
 
-def learn_transfers(approach: Approach, batch_of: Ints) -> tuple[Transfer, ...]:
+def learn_transfers(approach: Approach, batch_of: Ints, table: AttributeTable) -> tuple[Transfer, ...]:
     """Learn how long products take to come from each earlier machine.
 
     Only the last product of each batch counts, as the others are copies and the first meets the set-up.
@@ -88,13 +84,12 @@ def learn_transfers(approach: Approach, batch_of: Ints) -> tuple[Transfer, ...]:
     judged = np.flatnonzero((batch != np.r_[batch[1:], -1]) & (approach.source >= 0))
     free_arrival = visits.arrival[free]
     free_start = visits.start[free]
-    columns = {str(name): column.values for name, column in approach.attributes.items()}
     transfers: list[Transfer] = []
     for source in np.flatnonzero(np.bincount(approach.source[judged]) >= FEWEST_TRANSFERS):
         rows = judged[approach.source[judged] == source][-_SAMPLE:]
         rows = rows[np.argsort(visits.start[rows] - visits.arrival[rows], kind="stable")]
         sample = _Sample(visits.arrival[rows], visits.start[rows], free[rows], free_arrival, free_start)
-        found = _transfers(sample, approach.attributes, columns, visits.product[rows])
+        found = _transfers(sample, table[visits.product[rows]])
         transfers += [Transfer(approach.sources[source], *one) for one in found]
     return tuple(transfers)
 
@@ -187,71 +182,23 @@ class _Sample:
 
 
 def _transfers(
-    sample: _Sample, attributes: pd.DataFrame, columns: dict[str, _Column], product: Ints
+    sample: _Sample, table: AttributeTable
 ) -> Iterator[tuple[tuple[Condition, ...], float, float]]:
-    """Yield the transfer of all these waits, and those of the kinds of product that take much longer."""
+    """Yield the transfer of all these waits, and those of the kinds of product that take much longer.
+
+    The table has the product of each wait.
+    """
     if common := sample.fit():
         yield (), *common
     for _ in range(MOST_TRANSFER_SPLITS):
-        wait_s = sample.wait_s
-        if len(wait_s) < 2 * FEWEST_TRANSFERS or not len(sample.free_start):
+        if len(sample.free) < 2 * FEWEST_TRANSFERS or not len(sample.free_start):
             return
-        beyond_s = WIDEST_TRANSFER * max(wait_s[int(SHORT_WAIT_QUANTILE * len(wait_s))], SHORTEST_TRANSFER_S)
-        if not _could_tell(wait_s, beyond_s):
-            return
-        splits = (_slow_kinds(name, column[product], wait_s, beyond_s) for name, column in columns.items())
-        _, kinds = max(splits, key=lambda split: split[0], default=(0, []))
+        kinds = slow_kinds(table, sample.wait_s)
         if not kinds:
             return
-        masks = [kind.matches(attributes.take(product)) for kind in kinds]
-        for kind, meets in zip(kinds, masks, strict=True):
+        for kind, meets in kinds:
             if fit := sample[meets].fit():
                 yield (kind,), *fit
-        rest = ~np.any(masks, axis=0)
+        rest = ~np.any([meets for _, meets in kinds], axis=0)
         sample = sample[rest]
-        product = product[rest]
-
-
-def _could_tell(wait_s: Floats, beyond_s: float) -> bool:
-    """Say whether a kind of product that had just the longest waits would be beyond chance."""
-    count = np.arange(FEWEST_TRANSFERS, len(wait_s))
-    low = len(wait_s) - count + (SHORT_WAIT_QUANTILE * count).astype(int)
-    return bool(((wait_s[low] > beyond_s) & (_surprise(count, low / len(wait_s)) > TRANSFER_EVIDENCE)).any())
-
-
-def _slow_kinds(name: str, column: _Column, wait_s: Floats, beyond_s: float) -> tuple[float, list[Condition]]:
-    """Return the values of an attribute whose shortest waits are too long for chance, and the evidence."""
-    if isinstance(column, pd.Categorical):
-        common = np.flatnonzero(np.bincount(column.codes + 1)[1:] >= FEWEST_TRANSFERS)
-        evidence = _evidence(column.codes == common[:, None], wait_s, beyond_s)
-        return float(evidence.sum()), [
-            Condition(name, (column.categories[one],)) for one in common[evidence > 0]
-        ]
-    known = np.sort(column[~np.isnan(column)])
-    places = (np.array(TRANSFER_CUT_QUANTILES) * (len(known) - 1)).astype(int)
-    cuts = np.unique(known[places]) if len(known) else known
-    evidence = _evidence(np.vstack([column >= cuts[:, None], column <= cuts[:, None]]), wait_s, beyond_s)
-    if not evidence.any():
-        return 0.0, []
-    kinds = [
-        *(Condition(name, min=cut) for cut in cuts.tolist()),
-        *(Condition(name, max=cut) for cut in cuts.tolist()),
-    ]
-    return float(evidence.max()), [kinds[evidence.argmax()]]  # ranges overlap, so only the best counts
-
-
-def _evidence(kinds: Mask, wait_s: Floats, beyond_s: float) -> Floats:
-    """Return the nats that each kind, a row of marks on the sorted waits, is slow. Too few count as 0."""
-    count = kinds.sum(axis=1)
-    low = (kinds.cumsum(axis=1) > (SHORT_WAIT_QUANTILE * count).astype(int)[:, None]).argmax(axis=1)
-    evidence = _surprise(count, low / len(wait_s)) - np.log(max(len(kinds), 1))
-    slow = (count >= FEWEST_TRANSFERS) & (wait_s[low] > beyond_s) & (evidence > TRANSFER_EVIDENCE)
-    return np.where(slow, evidence, 0)
-
-
-def _surprise(count: Ints, share: Floats) -> Floats:
-    """Return the nats against so few of `count` waits lying in the shortest `share` of all (Chernoff)."""
-    few = SHORT_WAIT_QUANTILE
-    rest = 1 - SHORT_WAIT_QUANTILE
-    share = np.maximum(share, SHORT_WAIT_QUANTILE)
-    return np.asarray(count * (few * np.log(few / share) + rest * np.log(rest / (1 - share))))
+        table = table[rest]

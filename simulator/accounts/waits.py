@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulemine.compiled import kernel
+from rulemine.compiled import lazy_kernel
 from simulator.accounts.hours import PoolHours
 from simulator.accounts.stretches import Stretches
 from simulator.accounts.workload import Workload
@@ -69,7 +69,7 @@ def _overtaken_s(ready: Floats, workload: Workload) -> Floats:
     return overtaken_s
 
 
-@kernel
+@lazy_kernel
 def _earlier_with_lower_rank(rank: Ints, values: Floats) -> Floats:
     """Sum, for each row, the values of the rows before it that have a lower rank (a Fenwick tree)."""
     tree = np.zeros(len(rank) + 1)

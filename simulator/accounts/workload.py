@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulemine.compiled import kernel
+from rulemine.compiled import lazy_kernel
 from simulator.accounts.hours import Member, PoolHours
 from simulator.accounts.spells import Spells
 from simulator.accounts.stretches import Stretches
@@ -216,7 +216,7 @@ def _order_of_service(arrival: Floats, servers: int) -> Ints:
     return np.arange(len(arrival), dtype=np.int32)
 
 
-@kernel
+@lazy_kernel
 def _free_at(order: Ints, end: Floats, servers: int) -> tuple[Floats, Floats]:
     """Give each job the server that came free first. Return when that was, and when each was last free."""
     free_at = np.full(len(end), np.inf)

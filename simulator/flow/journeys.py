@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from rulemine.compiled import kernel
+from rulemine.compiled import lazy_kernel
 from simulator.log import Floats, Ints, Log, Mask, State
 from simulator.threads import MOST_THREADS, each
 
@@ -134,7 +134,7 @@ def _joined(rows: Journeys, joins: Mask) -> Journeys:
     )
 
 
-@kernel
+@lazy_kernel
 def grouped(codes: Ints, kinds: int) -> tuple[Ints, Ints]:
     """Return the stable order that sorts `codes`, and where each of the `kinds` begins in it."""
     bounds = np.zeros(kinds + 2, np.int64)
@@ -149,7 +149,7 @@ def grouped(codes: Ints, kinds: int) -> tuple[Ints, Ints]:
     return order, bounds[:-1]
 
 
-@kernel
+@lazy_kernel
 def _sort_groups(
     order: Ints, bounds: Ints, start: Floats, end: Floats, arrival: Floats, step: Floats
 ) -> None:
@@ -179,7 +179,7 @@ def _sort_groups(
             gap //= 3
 
 
-@kernel
+@lazy_kernel
 def _latest_before(group: Ints, end: Floats) -> Floats:
     """Return, for each row, the latest end among the earlier rows of its group, or NaN."""
     latest = np.full(len(group), np.nan)

@@ -39,7 +39,7 @@ class Periods:
             end = end[order]
         reach = np.maximum.accumulate(end)
         apart = begin[1:] > reach[:-1]
-        return Periods(begin[np.r_[True, apart]], reach[np.r_[apart, True]])
+        return Periods(begin[np.append(True, apart)], reach[np.append(apart, True)])
 
     def __len__(self) -> int:
         return len(self.begin)
@@ -48,10 +48,10 @@ class Periods:
         return Periods(self.begin[chosen], self.end[chosen])
 
     def __or__(self, other: "Periods") -> "Periods":
-        return Periods.of(np.r_[self.begin, other.begin], np.r_[self.end, other.end])
+        return Periods.of(np.append(self.begin, other.begin), np.append(self.end, other.end))
 
     def __invert__(self) -> "Periods":
-        return Periods.of(np.r_[-FAR, self.end], np.r_[self.begin, FAR])
+        return Periods.of(np.append(-FAR, self.end), np.append(self.begin, FAR))
 
     def __and__(self, other: "Periods") -> "Periods":
         return Periods(*self.cut(other.begin, other.end)[1:])
@@ -67,9 +67,11 @@ class Periods:
     def cut(self, begin: Floats, end: Floats) -> tuple[Ints, Floats, Floats]:
         """Return the parts of some stretches that lie in the periods: which stretch, its begin and end."""
         first = np.searchsorted(self.end, begin, "right")
-        counts = np.where(end > begin, np.searchsorted(self.begin, end, "left") - first, 0)
-        stretch = np.repeat(np.arange(len(begin)), counts)
-        period = np.arange(len(stretch)) + (first - np.cumsum(counts) + counts)[stretch]
+        meeting = np.flatnonzero((end > np.append(self.begin, np.inf)[first]) & (end > begin))
+        first = first[meeting]
+        counts = np.searchsorted(self.begin, end[meeting], "left") - first
+        stretch = np.repeat(meeting, counts)
+        period = np.arange(len(stretch)) + np.repeat(first - np.cumsum(counts) + counts, counts)
         return (
             stretch,
             np.maximum(begin[stretch], self.begin[period]),

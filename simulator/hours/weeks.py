@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from rulemine.compiled import kernel
+from rulemine.compiled import lazy_kernel
 from simulator.hours.periods import Periods
 from simulator.hours.shifts import minute_of_week
 from simulator.log import Floats, Ints, Mask
@@ -81,7 +81,7 @@ class Slots:
     def learn_week(self, start: Floats, end: Floats, repeats: int = FEWEST_REPEATS) -> Week:
         """Learn the closed times of the week from some rows, which may lack a start or an end."""
         active = np.zeros(len(self.of_week), bool)
-        _mark(active, start, end, self.edges[0], SLOT_S, self._opens_day)
+        _mark(start, end, active, self.edges[0], SLOT_S, self._opens_day)
         stride = 1 + len(start) // _SAMPLE
         start = start[::stride]
         end = end[::stride]
@@ -117,7 +117,7 @@ class Slots:
         covered = self._covered(start, end)
         shortest_job_s = float(np.quantile(end - start, SHORT_JOB_QUANTILE)) if len(start) else 0.0
         span = slots[-1] - slots[0] + 1
-        days = min(len(np.unique((slots - slots[0]) // DAY_SLOTS)), round(span / DAY_SLOTS))
+        days = min(np.count_nonzero(np.bincount((slots - slots[0]) // DAY_SLOTS)), round(span / DAY_SLOTS))
         for length, cycles in ((DAY_SLOTS, days), (WEEK_SLOTS, round(span / WEEK_SLOTS))):
             if cycles >= repeats:
                 ends, across = (counts.reshape(-1, length).sum(axis=0) for counts in (events, covered))
@@ -152,7 +152,7 @@ def _quiet_slots(events: Ints, cycles: int) -> Mask:
         nothing = np.log((1 - WORK_WHEN_CLOSED * rate) / (1 - rate))
         evidence = events * np.log(WORK_WHEN_CLOSED) + (cycles - events) * nothing
         found = _best_stretches(np.tile(evidence, 3), CLOSED_EVIDENCE)[len(events) : 2 * len(events)]
-        if not found.any() or not events[~found].any():
+        if not found.any() or not events[~found].any() or (found == quiet).all():
             break
         quiet = found
     return quiet
@@ -179,8 +179,8 @@ def _slot_states(events: Ints, covered: Ints, cycles: int, shortest_job_s: float
     return states
 
 
-@kernel
-def _mark(active: Mask, start: Floats, end: Floats, origin: float, slot_s: int, opens_day: Mask) -> None:
+@lazy_kernel
+def _mark(start: Floats, end: Floats, active: Mask, origin: float, slot_s: int, opens_day: Mask) -> None:
     """Mark the slots in which a row begins or ends. Rows that begin at 00:00 may be mere dates."""
     for row in range(len(start)):
         if not np.isnan(start[row]):
@@ -192,9 +192,18 @@ def _mark(active: Mask, start: Floats, end: Floats, origin: float, slot_s: int, 
             active[max(int((end[row] - 1 - origin) / slot_s), 0)] = True
 
 
-@kernel
 def _best_stretches(evidence: Floats, price: float) -> Mask:
-    """Choose the stretches with the most evidence in all, when each one costs `price` (Viterbi)."""
+    """Choose the stretches with the most evidence in all, when each one costs `price`.
+
+    Neighbours whose evidence has the same sign are always chosen together, so they are summed first.
+    """
+    turns = np.flatnonzero(np.diff(evidence > 0, prepend=evidence[0] <= 0))
+    chosen = _viterbi(np.add.reduceat(evidence, turns), price)
+    return np.repeat(chosen, np.diff(turns, append=len(evidence)))
+
+
+@lazy_kernel
+def _viterbi(evidence: Floats, price: float) -> Mask:
     stays_in = np.zeros(len(evidence), np.bool_)
     stays_out = np.zeros(len(evidence), np.bool_)
     inside = -np.inf

@@ -80,8 +80,8 @@ class _Windows:
         order = np.argsort(begin, kind="stable")
         low = np.searchsorted(np.maximum.accumulate(end[order]), self.begin, "left")
         high = np.maximum(np.searchsorted(begin[order], self.end, "right"), low)
-        window = np.repeat(np.arange(len(low)), high - low)
-        row = order[np.arange(len(window)) + (high - np.cumsum(high - low))[window]]
+        window, place = _ranges(low, high)
+        row = order[place]
         since = np.maximum(begin[row], self.begin[window])
         until = np.minimum(end[row], self.end[window])
         met = until > since
@@ -217,18 +217,28 @@ def _surplus_arrivals(
     order = np.argsort(arrival, kind="stable")
     arrival = arrival[order]
     weight = np.r_[machine.visits.weight, machine.waiting.weight][order]
-    arrived, when_closed = np.zeros((2, len(open_s)))
-    for number, (low, high) in enumerate(np.searchsorted(arrival, [windows.begin, windows.end], "right").T):
-        times = arrival[low:high]
-        arrived[number] = weight[low:high].sum()
-        when_closed[number] = weight[low:high] @ (machine.calendar.between(times, times + 1) < 0.5)
+    low, high = np.searchsorted(arrival, [windows.begin, windows.end], "right")
+    window, row = _ranges(low, high)
+    arrived = windows.sums(window, weight[row])
+    is_closed = machine.calendar.between(arrival[row], arrival[row] + 1) < 0.5
+    when_closed = windows.sums(window, weight[row] * is_closed)
     unusual_s = np.maximum(profile.limit.window_s - open_s - profile.usual_closed_s, 0)
     closed = np.minimum(when_closed, profile.pace * unusual_s)
     return closed, arrived - closed - profile.pace * open_s
+
+
+def _ranges(low: Ints, high: Ints) -> tuple[Ints, Ints]:
+    """Return the number of each range and each position in it, from `low` up to but not at `high`.
+
+    >>> [part.tolist() for part in _ranges(np.array([5, 6]), np.array([7, 7]))]
+    [[0, 0, 1], [5, 6, 6]]
+    """
+    number = np.repeat(np.arange(len(low)), high - low)
+    return number, np.arange(len(number)) + (high - np.cumsum(high - low))[number]
 
 
 def _shared_out(total_s: float, parts_s: ArrayLike) -> Floats:
     """Return whole seconds that add up to the total, in proportion to the parts above zero."""
     parts_s = np.maximum(parts_s, 0)
     so_far_s: Floats = np.round(np.cumsum(parts_s) * total_s / max(parts_s.sum(), 1e-9))
-    return np.diff(so_far_s, prepend=0)
+    return so_far_s - np.append(0, so_far_s[:-1])

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import take
 
 from rulemine.conditions import Condition
 from rulemine.subgroups import Subgroup, find_subgroups
@@ -54,14 +56,20 @@ def _table(machine: Machine) -> pd.DataFrame:
     """
     runs = machine.runs
     sized_by = machine.floor.products.sized_by
-    varying = [name for name, column in runs.attributes.items() if name != sized_by and column.nunique() > 1]
-    own = runs.attributes[varying]
-    before = (
-        own.drop(columns=list(runs.context), errors="ignore").reindex(runs.previous).reset_index(drop=True)
+    columns = {name: column.values for name, column in runs.attributes.items() if name != sized_by}
+    own = {name: column for name, column in columns.items() if _varies(column)}
+    table = {f"{_OWN}{name}": column for name, column in own.items()}
+    for name in (name for name in own if name not in runs.context):
+        table[f"{_BEFORE}{name}"] = take(own[name], runs.previous, allow_fill=True)
+    return pd.DataFrame(table | {_PERIOD: runs.start}, copy=False)
+
+
+def _varies(column: Any) -> bool:
+    """Tell whether a column of text or numbers has two different values."""
+    known = (
+        column.codes[column.codes >= 0] if isinstance(column, pd.Categorical) else column[~np.isnan(column)]
     )
-    return pd.concat(
-        [own.add_prefix(_OWN), before.add_prefix(_BEFORE), pd.DataFrame({_PERIOD: runs.start})], axis=1
-    )
+    return bool((known[1:] != known[:1]).any())
 
 
 def _outcomes(machine: Machine, returns: Floats | None) -> Iterator[tuple[Loss, Floats]]:

@@ -29,6 +29,8 @@ from simulator.wording import counted, full_stop, listed
 
 Progress = Callable[[int, int], None]  # bytes read, and bytes in all
 
+_WORTH_COMPILING = 30_000  # rows; a smaller log is done in plain Python before numba would have loaded
+
 
 @dataclass(frozen=True)
 class Reading(Assembled):
@@ -88,7 +90,8 @@ def read_log(
     columns = Columns([part.rows for part in events]), Columns([part.rows for part in products])
     del events, products  # from here on the columns are freed one by one
     with ThreadPoolExecutor(1) as beside:  # assembling keeps one core busy, and kernels come next
-        beside.submit(start_compiler)
+        if len(columns[0]) > _WORTH_COMPILING:
+            beside.submit(start_compiler)
         assembled = columns[0].tidied(assemble_columns(*columns, decided))
     if lists and not assembled.described:
         raise InputError(

@@ -1,6 +1,7 @@
 """Choosing, from a machine's history, how much growth in how long a time counts as a surge."""
 
 import math
+from functools import cache, partial
 
 import numpy as np
 
@@ -40,20 +41,18 @@ def choose_limit(machine: Machine, threshold: float | None, window_s: int | None
     size = float(np.median(visits.weight))
     moments = arrivals[:: 1 + len(arrivals) // _SAMPLE]
 
+    usual_arrivals = cache(partial(_usual_arrivals, arrivals, moments))
+    routine = cache(partial(routine_growth, machine))
+
     def suits(length_s: int) -> bool:
-        count = _usual_arrivals(arrivals, moments, length_s)
-        return (
-            count >= ARRIVALS_A_WINDOW
-            and routine_growth(machine, length_s) <= MOST_ROUTINE_SHARE * count * size
-        )
+        count = usual_arrivals(length_s)
+        return count >= ARRIVALS_A_WINDOW and routine(length_s) <= MOST_ROUTINE_SHARE * count * size
 
     window_s = window_s or next(filter(suits, WINDOWS_S), WINDOWS_S[-1])
     if threshold is None:
         by_chance = _ordinary_swing(machine, arrivals, moments, window_s)
-        by_pace = size * max(
-            SHARE_OF_ARRIVALS * _usual_arrivals(arrivals, moments, window_s), SMALLEST_SURGE_VISITS
-        )
-        threshold = max(math.ceil(routine_growth(machine, window_s) + max(by_pace, by_chance)), 1)
+        by_pace = size * max(SHARE_OF_ARRIVALS * usual_arrivals(window_s), SMALLEST_SURGE_VISITS)
+        threshold = max(math.ceil(routine(window_s) + max(by_pace, by_chance)), 1)
     return Limit(threshold, window_s)
 
 
@@ -71,7 +70,7 @@ def routine_growth(machine: Machine, window_s: int) -> float:
         closed = closed[(closed.lengths >= DAY) & (window_s < WEEK)]
     times = closed.begin[:, None] + closed.lengths[:, None] * np.linspace(0, 1, _POINTS_A_CLOSURE) - 1
     since = np.maximum(times - window_s, closed.begin[:, None] - 1)
-    growth = np.minimum(queue.at(times) - queue.at(times - window_s), queue.at(times) - queue.at(since))
+    growth = queue.at(times) - np.maximum(queue.at(times - window_s), queue.at(since))
     highest = growth.max(axis=1, initial=0)
     kind = np.round(np.log2(closed.lengths))
     usual = (np.median(highest[kind == one]) for one in np.unique(kind) if (kind == one).sum() > 1)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulemine.compiled import kernel
+from rulemine.compiled import lazy_kernel
 from simulator.log import Floats, Ints, Log, Mask
 
 _ARRIVES, _WHOLE, _STARTS, _ENDS, _ABORTS = range(5)  # also their order within one instant
@@ -35,7 +35,7 @@ def join_parts(log: Log, aborted: Mask | None) -> Log:
     return _merged(log, rows[order], _owners(job[order], time[order], kind[order]))
 
 
-@kernel
+@lazy_kernel
 def _owners(job: Ints, time: Floats, kind: Ints) -> Ints:
     """For each sorted row, the row that it becomes part of."""
     owner = np.arange(len(job))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from rulemine.compiled import kernel
+from rulemine.compiled import lazy_kernel
 from simulator.log import Floats, Ints, Mask
 from simulator.reading.assembly.bookings import Bookings
 from simulator.units import MINUTE
@@ -58,7 +58,7 @@ def rounded_copies(rows: Bookings) -> Mask:
     return copies
 
 
-@kernel
+@lazy_kernel
 def _whole(start: Floats, end: Floats, unit_s: float) -> Mask:
     whole = np.empty(len(start), np.bool_)
     for row in range(len(start)):
