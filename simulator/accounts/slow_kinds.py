@@ -31,7 +31,7 @@ class AttributeTable:
     categories: dict[str, "pd.Index[str]"]
     codes: dict[str, Ints]  # of the attributes that are text; -1 is blank
     numbers: dict[str, Floats]
-    products: Ints | None = None  # None stands for all
+    products: Ints  # the rows of those arrays that it holds
 
     @classmethod
     def of(cls, attributes: pd.DataFrame) -> Self:
@@ -43,10 +43,11 @@ class AttributeTable:
             categories={name: one.categories for name, one in texts.items()},
             codes={name: one.codes for name, one in texts.items()},
             numbers={name: np.asarray(one) for name, one in columns.items() if name not in texts},
+            products=np.arange(len(attributes), dtype=np.int32),
         )
 
     def __getitem__(self, rows: Ints | Mask) -> Self:
-        return replace(self, products=rows if self.products is None else self.products[rows])
+        return replace(self, products=self.products[rows])
 
 
 def slow_kinds(table: AttributeTable, wait_s: Floats) -> Kinds:

@@ -63,7 +63,7 @@ def long_silences(log: Log) -> Periods:
     long_job_s = np.quantile(jobs[jobs > 0], LONG_JOB_QUANTILE) if (jobs > 0).any() else 0
     silences = np.diff(minutes) * MINUTE
     short_log = (minutes[-1] - minutes[0]) * MINUTE < FEWEST_REPEATS * DAY
-    least_s = SHORTEST_BREAK_S if short_log else SHORTEST_CLOSURE_S
+    least_s: float = SHORTEST_BREAK_S if short_log else SHORTEST_CLOSURE_S
     least_s = max(least_s, SILENCE_IN_GAPS * np.median(silences), SILENCE_IN_LONG_JOBS * long_job_s)
     idle = np.flatnonzero(silences > least_s)
     near = np.clip(idle[:, None] + np.arange(-NEIGHBOURING_GAPS, NEIGHBOURING_GAPS + 1), 0, len(silences) - 1)

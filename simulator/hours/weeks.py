@@ -117,7 +117,9 @@ class Slots:
         covered = self._covered(start, end)
         shortest_job_s = float(np.quantile(end - start, SHORT_JOB_QUANTILE)) if len(start) else 0.0
         span = slots[-1] - slots[0] + 1
-        days = min(np.count_nonzero(np.bincount((slots - slots[0]) // DAY_SLOTS)), round(span / DAY_SLOTS))
+        days = min(
+            int(np.count_nonzero(np.bincount((slots - slots[0]) // DAY_SLOTS))), round(span / DAY_SLOTS)
+        )
         for length, cycles in ((DAY_SLOTS, days), (WEEK_SLOTS, round(span / WEEK_SLOTS))):
             if cycles >= repeats:
                 ends, across = (counts.reshape(-1, length).sum(axis=0) for counts in (events, covered))

@@ -241,4 +241,4 @@ def _shared_out(total_s: float, parts_s: ArrayLike) -> Floats:
     """Return whole seconds that add up to the total, in proportion to the parts above zero."""
     parts_s = np.maximum(parts_s, 0)
     so_far_s: Floats = np.round(np.cumsum(parts_s) * total_s / max(parts_s.sum(), 1e-9))
-    return so_far_s - np.append(0, so_far_s[:-1])
+    return np.asarray(so_far_s - np.append(0, so_far_s[:-1]))
