@@ -12,12 +12,11 @@ ALPHA = 0.01
 LEAST_RATIO = 1.25
 # The share of the values at each end that is pulled in before that ratio is taken.
 WINSORISED_SHARE = 0.1
-# A slighter rise is divided out by at least this, so that the next round does not meet it again.
-LEAST_LEVELLING = 1.01
-# Once ranks have found a rise under this in some context, all ratios up to this times the median rank alike.
-# Where ratios hardly vary, levelling one period's tilt of a percent after another would use up every round.
-# Chosen on the SMT2020 fab, whose tilts are of 1 to 4%.
+# With many rows or steady values, ranks find one tilt of a percent or two after another, which would use up
+# every round. After one rise under the first ratio, all values up to the second times the median rank alike;
+# after another, only cuts are used. Chosen on two years of a door line and on the SMT2020 fab.
 NEGLIGIBLE_RATIO = 1.05
+TIED_RATIO = 1.2
 # The search ends after this many descriptions, reported or not.
 MOST_ROUNDS = 24
 # A description replaces an earlier one on the same columns if it holds more than this share of its rows.

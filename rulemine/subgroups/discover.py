@@ -19,10 +19,10 @@ from rulemine.thresholds import (
     ALPHA,
     CUTS,
     FEWEST_HITS,
-    LEAST_LEVELLING,
     LEAST_RATIO,
     MOST_ROUNDS,
     NEGLIGIBLE_RATIO,
+    TIED_RATIO,
     WIDENED_SHARE,
     WINSORISED_SHARE,
 )
@@ -113,20 +113,24 @@ class _Discovery:
         return Round(self.space, rows, ratios, self.groups, self.cuts, self.tied)
 
     def _set_aside(self, found: Candidate, rows: Mask) -> bool:
-        """Tell whether it is only a slight rise or a slow period, and if so keep it from hiding others."""
+        """Tell whether it is only a slight rise or a slow period, and if so keep it from hiding others.
+
+        A cut that finds a slight rise is given up. Anything else is levelled, and ranks that find a
+        negligible rise are made coarser, then given up.
+        """
         met = self.space.rows(found.description) & rows
         inside, outside = self.ratios[met], self.ratios[rows & ~met]
         rise = winsorised_mean(inside) / max(winsorised_mean(outside), 1e-9)
-        own = self.space.without_context(found.description)
-        if rise >= LEAST_RATIO and own:
+        if rise >= LEAST_RATIO and self.space.without_context(found.description):
             return False
         if rise < LEAST_RATIO and found.cut is not None:
             self.cuts.remove(found.cut)
-        elif rise < NEGLIGIBLE_RATIO and own != found.description and self.tied == -math.inf:
-            self.tied = NEGLIGIBLE_RATIO * float(np.median(self.ratios[rows]))
-        else:
-            median_rise = np.median(inside) / max(np.median(outside), 1e-9)
-            self.ratios[met] /= max(median_rise, rise, LEAST_LEVELLING)
+            return True
+        median_rise = np.median(inside) / max(np.median(outside), 1e-9)
+        self.ratios[met] /= max(median_rise, rise, 1)
+        if rise < NEGLIGIBLE_RATIO:
+            first_time = self.tied == -math.inf
+            self.tied = TIED_RATIO * float(np.median(self.ratios[rows])) if first_time else math.inf
         return True
 
     def _allow_for_streaks(self, found: Candidate, rows: Mask) -> Candidate:
@@ -183,7 +187,7 @@ class _Discovery:
         for other in kept:
             if other is not found:
                 rows &= ~self._explained(other)
-        refiner = self._round(rows, self.ratios).refiner(found.cut)
+        refiner = Round(self.space, rows, self.ratios, self.groups, self.cuts).refiner(found.cut)
         description = refiner.refine(found.description)
         if not self.space.without_context(description):
             description = found.description

@@ -55,6 +55,10 @@ class Items:
             return self.totals(rows[values[rows] > 0], None)
         if values is None and len(rows) == len(self._bins):
             return self._all_rows
+        if values is None and 2 * len(rows) > len(self._bins):
+            others = np.ones(len(self._bins), bool)
+            others[rows] = False
+            return self._all_rows - self.totals(others.nonzero()[0], None)
         totals = np.zeros(self._bin_count + 1)
         width = self._bins.shape[1]
         step = CELLS_AT_A_TIME // width + 1

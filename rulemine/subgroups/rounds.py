@@ -42,7 +42,7 @@ class Round:
         ratios: Floats,
         groups: Ints | None,
         cuts: Sequence[float],
-        tied: float,
+        tied: float = -math.inf,
     ) -> None:
         self._space = space
         self._rows = rows
@@ -50,6 +50,7 @@ class Round:
         self._groups = groups
         self._cuts = cuts
         self._tied = tied
+        self._tests: list[Cut] = [*cuts, None] if tied < math.inf else [*cuts]
         self._refiners: dict[Cut, Refiner] = {}
 
     def best(self) -> Candidate | None:
@@ -68,12 +69,14 @@ class Round:
         """Return the best rough descriptions that score above `floor`, best first."""
         items, rows = self._space.items, self._rows.nonzero()[0]
         best = BestSeeds(floor)
-        ranks = self.refiner(None).outcome
-        weights = items.totals(rows, ranks.weights)
-        offer_items(best, self._space, *items.evidence(ranks, weights, items.totals(rows, ranks.scores)))
+        weights = None
+        if None in self._tests:
+            ranks = self.refiner(None).outcome
+            weights = items.totals(rows, ranks.weights)
+            offer_items(best, self._space, *items.evidence(ranks, weights, items.totals(rows, ranks.scores)))
         for number, cut in enumerate(self._distinct_cuts()):
             hits = self._hits(cut)
-            if number == 0 and hits.weights is not None:  # groups weigh alike at every cut
+            if weights is None or (number == 0 and hits.weights is not None):  # alike at every cut
                 weights = items.totals(rows, hits.weights)
             scores = items.totals(hits.hits.nonzero()[0], hits.weights)
             offer_itemsets(best, self._space, hits, cut, *items.evidence(hits, weights, scores))
@@ -99,4 +102,4 @@ class Round:
 
     def _best_cut(self, description: Description) -> Cut:
         rows = self._space.row_numbers(description, self._rows)
-        return max([*self._cuts, None], key=lambda cut: self.refiner(cut).outcome.evidence_for(rows))
+        return max(self._tests, key=lambda cut: self.refiner(cut).outcome.evidence_for(rows))

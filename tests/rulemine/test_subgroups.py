@@ -106,6 +106,14 @@ def test_a_drift_of_under_a_percent_in_steady_values_hides_no_subgroup():
     assert described(table, drift * np.where(slow, 2, 1), context=["time"]) == ["d is d0 & e is e7"]
 
 
+def test_a_steady_tilt_over_many_rows_hides_no_mild_subgroup():
+    table = table_of(30_000)
+    tilt = 1 + table["size"].to_numpy() / 700
+    mild = np.where(table.eval("e == 'e7' and d == 'd0'"), 1.35, 1)
+    seconds = (20 * tilt * mild * np.random.default_rng(1).lognormal(0, 0.1, len(table))).round()
+    assert described(table, seconds / 20) == ["d is d0 & e is e7"]
+
+
 def test_a_search_loads_no_compiler():
     script = (
         "import sys, numpy as np, pandas as pd; from rulemine.subgroups import find_subgroups;"
