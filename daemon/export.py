@@ -22,7 +22,7 @@ _LATEST_BY = {"products": "first_arrival", "visits": "start", "surges": "start"}
 
 def export_file(analysis: Analysis, most_rows: int = MOST_ROWS) -> tuple[bytes, list[str]]:
     """Return the workbook, and a note on each table that was too long. Those are on a last sheet too."""
-    history, model = analysis.history, analysis.model
+    history, model = analysis.history, analysis.summary
     sheets = {
         "machines": _machines(analysis),
         "products": _products(history, model.timezone),
@@ -58,7 +58,7 @@ def _duration_column(name: str, seconds: Floats) -> tuple[str, pa.Array]:
 
 
 def _machines(analysis: Analysis) -> pa.Table:
-    model = analysis.model
+    model = analysis.summary
     profiles, constraint = list(model.machines.values()), model.constraint
     accounts, waits = [one.time_s for one in profiles], [one.waiting_s for one in profiles]
     saves_s = dict(constraint.saves_s) if constraint else {}
@@ -112,7 +112,7 @@ def _products(history: History, timezone: str) -> pa.Table:
 
 
 def _surges(analysis: Analysis) -> pa.Table:
-    surges, explanations, timezone = analysis.surges, analysis.explanations, analysis.model.timezone
+    surges, explanations, timezone = analysis.surges, analysis.explanations, analysis.summary.timezone
     columns = {
         "machine": [one.machine for one in surges],
         "start": as_times([one.start for one in surges], timezone),

@@ -20,10 +20,10 @@ DurationColumn = Callable[[str, Floats], tuple[str, Any]]  # from a name and sec
 
 
 def contrast_sheet(analysis: Analysis) -> pa.Table:
-    table = contrast_table(analysis.history, analysis.explanations, METHODS[analysis.model.method].snapshot)
+    table = contrast_table(analysis.history, analysis.explanations, METHODS[analysis.summary.method].snapshot)
     columns = [pa.array(column) for _, column in table.items()]
     for place in (1, 3):  # the starts of the surge and of the visit
-        columns[place] = _iso(table.iloc[:, place].to_numpy(), analysis.model.timezone)
+        columns[place] = _iso(table.iloc[:, place].to_numpy(), analysis.summary.timezone)
     return pa.table(columns, list(table.columns))
 
 

@@ -10,7 +10,7 @@ from threading import RLock
 from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-PLAIN_STEPS = 300_000  # about as many turns of a loop as Python makes while numba would load
+PLAIN_STEPS = 600_000  # about as many turns of a loop as Python makes while numba would load
 
 log = logging.getLogger(__name__)
 _kernels: list["_Kernel"] = []

@@ -6,7 +6,6 @@ import io
 import logging
 import os
 import sys
-from importlib.metadata import version as installed_version
 from typing import Annotated, Any
 
 import typer
@@ -26,6 +25,8 @@ from daemon.cli.commands.rules import rules
 from daemon.cli.commands.serve import serve
 from daemon.cli.commands.trial import try_hooks
 from simulator.errors import InputError
+
+_OBJECTS_A_COLLECTION = 50_000  # at Python's 700, collecting takes a tenth of the time of the imports
 
 
 class _Command(TyperCommand):
@@ -64,17 +65,22 @@ app.command(cls=_Command)(review)
 
 def _show_version(asked: bool) -> None:
     if asked:
+        from importlib.metadata import version as installed_version  # slow to import
+
         print("queuewatch", installed_version("queuewatch"))
         raise typer.Exit
 
 
 @app.callback()
 def queuewatch(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
     """Find which products jam a factory's machines, and warn before they do it again."""
+    if context.invoked_subcommand not in ("serve", "demo"):  # those run for long, and must free their memory
+        gc.set_threshold(_OBJECTS_A_COLLECTION)
 
 
 class _FirstOnly(logging.Handler):
@@ -93,6 +99,7 @@ def _write_any_name() -> None:
 
 def main() -> None:
     _write_any_name()
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and we run our own
     atexit.register(gc.freeze)  # spares the last collection, which takes longer than a small analysis
     compiling = logging.getLogger("rulemine.compiled")
     compiling.handlers, compiling.propagate = [_FirstOnly()], False

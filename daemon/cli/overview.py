@@ -51,7 +51,7 @@ def show_surges(analysis: Analysis) -> None:
     machines = Counter(surge.machine for surge in analysis.surges)
     rows = []
     for name, count in machines.most_common(MOST_MACHINES):
-        profile = analysis.model.machines[name]
+        profile = analysis.summary.machines[name]
         own = Counter(surge.cause for surge in analysis.surges if surge.machine == name)
         limit = f"> {figure(profile.limit.threshold)} in {duration(profile.limit.window_s)}"
         rows.append([name, str(own.most_common(1)[0][0]), f"{count:,}", figure(profile.peak_queue), limit])

@@ -18,7 +18,7 @@ MOST_FINDINGS, MOST_SLOWDOWNS, MOST_BATCHES, MOST_REJECTED = 10, 5, 25, 3
 def show_analysis(
     reading: Reading, analysis: Analysis, notes: Sequence[str], together: Sequence[Finding] | None
 ) -> None:
-    model = analysis.model
+    model = analysis.summary
     machines = sum(len(one.members) for one in model.machines.values())
     say(
         f"{counted(reading.rows_read, 'row')}, {counted(analysis.history.made.sum(), 'product')} and "

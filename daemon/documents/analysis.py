@@ -64,7 +64,7 @@ class ComparisonDocument(Document):
 def analysis_document(
     reading: Reading, analysis: Analysis, notes: Sequence[str], together: Sequence[Finding] | None
 ) -> AnalysisDocument:
-    model = analysis.model
+    model = analysis.summary
     document = AnalysisDocument.of(
         plant_document(model),
         found_document(model),

@@ -18,7 +18,7 @@ _PART = r"(\d{1,9}(?:\.\d+)?) *(min|[smhdwy]) *"
 class Section(BaseModel):
     """A table of the file. A misspelt key is an error, as it would otherwise leave a default in force."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 def parse_duration(text: str) -> int:

@@ -110,6 +110,12 @@ class Survey:
 
 
 def survey_plant(history: History, options: Options) -> Survey:
+    """Learn what a plant is like, with its routes."""
+    return replace(survey_machines(history, options), routes=learn_routes(history))
+
+
+def survey_machines(history: History, options: Options) -> Survey:
+    """Learn what a plant is like, but for its routes, which only a look ahead needs."""
     learnt = each(partial(learn_profile, options=options), history.machines.values(), history.rows)
     profiles = dict(zip(history.machines, learnt, strict=True))
     return Survey(
@@ -119,7 +125,6 @@ def survey_plant(history: History, options: Options) -> Survey:
         attributes=learn_domains(history),
         batch_size=history.batch_size,
         machines=profiles,
-        routes=learn_routes(history),
         constraint=find_constraint(history, profiles, options.timezone),
         lead_time=measure_lead_time(history, profiles),
     )

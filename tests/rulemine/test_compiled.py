@@ -4,7 +4,10 @@ import os
 import runpy
 
 import numba
+import numpy as np
 import pytest
+
+from simulator.flow.journeys import grouped
 
 SOURCE = """
 from rulemine.compiled import kernel
@@ -68,3 +71,13 @@ def test_a_kernel_runs_where_no_cache_can_be_written(run, tmp_path, monkeypatch)
     for name in ("HOME", "XDG_CACHE_HOME"):
         monkeypatch.setenv(name, str(blocked))
     assert "NUMBA_CACHE_DIR" in run()
+
+
+def test_a_lazy_kernel_is_compiled_once_it_has_had_enough_work(monkeypatch):
+    monkeypatch.setattr("rulemine.compiled._LazyKernel.steps_left", 10)
+    codes = np.array([2, 0, 1, 0])
+    monkeypatch.setattr(grouped, "dispatcher", None)
+    orders = []
+    for _ in range(3):
+        orders.append((grouped(codes, 3)[0].tolist(), grouped.dispatcher is not None))
+    assert orders == [([1, 3, 2, 0], False), ([1, 3, 2, 0], False), ([1, 3, 2, 0], True)]

@@ -40,7 +40,6 @@ def analyze(
 ) -> None:
     """Find where a plant's time goes, its surges, and the products that cause them."""
     from daemon.cli import inputs, outputs, summaries, terminal
-    from daemon.documents.analysis import analysis_document
     from daemon.sheets import contrast_sheet, visit_sheet
     from daemon.spreadsheet import csv_file
     from simulator import analysis
@@ -57,7 +56,7 @@ def analyze(
         history = inputs.work_up(reading, settings)
         reading = replace(reading, log=reading.log.without_rows())  # a seventh of a large log's memory
         result = analysis.analyze(history, settings.options(), previous, step)
-        miner = METHODS[result.model.method]
+        miner = METHODS[result.summary.method]
         anywhere = miner.mine_together(history, result.explanations) if together else None
         if model:
             step("Checking the plant model")
@@ -65,7 +64,7 @@ def analyze(
         if contrast:
             outputs.write_file(contrast, csv_file(contrast_sheet(result)))
         if visits:
-            outputs.write_file(visits, csv_file(visit_sheet(history, result.model.timezone)))
+            outputs.write_file(visits, csv_file(visit_sheet(history, result.summary.timezone)))
         notes = [*reading.notes, *result.notes]
         if report:
             from daemon.pages.report import report_file
@@ -82,6 +81,8 @@ def analyze(
             outputs.write_file(export, workbook)
             notes += [f"{note} --visits writes every visit to a CSV file." for note in cut]
     if json:
+        from daemon.documents.analysis import analysis_document
+
         outputs.write_json(json, analysis_document(reading, result, notes, anywhere))
     if not any(map(outputs.to_stdout, (json, model, report, export, contrast, visits))):
         summaries.show_analysis(reading, result, notes, anywhere)
