@@ -18,7 +18,7 @@ main()
 
 @pytest.mark.parametrize("plant", ["doors", "valves"])
 def test_a_small_log_loads_no_compiler_and_gives_what_the_compiled_code_gives(queuewatch, tmp_path, plant):
-    rows = as_tables(door_log(days=2))[0] if plant == "doors" else valve_rows(days=30)
+    rows = as_tables(door_log(days=2))[0] if plant == "doors" else valve_rows(weeks=4)
     rows.to_csv(tmp_path / "log.csv", index=False)
     words = ["analyze", str(tmp_path / "log.csv"), "--json", "-"]
     plain = subprocess.run(
