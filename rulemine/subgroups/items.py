@@ -41,7 +41,7 @@ class Items:
         self.cost: Floats = cost[order]
         self._first, self._last = first[order], last[order]
         bin_starts = self._lay_out_bins(columns, blanks, starts[order], ends[order])
-        self._all_rows = np.concatenate([[0.0], counts.cumsum()])[bin_starts]
+        self._all_rows: Floats = np.concatenate([[0.0], counts.cumsum()])[bin_starts]
 
     def term(self, item: int) -> Term:
         """Return an item as a term."""
@@ -58,7 +58,7 @@ class Items:
         if values is None and 2 * len(rows) > len(self._bins):
             others = np.ones(len(self._bins), bool)
             others[rows] = False
-            return self._all_rows - self.totals(others.nonzero()[0], None)
+            return np.subtract(self._all_rows, self.totals(others.nonzero()[0], None))
         totals = np.zeros(self._bin_count + 1)
         width = self._bins.shape[1]
         step = CELLS_AT_A_TIME // width + 1
