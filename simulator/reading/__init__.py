@@ -15,7 +15,7 @@ from simulator.reading.assembly.products import assemble_products
 from simulator.reading.deciding.decide import decide
 from simulator.reading.files import Reading, read_log
 from simulator.reading.formats.budget import Budget
-from simulator.reading.formats.source import SUFFIXES, Source, read_table
+from simulator.reading.formats.source import SUFFIXES, PathOrBytes, read_table
 from simulator.reading.messages import parse_events, parse_products
 from simulator.reading.options import ReadOptions
 from simulator.reading.plans import Plan, load_plan, read_plan
@@ -29,11 +29,11 @@ __all__ = [
     "Budget",
     "Learnt",
     "Parsed",
+    "PathOrBytes",
     "Plan",
     "ReadOptions",
     "Reading",
     "Rejected",
-    "Source",
     "Table",
     "assemble",
     "assemble_products",

@@ -4,47 +4,59 @@ from dataclasses import replace
 
 import numpy as np
 
-from simulator.reading.cells.dates import DAY_S
+from simulator.log import Floats
 from simulator.reading.rows import Parsed
 from simulator.reading.table import MOST_LISTED, Rejected
+from simulator.thresholds.reading import (
+    FEWEST_ROWS,
+    OUTLIER_DISTANCE_S,
+    OUTLIER_SPANS,
+    SPAN_SAMPLE,
+    SPAN_TRIM_SHARE,
+)
 
 _TIMES = ("arrival", "start", "end")
-_SAMPLE = 10_000
 
 
 def without_date_outliers(parts: list[Parsed]) -> list[Parsed]:
-    """Set aside times that are far from nine tenths of the log: over 300 days, and five times its length."""
-    columns = [part.rows[role] for part in parts for role in _TIMES if role in part.rows.column_names]
-    stride = max(sum(map(len, columns)) // _SAMPLE, 1)
-    sample = np.concatenate([np.empty(0), *(np.asarray(column)[::stride] for column in columns)])
-    sample = np.sort(sample[~np.isnan(sample)])
-    if len(sample) < 20:
+    """Reject the rows with a time that is far outside the span of the rest of the log."""
+    times = _sorted_sample(parts)
+    if len(times) < FEWEST_ROWS:
         return parts
-    early, late = sample[len(sample) // 20], sample[-1 - len(sample) // 20]
-    margin = max(300 * DAY_S, 5 * (late - early))
+    trimmed = int(len(times) * SPAN_TRIM_SHARE)
+    early = times[trimmed]
+    late = times[-1 - trimmed]
+    margin_s = max(OUTLIER_DISTANCE_S, OUTLIER_SPANS * (late - early))
     for role in _TIMES:
-        parts = [_within(part, role, early - margin, late + margin) for part in parts]
+        parts = [_within(part, role, early - margin_s, late + margin_s) for part in parts]
     return parts
+
+
+def _sorted_sample(parts: list[Parsed]) -> Floats:
+    columns = [part.rows[role] for part in parts for role in _TIMES if role in part.rows.column_names]
+    stride = max(sum(map(len, columns)) // SPAN_SAMPLE, 1)
+    times = np.concatenate([np.empty(0), *(np.asarray(column)[::stride] for column in columns)])
+    return np.sort(times[~np.isnan(times)])
 
 
 def _within(part: Parsed, role: str, earliest: float, latest: float) -> Parsed:
     if role not in part.rows.column_names:
         return part
     times = np.asarray(part.rows[role])
-    stray = (times < earliest) | (times > latest)
-    if not stray.any():
+    outlier = (times < earliest) | (times > latest)
+    if not outlier.any():
         return part
     header = part.roles.get(role) or part.roles["time"]
     rejected = (
         Rejected(
             part.file, int(line), header, f"{np.datetime64(int(time), 's')} is far from the rest of the log"
         )
-        for line, time in zip(part.lines[stray][:MOST_LISTED], times[stray], strict=False)
+        for line, time in zip(part.lines[outlier][:MOST_LISTED], times[outlier], strict=False)
     )
     return replace(
         part,
-        rows=part.rows.filter(~stray),
-        lines=part.lines[~stray],
+        rows=part.rows.filter(~outlier),
+        lines=part.lines[~outlier],
         rejected=(*part.rejected, *rejected)[:MOST_LISTED],
-        rejected_count=part.rejected_count + int(stray.sum()),
+        rejected_count=part.rejected_count + int(outlier.sum()),
     )

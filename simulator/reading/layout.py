@@ -4,15 +4,17 @@ from dataclasses import dataclass
 
 from simulator.reading.options import ReadOptions
 from simulator.reading.roles import event_roles, find_header, header_key
-from simulator.reading.shapes import a_row_a_step, with_ids_filled, with_joined_id, with_names_split
+from simulator.reading.shapes import with_a_row_per_step, with_ids_filled, with_joined_id, with_names_split
 from simulator.reading.table import Table
 
 
 @dataclass(frozen=True)
 class Layout:
+    """A table in the usual shape, a row for each product at each machine, and the header of each role."""
+
     table: Table
     roles: dict[str, str]
-    chosen: dict[str, str]  # those that the user named, or that were decided by their values
+    chosen: dict[str, str]  # the roles that the user named, or that were decided by their values
     set_apart: list[str]  # the columns that may have no role
 
     @property
@@ -23,23 +25,27 @@ class Layout:
 
 
 def lay_out(table: Table, options: ReadOptions, carried_id: str | None = None) -> Layout:
-    """Go by the headers and the options alone, so that any piece of a log is read as any other."""
-    table = with_joined_id(a_row_a_step(table) if options.shape == "wide" else table, options)
+    """Put a table into the usual shape, and give each role its header.
+
+    Only the headers and the options count, so that every piece of a log is read alike. `carried_id` is the
+    last id of the piece before, in a log whose ids stand on their first row only.
+    """
+    if options.shape == "wide":
+        table = with_a_row_per_step(table)
+    table = with_joined_id(table, options)
     layout = _with_roles(table, options)
     roles = layout.roles
     if options.shape == "grouped" and "product" in roles:
         return _with_roles(with_ids_filled(table, roles["product"], carried_id), options)
-    if (
-        options.shape == "named"
-        and "machine" in roles
-        and not find_header("lifecycle", table.data.column_names)
-    ):
+    is_unsplit = options.shape == "named" and not find_header("lifecycle", table.data.column_names)
+    if is_unsplit and "machine" in roles:
         return _with_roles(with_names_split(table, roles["machine"]), options)
     return layout
 
 
 def _with_roles(table: Table, options: ReadOptions) -> Layout:
-    headers, decided = table.data.column_names, options.decided
+    headers = table.data.column_names
+    decided = options.decided
     apart = [
         one for one in headers if header_key(one) in decided.unfit or find_header(one, options.without_role)
     ]

@@ -27,13 +27,15 @@ def read_lifecycle(column: Column) -> Coded:
 
 
 def means(lifecycle: Coded, *meanings: str) -> Mask:
+    """Mark the rows whose lifecycle has one of these meanings."""
     wanted = [meaning in meanings for meaning in lifecycle.values.to_pylist()]
     return np.array([*wanted, False])[lifecycle.codes]
 
 
 def split_times(time: Floats, lifecycle: Coded, arrival: Floats) -> dict[str, Floats]:
     """Make each row's time its arrival, its start or, by default, its end."""
-    arrives, starts = means(lifecycle, "schedule"), means(lifecycle, "start")
+    arrives = means(lifecycle, "schedule")
+    starts = means(lifecycle, "start")
     return {
         "arrival": np.where(arrives, time, arrival),
         "start": np.where(starts, time, np.nan),

@@ -1,6 +1,5 @@
 """Parsing rows that come in pieces, for a caller that stores them as they come."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,11 +10,10 @@ from simulator.reading.cells.text import as_text
 from simulator.reading.deciding.decide import decide
 from simulator.reading.layout import lay_out
 from simulator.reading.options import ReadOptions
-from simulator.reading.roles import TIME_ROLES
+from simulator.reading.roles import TIME_ROLES, is_planned
 from simulator.reading.rows import NUMBER_COLUMNS, Parsed, compact_products, parse_layout
 from simulator.reading.table import Table
-
-_PLANNED = re.compile(r"plan|sched|due|target", re.IGNORECASE)
+from simulator.thresholds.reading import PAST_ENDS_LEAD
 
 
 def parse_events(table: Table | pa.Table, options: ReadOptions) -> Parsed:
@@ -23,7 +21,7 @@ def parse_events(table: Table | pa.Table, options: ReadOptions) -> Parsed:
 
     To have later pieces read alike, give them all the options that `decide` returns for the first.
     """
-    table = _named(table)
+    table = _as_table(table)
     decision = decide(table, options)
     parsed = parse_layout(lay_out(table, decision.options), decision.options)
     return _as_plain_text(replace(parsed, notes=(*decision.notes, *parsed.notes)))
@@ -31,23 +29,23 @@ def parse_events(table: Table | pa.Table, options: ReadOptions) -> Parsed:
 
 def parse_products(table: Table | pa.Table, options: ReadOptions) -> Parsed:
     """Check and normalise rows of a products file or a plan."""
-    return _as_plain_text(compact_products(_named(table), options))
+    return _as_plain_text(compact_products(_as_table(table), options))
 
 
 def work_done(table: Table, options: ReadOptions, now: float) -> pa.Table | None:
-    """Return a table's rows as events, if it tells what machines have done and not what they are to do."""
+    """Return a table's rows as events if it tells what machines have done, or None if it may be a plan."""
     try:
         parsed = parse_events(table, options.changed(date_order=options.date_order or "dmy"))
     except InputError:
         return None
     ends = np.asarray(parsed.rows["end"], float)
-    says_when = "end" in parsed.roles or parsed.roles.keys() & {"lifecycle", "duration", "time"}
-    planned = any(_PLANNED.search(header) for role, header in parsed.roles.items() if role in TIME_ROLES)
-    is_past = (ends <= now).sum() > 9 * (ends > now).sum()
-    return parsed.rows if says_when and is_past and not planned else None
+    has_ends = "end" in parsed.roles or parsed.roles.keys() & {"lifecycle", "duration", "time"}
+    planned = any(is_planned(header) for role, header in parsed.roles.items() if role in TIME_ROLES)
+    is_past = (ends <= now).sum() > PAST_ENDS_LEAD * (ends > now).sum()
+    return parsed.rows if has_ends and is_past and not planned else None
 
 
-def _named(table: Table | pa.Table) -> Table:
+def _as_table(table: Table | pa.Table) -> Table:
     return table if isinstance(table, Table) else Table.from_arrow(table, "rows")
 
 

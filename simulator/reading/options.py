@@ -16,13 +16,13 @@ Unit = Literal["s", "min", "h"]
 
 
 class Decided(BaseModel):
-    """What a first sample showed of some columns, by `header_key`. Later rows are not asked again."""
+    """What a first sample of a log has settled, for all later rows. Columns go by their `header_key`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    seen: tuple[str, ...] = ()
-    roles: dict[str, str] = {}  # of those whose values gave them one
-    unfit: tuple[str, ...] = ()  # their values speak against the role that their header suggests
+    seen: tuple[str, ...] = ()  # the columns that have been looked at
+    roles: dict[str, str] = {}  # column -> the role that its values gave it
+    unfit: tuple[str, ...] = ()  # columns whose values speak against the role that their header suggests
     decimal: Literal[".", ","] | None = None  # for a column that does not show its own
     unstarted: tuple[str, ...] = ()  # statuses such as Open, where they mark work that has not begun
     dated: tuple[str, ...] = ()  # machines whose rows have no time of day, while others' do
@@ -56,7 +56,7 @@ class ReadOptions(BaseModel):
 
     @property
     def marks(self) -> tuple[str | None, str | None]:
-        """The decimal mark that was set, and the one that is usual in the file."""
+        """The decimal mark that the user set, and the one that is usual in the file."""
         return self.decimal, self.decided.decimal
 
     @property
@@ -71,9 +71,15 @@ class ReadOptions(BaseModel):
         return {name: (name,) for name in machines if not self.pools and name not in grouped} | self.groups
 
     def changed(self, **changes: object) -> "ReadOptions":
+        """Return a copy with some options changed. They are not validated."""
         return self.model_copy(update=changes)
 
+    def with_decided(self, **decisions: object) -> "ReadOptions":
+        """Return a copy with some fields of `decided` changed."""
+        return self.changed(decided=self.decided.model_copy(update=decisions))
+
     def for_products(self) -> "ReadOptions":
+        """Return the options for a products file or a plan, without what was decided of the log's columns."""
         return self.changed(sheet=self.products_sheet, decided=Decided(decimal=self.decided.decimal))
 
     @field_validator("timezone")

@@ -23,7 +23,7 @@ def in_order_of_arrival(
     reached: Mapping[str, float],
     known: Collection[Sighting] = (),
 ) -> Parsed:
-    """Give each such time the reading that best follows on from the row before at its machine.
+    """Give each time in the repeated hour the reading that best follows the row before at its machine.
 
     `reached` holds the latest time of each machine before these rows. A row that comes again takes the
     reading under which it is `known`. Rows that were sorted by their local times cannot be told apart.
@@ -32,17 +32,18 @@ def in_order_of_arrival(
         return parsed
     rows = parsed.rows
     roles = [role for role in _LAST_FIRST if role in rows.column_names]
-    early, late = np.array(
-        [both_readings(np.asarray(rows[role], float), timezone) for role in roles]
-    ).swapaxes(0, 1)
+    by_role = np.array([both_readings(np.asarray(rows[role], float), timezone) for role in roles])
+    early, late = by_role.swapaxes(0, 1)
     times = early.copy()
-    for name, own in _rows_by_machine(rows).items():
-        for place in np.flatnonzero((late[:, own] > early[:, own]).any(axis=0)).tolist():
-            row, before = own[place], times[:, own[place - 1]] if place else None
-            both = list(zip(early[:, row].tolist(), late[:, row].tolist(), strict=True))
+    for machine, own in _rows_by_machine(rows).items():
+        is_ambiguous = (late[:, own] > early[:, own]).any(axis=0)
+        for place in np.flatnonzero(is_ambiguous).tolist():
+            row = own[place]
             product = rows["product"][row].as_py()
-            readings = [next(((one,) for one in two if (product, name, one) in known), two) for two in both]
-            times[:, row] = _following(readings, before, reached.get(name, nan))
+            pairs = zip(early[:, row].tolist(), late[:, row].tolist(), strict=True)
+            readings = [_open_readings(product, machine, pair, known) for pair in pairs]
+            before = times[:, own[place - 1]] if place else None
+            times[:, row] = _following(readings, before, reached.get(machine, nan))
     for role, column in zip(roles, times, strict=True):
         rows = rows.set_column(rows.column_names.index(role), role, pa.array(column, from_pandas=True))
     return replace(parsed, rows=rows)
@@ -61,23 +62,34 @@ def _rows_by_machine(rows: pa.Table) -> dict[str, np.ndarray]:
     return dict(names.groupby(names).indices)
 
 
+def _open_readings(
+    product: str, machine: str, readings: tuple[float, ...], known: Collection[Sighting]
+) -> tuple[float, ...]:
+    """Return the one reading under which a row is known already, or else all of them."""
+    return next(((time,) for time in readings if (product, machine, time) in known), readings)
+
+
 def _following(readings: Sequence[tuple[float, ...]], before: Floats | None, reached: float) -> list[float]:
-    """Choose a row's last time near the last of the row `before`, and the others for like lengths."""
+    """Choose a row's times, from its last to its first.
+
+    The last is near the last time of the row `before`. The others make the row as long as that one.
+    """
     latest = reached if before is None else float(np.fmax.reduce(before))
     chosen: list[float] = []
-    after, after_role = nan, 0
-    for role, options in enumerate(readings):
+    after = nan  # the time that was chosen last
+    after_role = 0
+    for role, choices in enumerate(readings):
         if isnan(after):
-            soonest = np.nanmax(
-                [0, *(one[0] for one in readings[role + 1 :])]
-            )  # it cannot end before it starts
-            options = tuple(one for one in options if not one < soonest) or options
-            is_near = options[0] - HOUR <= latest <= options[-1] + HOUR
-            wanted = latest if is_near else options[0]
+            started = np.nanmax([0, *(one[0] for one in readings[role + 1 :])])
+            choices = tuple(time for time in choices if not time < started) or choices
+            is_near = choices[0] - HOUR <= latest <= choices[-1] + HOUR
+            wanted = latest if is_near else choices[0]
         else:
-            options = tuple(one for one in options if not one > after) or options[:1]
-            wanted = after - (0 if before is None else np.nan_to_num(before[after_role] - before[role]))
-        chosen.append(options[int(np.argmin(np.abs(np.subtract(options, wanted))))])
+            choices = tuple(time for time in choices if not time > after) or choices[:1]
+            length_s = 0 if before is None else np.nan_to_num(before[after_role] - before[role])
+            wanted = after - length_s
+        chosen.append(choices[int(np.argmin(np.abs(np.subtract(choices, wanted))))])
         if not isnan(chosen[-1]):
-            after, after_role = chosen[-1], role
+            after = chosen[-1]
+            after_role = role
     return chosen

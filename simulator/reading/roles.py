@@ -8,10 +8,15 @@ from functools import lru_cache
 from simulator.errors import InputError
 from simulator.wording import listed
 
+_PLANNED = (
+    r"\b((re)?(plan|sched)\w*|expected|estimated|due|deadline|target|promised"
+    r"|required|standard|std|earliest|latest)\b"
+)
+
 
 @lru_cache(maxsize=4096)
 def header_key(header: str) -> str:
-    """Reduce a header to what survives retyping it.
+    """Reduce a header to its letters and digits in lower case, so that spellings of it compare equal.
 
     >>> header_key("Case_ID ") == header_key("case id")
     True
@@ -29,22 +34,39 @@ def words(header: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))).lower()
 
 
+def has_words(header: str, pattern: str) -> bool:
+    """Say whether a regular expression is found in a header, as `words` spells it."""
+    return bool(re.search(pattern, words(header)))
+
+
+def is_planned(header: str) -> bool:
+    """Say whether a header tells of what is planned, and not of what happened.
+
+    >>> is_planned("ScheduledEnd"), is_planned("Actual end")
+    (True, False)
+    """
+    return has_words(header, _PLANNED)
+
+
 def _keys(headers: str) -> tuple[str, ...]:
     return tuple(header_key(header) for header in headers.split(","))
 
 
 def _numbered(nouns: str) -> tuple[str, ...]:
+    """Return the keys of headers like `Order`, `Order No` and `Order ID`."""
     endings = ("", "id", "no", "nr", "num", "number", "name", "code", "key")
     return tuple(noun + ending for noun in _keys(nouns) for ending in endings)
 
 
 def _timed(words: str) -> tuple[str, ...]:
+    """Return the keys of headers like `Start`, `Start Time` and `Timestamp Start`."""
     endings = ("", "timestamp", "time", "datetime", "at", "ts", "utc", "timeutc")
     forms = [word + ending for word in _keys(words) for ending in endings]
     return (*forms, *(prefix + word for prefix in ("time", "timestamp") for word in _keys(words)))
 
 
 def _dated(words: str) -> tuple[str, ...]:
+    """Return the keys of headers like `Start Date` and `Date Start`."""
     return tuple(form for word in _keys(words) for form in (word + "date", "date" + word, word + "day"))
 
 
@@ -143,6 +165,7 @@ def candidates(role: str, headers: Sequence[str]) -> list[str]:
 
 
 def find_header(name: str, headers: Sequence[str]) -> str | None:
+    """Return the header that is `name` but for case, spaces and punctuation, or None."""
     if name in headers:
         return name
     return next((header for header in headers if header_key(header) == header_key(name)), None)
@@ -151,9 +174,14 @@ def find_header(name: str, headers: Sequence[str]) -> str | None:
 def event_roles(
     headers: Sequence[str], named: Mapping[str, str], no_role: Sequence[str] = ()
 ) -> dict[str, str]:
-    """Give each role its header. A quantity changes what queues count, so it is never guessed."""
+    """Return the header of each role in a log: the one that was `named`, or else the likeliest.
+
+    A quantity changes what queues count, so it is never guessed. Nor are the columns in `no_role`.
+    """
     roles = _named(ROLES, headers, named)
-    settled = {*named, "quantity", *(("start", "end", "start_date", "end_date") if "time" in roles else ())}
+    settled = {*named, "quantity"}
+    if "time" in roles:
+        settled |= {"start", "end", "start_date", "end_date"}
     for role in ROLES:
         if role not in settled:
             _guess(role, roles, headers, no_role)
@@ -173,7 +201,10 @@ def lacking(roles: Mapping[str, str]) -> list[str]:
 def product_roles(
     headers: Sequence[str], named: Mapping[str, str], file: str, no_role: Sequence[str] = ()
 ) -> dict[str, str]:
-    """Give each role its header. What the user named may be the log's header, and absent here."""
+    """Return the header of each role in a products file or a plan.
+
+    A header that was `named` may be the log's, and absent here. The role is then guessed.
+    """
     roles = _named(PRODUCT_ROLES, headers, named)
     for role in PRODUCT_ROLES:
         _guess(role, roles, headers, no_role)
@@ -186,15 +217,20 @@ def product_roles(
 
 
 def missing_column(role: str, headers: Sequence[str], named: Mapping[str, str], file: str) -> InputError:
-    problem = f"no column {named[role]!r} for the {role}" if role in named else f"no {role} column"
+    """Return the error for a role that has no column, which says how to name one."""
     return InputError(
-        f"{file} has {problem}. Its columns are: {listed(headers, 30)}. "
+        f"{file} has {no_column_for(role, named)}. Its columns are: {listed(headers, 30)}. "
         f"Name the right one with --column {role}=HEADER (reading.columns.{role} in the settings)."
     )
 
 
+def no_column_for(role: str, named: Mapping[str, str]) -> str:
+    """Word that a role has no column, with the header that the user named for it, if any."""
+    return f"no column {named[role]!r} for the {role}" if role in named else f"no {role} column"
+
+
 def _bare_key(header: str) -> str:
-    """The key without a remark in brackets, as in `Start (local)`."""
+    """Return a header's key without a remark in brackets, as in `Start (local)`."""
     return header_key(re.sub(r"(?<=.)[(\[][^\d()\[\]]*[)\]]\s*$", "", header[:200]))
 
 
@@ -207,10 +243,12 @@ def _named(wanted: Sequence[str], headers: Sequence[str], named: Mapping[str, st
     """Find the columns that the user named. Rows sent by a program may use the role's own name instead."""
     roles = {role: find_header(named[role], headers) for role in wanted if role in named}
     free = [header for header in headers if header not in roles.values()]
-    return {role: found for role, header in roles.items() if (found := header or find_header(role, free))}
+    roles = {role: header or find_header(role, free) for role, header in roles.items()}
+    return {role: header for role, header in roles.items() if header}
 
 
 def _guess(role: str, roles: dict[str, str], headers: Sequence[str], no_role: Sequence[str]) -> None:
+    """Give a role the likeliest header that is still free, unless it has one."""
     for header in candidates(role, headers):
         if header not in roles.values() and not find_header(header, no_role):
             roles.setdefault(role, header)

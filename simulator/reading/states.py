@@ -8,6 +8,7 @@ from simulator.log import Ints, State
 from simulator.reading.cells.text import Coded
 from simulator.reading.options import ReadOptions
 from simulator.reading.roles import candidates, find_header, header_key
+from simulator.thresholds.reading import LONGEST_STATE_CODE, MOST_STATE_CODES
 
 NO_PRODUCT = "(no product) "  # begins the id that stands in for the product of a machine's own row
 
@@ -18,7 +19,7 @@ _WORDS = {
 }
 _ALSO_DOWN = "failure fault faulted repair maintenance stopped stoppage"  # but as an activity, it is work
 _PLAIN = {word: state for state, words in _WORDS.items() for word in words.split()}
-_MOST_CODES, _LONGEST_CODE = 8, 12
+_BY_INITIAL = {"s": "setup", "b": "down"}
 
 
 def find_state_column(columns: Mapping[str, Coded], options: ReadOptions) -> str | None:
@@ -28,10 +29,12 @@ def find_state_column(columns: Mapping[str, Coded], options: ReadOptions) -> str
     usable = [header for header in columns if not find_header(header, (*options.include, *options.exclude))]
     likely = [*candidates("state", usable), *candidates("operation", usable)]
     for header in dict.fromkeys([*likely, *usable]):
-        if header in likely or len(columns[header].values) <= _MOST_CODES:
-            states = meanings(header, columns[header], options)
-            if any(states) and (header in likely or None not in states or _has_all(columns[header], options)):
-                return header
+        column = columns[header]
+        if header not in likely and len(column.values) > MOST_STATE_CODES:
+            continue
+        states = meanings(header, column, options)
+        if any(states) and (header in likely or None not in states or _has_all_stated(column, options)):
+            return header
     return None
 
 
@@ -54,13 +57,13 @@ def propose_states(columns: Mapping[str, list[str]]) -> tuple[str, dict[str, str
     """Return a column of a few short codes under a header like State, and a guess from their initials."""
     for header in candidates("state", list(columns)):
         codes = columns[header]
-        initials = {"s": "setup", "b": "down"}
-        guess = {code: initials[code[0].lower()] for code in codes if code[0].lower() in initials}
-        if 1 < len(codes) <= _MOST_CODES and max(map(len, codes)) <= _LONGEST_CODE and guess:
+        guess = {code: _BY_INITIAL[code[0].lower()] for code in codes if code[0].lower() in _BY_INITIAL}
+        if guess and 1 < len(codes) <= MOST_STATE_CODES and max(map(len, codes)) <= LONGEST_STATE_CODE:
             return header, guess
     return None
 
 
-def _has_all(column: Coded, options: ReadOptions) -> bool:
+def _has_all_stated(column: Coded, options: ReadOptions) -> bool:
+    """Say whether a column has every value whose meaning the user has stated."""
     values = set(map(header_key, column.values.to_pylist()))
     return bool(options.states) and values >= set(map(header_key, options.states))

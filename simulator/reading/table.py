@@ -31,13 +31,15 @@ class Rejected:
 
 @dataclass(frozen=True)
 class Table:
+    """The cells of a file, or of a piece of one, with the line that each row came from."""
+
     name: str
     data: pa.Table  # text, or the types that the format has; an empty cell is null
     lines: Ints  # where each row is in the file
     rejected: tuple[Rejected, ...] = ()  # lines that are no rows of this table
     notes: tuple[str, ...] = ()
     encoding: str | None = None  # if it is an old code page
-    points: bool = True  # such a file writes decimals with a point, as a comma-separated one does
+    points: bool = True  # whether its format writes decimals with a point, as a comma-separated file does
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -50,6 +52,7 @@ class Table:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
+        """Put the pieces of one file together."""
         return cls(
             parts[0].name,
             pa.concat_tables([part.data for part in parts], promote_options="default"),
@@ -84,5 +87,6 @@ def distinct_headers(headers: Sequence[str], file: str) -> list[str]:
 
 
 def check_width(columns: int, file: str) -> None:
+    """Raise `InputError` if a file has too many columns to be read."""
     if columns > MOST_COLUMNS:
         raise InputError(f"{file} has more than {MOST_COLUMNS:,} columns; export fewer")

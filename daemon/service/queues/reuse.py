@@ -9,8 +9,9 @@ from daemon.service.site import Site
 from daemon.store import Transaction
 from daemon.store.selections import active_since, among
 from daemon.store.state import ReuseEvidence
-from simulator.reading.reuse.learning import FEWEST_RETURNS, learn_reuse
+from simulator.reading.reuse.learning import learn_reuse
 from simulator.reading.reuse.rule import Reuse
+from simulator.thresholds.reading import FEWEST_RETURNS
 
 _PRODUCTS = 5000  # the latest, that it is learnt from
 _AGAIN_AT = 1.5  # times the rows

@@ -1,6 +1,5 @@
 """Which columns say what a product is, and whether each holds numbers or names."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -10,37 +9,20 @@ import pyarrow as pa
 
 from simulator.log import Floats
 from simulator.people import names_people, pseudonym
-from simulator.reading.cells.dates import LOOKS_LIKE_TIME
+from simulator.reading.assembly.screening import objection_to_header, objection_to_values
 from simulator.reading.cells.numbers import Numbers, read_numbers
 from simulator.reading.cells.text import Coded, matches, one_spelling, spelling_key
 from simulator.reading.options import ReadOptions
-from simulator.reading.roles import CASES, ORDERS, candidates, find_header, header_key, words
+from simulator.reading.roles import candidates, find_header, has_words
 from simulator.reading.table import Table
+from simulator.thresholds.reading import FEWEST_FOR_ONE_ODD, NEARLY_NUMBERS_SHARE, ODD_SHARE
 from simulator.wording import listed
 
 # The attributes of a history, each `float` or the texts that it had: {"width": float, "core": ["solid"]}.
 Learnt = Mapping[str, type[float] | Sequence[str]]
 
-ODD_SHARE = 0.02  # of a column's cells may be odd
-FEWEST_PRODUCTS = 10  # among so many, one odd cell is allowed
-
-_CODE = re.compile(r"\b(id|no|nr|code|key|number|sku)$")
-_REMARK = re.compile(r"\b(remark|comment|note)s?$")
-_TIME = re.compile(r"\b(date|timestamp|datetime)\b")
-_NUMBERED = re.compile(
-    r"\b(id|no|nr|code|number|operator|worker|employee|user|resource|shift|tool|lot|cavity)\b"
-)
-_SIZE = re.compile(
-    r"(case )?((work|shop|production) )?(order|job|lot|wo|ordered) (qty|quantity|size|pcs|pieces)"
-)
-_PLANNED = re.compile(r"\b(plan|planned|standard|std|target|expected|estimated|norm|nominal|allowed)\b")
-_OUTCOME = re.compile(
-    r"\b(duration|span|elapsed|scrap(ped)?|reject(s|ed)?|rework(ed)?|defect(s|ive)?|completed|produced|mrb|loss"
-    r"|yield(?! (strength|stress|point|limit))|[glxr]mnga|ism0\d|ausschuss|nacharbeit"
-    r"|waste|nok|output|real|^good$|^state$|(labou?r|operating) cost|(run|setup|labou?r) h(ou)?rs"
-    r"|actual|result|outcome|status|wait(ing)?|delay(ed)?|downtime|lateness|satisfaction|variant index"
-    r"|(cycle|lead|throughput|processing|run|setup|queue) time|good (qty|quantity)|(qty|quantity) good)\b"
-)
+_CODE = r"\b(id|no|nr|code|key|number|sku)$"
+_SIZE = r"^(case )?((work|shop|production) )?(order|job|lot|wo|ordered) (qty|quantity|size|pcs|pieces)$"
 
 
 @dataclass
@@ -55,53 +37,61 @@ class Attributes:
 
     @property
     def quantity_only_describes(self) -> bool:
-        """If the history had a quantity and yet counted rows, a plan must count rows too."""
+        """Whether the history had a quantity and yet counted rows, so that a plan must count rows too."""
         return "quantity" not in self.options.columns and bool(
             candidates("quantity", list(self.learnt or ()))
         )
 
     def offer(self, header: str, column: Coded, objection: str | None = None) -> None:
-        """Take a column with a cell for each product, unless it is no attribute."""
+        """Take a column with a cell for each product as an attribute, or record why it is none.
+
+        `objection` is a reason that the caller has found. The options overrule it.
+        """
         column = column.trimmed().used()
         if self.options.hide_people and names_people(header, is_context=False):
-            column = anonymous(column)
+            column = pseudonymised(column)
         if self.learnt is not None:
             if name := find_header(header, list(self.learnt)):
                 self._add_as(name, column, self.learnt[name])
             return
-        told = len(self.notes)
-        numbers = None if _CODE.search(words(header)) else self._numbers(header, column)
+        notes_before = len(self.notes)
+        numbers = None if has_words(header, _CODE) else self._numbers(header, column)
         if find_header(header, self.options.exclude):
             reason: str | None = "excluded in the options"
         elif find_header(header, self.options.include):
             reason = None
         else:
-            reason = _by_header(header) or objection or _by_values(column, numbers)
+            reason = objection_to_header(header) or objection or objection_to_values(column, numbers)
         if reason:
             self.left_out[header] = reason
-            del self.notes[told:]  # how an unused column was read is of no interest
+            del self.notes[notes_before:]  # how an unused column was read is of no interest
         else:
             self._add(header, column, numbers)
 
     def add(self, header: str, column: Coded) -> None:
-        """Take a column whatever it holds."""
+        """Take a column as an attribute, whatever it holds."""
         column = column.trimmed()
         self._add(header, column, self._numbers(header, column))
 
     def frame(self, rows: int) -> pd.DataFrame:
+        """Return the attributes, with a row for each product."""
         return pd.DataFrame(self.columns, index=pd.RangeIndex(rows), copy=False)
 
     def _numbers(self, header: str, column: Coded) -> Numbers | None:
-        """A column holds numbers if only stray cells are anything else, and none is a code like 007."""
+        """Read a column as numbers, or return None if it is text.
+
+        It holds numbers if only one_cell cells are anything else, and none is a code like 007.
+        """
         numbers = read_numbers(column.values, *self.options.marks)
         if np.isnan(numbers.values).all():
             return None
         if numbers.unreadable.any():
-            counts, odd = column.counts(), column.values.filter(numbers.unreadable)
+            counts = column.counts()
+            odd = column.values.filter(numbers.unreadable)
             share = counts[numbers.unreadable].sum() / counts.sum()
-            stray = 1 / counts.sum() if counts.sum() >= FEWEST_PRODUCTS else 0
-            if share > max(ODD_SHARE, stray) or matches(odd, r"^\d\w*$").any():
-                if share < 0.25:
+            one_cell = 1 / counts.sum() if counts.sum() >= FEWEST_FOR_ONE_ODD else 0
+            if share > max(ODD_SHARE, one_cell) or matches(odd, r"^\d\w*$").any():
+                if share < NEARLY_NUMBERS_SHARE:
                     self.notes.append(f"{header!r} is read as text, because {odd[0].as_py()!r} is no number.")
                 return None
         if numbers.unclear.any():
@@ -114,6 +104,7 @@ class Attributes:
         return numbers
 
     def _add_as(self, name: str, column: Coded, kind: type[float] | Sequence[str]) -> None:
+        """Take a column with the type and the spellings that it had in the history."""
         if isinstance(kind, type):
             numbers = read_numbers(column.values, *self.options.marks)
             values = np.where(numbers.unclear, np.nan, numbers.values)
@@ -155,44 +146,11 @@ def size_attribute(attributes: pd.DataFrame) -> str | None:
     'Work Order Qty'
     """
     numbers = [str(name) for name, column in attributes.items() if column.dtype.kind == "f"]
-    sizes = [*candidates("quantity", numbers), *(name for name in numbers if _SIZE.fullmatch(words(name)))]
+    sizes = [*candidates("quantity", numbers), *(name for name in numbers if has_words(name, _SIZE))]
     return next(iter(sizes), None)
 
 
-def is_context(header: str, column: Coded) -> bool:
-    """Tell whether a column that varies within products names something: an operator, a shift, a tool."""
-    if not read_numbers(column.values[:200]).unreadable.any() and not _NUMBERED.search(words(header)):
-        return False  # a count or a measurement may be an outcome, which would look like a cause
-    repeats = len(column.values) <= max(len(column.codes) / 2, 20)
-    return repeats and not _by_header(header) and _by_values(column, None) is None
-
-
-def anonymous(column: Coded) -> Coded:
+def pseudonymised(column: Coded) -> Coded:
     """Replace each name by its pseudonym."""
     keys = spelling_key(column.values).to_pylist()
     return column.renamed(pa.array([pseudonym(key) for key in keys], pa.string()))
-
-
-def _by_header(header: str) -> str | None:
-    if header_key(header) in (*CASES, *ORDERS, "id"):
-        return "an id"
-    if _REMARK.search(words(header)):
-        return "free text"
-    if _TIME.search(words(header)):
-        return "a time"
-    if _OUTCOME.search(words(header)) and not _PLANNED.search(words(header)):
-        return "an outcome, not known beforehand"
-    return None
-
-
-def _by_values(column: Coded, numbers: Numbers | None) -> str | None:
-    kinds = len(column.values)
-    if not kinds:
-        return "empty"
-    if numbers is None and matches(column.values[:200], LOOKS_LIKE_TIME).mean() > 0.9:
-        return "a time"
-    if kinds >= 20 and kinds > 0.9 * np.count_nonzero(column.codes >= 0):
-        values = np.empty(0) if numbers is None else numbers.values[~np.isnan(numbers.values)]
-        if numbers is None or ((values % 1 == 0).all() and (np.diff(values) > 0).all()):
-            return "an id: nearly every product has its own"
-    return None

@@ -10,7 +10,7 @@ from simulator.log import Floats, Ints, Mask
 
 @dataclass(frozen=True)
 class Bookings:
-    """Rows in the order in which they came. For one that has only an arrival, that stands as its start."""
+    """The product, the machine and the times of some rows, in the order in which they came."""
 
     product: Ints
     machine: Ints
@@ -19,6 +19,7 @@ class Bookings:
 
     @classmethod
     def of(cls, product: Ints, machine: Ints, start: Floats, end: Floats, arrival: Floats | None) -> Self:
+        """Collect the columns. For a row that has only an arrival, that stands as its start."""
         if arrival is not None:
             start = np.where(np.isnan(start) & np.isnan(end), arrival, start)
         return cls(product, machine, start, end)
@@ -31,8 +32,10 @@ class Bookings:
 
     @property
     def first(self) -> Floats:
+        """Each row's start, or its end if it has none."""
         return np.fmin(self.start, self.end)
 
     @property
     def last(self) -> Floats:
+        """Each row's end, or its start if it has none."""
         return np.fmax(self.start, self.end)

@@ -8,9 +8,8 @@ import numpy as np
 from simulator.log import Ints, Mask
 from simulator.reading.assembly.bookings import Bookings
 from simulator.reading.assembly.repeats import duplicates
-from simulator.units import HOUR, MINUTE
-
-FURTHEST_MOVE_S = 4 * HOUR  # half a shift, so that the first rows of two shifts' exports stay apart
+from simulator.thresholds.reading import FURTHEST_CORRECTION_S
+from simulator.units import MINUTE
 
 
 def superseded(row_id: Ints, rows: Bookings) -> Mask:
@@ -24,33 +23,35 @@ def superseded(row_id: Ints, rows: Bookings) -> Mask:
     """
     replaced = np.zeros(len(rows), bool)
     shared = np.flatnonzero((row_id >= 0) & (np.bincount(row_id + 1)[row_id + 1] > 1))
-    if len(shared):
-        ids, rows = row_id[shared].astype(np.int64), rows[shared]
-        exact = np.nan_to_num(rows.start), np.nan_to_num(rows.end)
-        telling = (rows.end > rows.start) | (rows.last % MINUTE > 0)  # a product passes several in a minute
-        replaced[shared] = (
-            _retimed(ids, rows)
-            | _all_but_last([ids, rows.machine, *exact])
-            | _all_but_last([ids, rows.product, *exact]) & telling
-        )
+    if not len(shared):
+        return replaced
+    ids = row_id[shared].astype(np.int64)
+    rows = rows[shared]
+    times = np.nan_to_num(rows.start), np.nan_to_num(rows.end)
+    other_product = _all_but_last([ids, rows.machine, *times])
+    # A lone time on the minute proves nothing, as a product may pass several machines in one.
+    is_precise = (rows.end > rows.start) | (rows.last % MINUTE > 0)
+    other_machine = _all_but_last([ids, rows.product, *times]) & is_precise
+    replaced[shared] = _retimed(ids, rows) | other_product | other_machine
     return replaced
 
 
 def _retimed(ids: Ints, rows: Bookings) -> Mask:
     """Mark those whose product and machine come again at a time that overlaps, or is only a little moved."""
     order = np.lexsort((rows.first, rows.machine, rows.product, ids))
-    earlier, later = rows[order[:-1]], rows[order[1:]]
+    earlier = rows[order[:-1]]
+    later = rows[order[1:]]
     overlaps = (later.first < earlier.last) | (later.first == earlier.first) | (later.end == earlier.end)
     versions = np.bincount(ids, ~duplicates([ids, rows.product, rows.machine, rows.start, rows.end]))
-    moved = (later.first - earlier.first <= FURTHEST_MOVE_S) & (later.start != earlier.end)
+    moved = (later.first - earlier.first <= FURTHEST_CORRECTION_S) & (later.start != earlier.end)
     moved &= versions[ids[order[1:]]] == 2  # an id that is used a third time comes round
-    same = (
-        (np.diff(ids[order]) == 0) & (later.product == earlier.product) & (later.machine == earlier.machine)
-    )
+    same = np.diff(ids[order]) == 0
+    same &= (later.product == earlier.product) & (later.machine == earlier.machine)
     group = np.empty(len(rows), np.int64)
     group[order] = np.cumsum(np.r_[True, ~(same & (overlaps | moved))])
     return _all_but_last([group])
 
 
 def _all_but_last(columns: list[np.ndarray]) -> Mask:
+    """Mark the rows that equal a later one in every column."""
     return duplicates([column[::-1].copy() for column in columns])[::-1]

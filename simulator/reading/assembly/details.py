@@ -19,7 +19,7 @@ from simulator.units import MINUTE
 
 @dataclass(frozen=True)
 class Details:
-    """A value for each row, of those details that the log has."""
+    """Each row's operation, state and planned time, and each machine's work centre, where known."""
 
     headers: dict[str, str] = field(default_factory=dict)  # by role
     operation: pd.Categorical | None = None
@@ -31,21 +31,21 @@ class Details:
 def read_details(
     columns: Mapping[str, Coded], machine: Coded, took_s: Floats, options: ReadOptions
 ) -> Details:
-    """Find and read them among the `columns` that have no role. `took_s` is each row's length."""
+    """Read the details from the `columns` that have no role. `took_s` is each row's length."""
     headers = _headers(columns, options)
     found = {role: columns[header].trimmed() for role, header in headers.items()}
     operation = found.get("operation")
     if operation and headers["operation"] == headers.get("state"):
         operation = _without_states(headers["state"], operation, options)
-    planned_s = (
-        _planned_s(headers["planned"], found["planned"], took_s, options) if "planned" in found else None
-    )
+    planned_s = None
+    if "planned" in found:
+        planned_s = _planned_s(headers["planned"], found["planned"], took_s, options)
     return Details(
-        {role: header for role, header in headers.items() if role != "planned" or planned_s is not None},
-        one_spelling(operation)[0].to_pandas() if operation else None,
-        read_states(headers["state"], found["state"], options) if "state" in found else None,
-        planned_s,
-        _centres(machine, one_spelling(found["pool"])[0]) if "pool" in found else {},
+        headers={role: one for role, one in headers.items() if role != "planned" or planned_s is not None},
+        operation=one_spelling(operation)[0].to_pandas() if operation else None,
+        state=read_states(headers["state"], found["state"], options) if "state" in found else None,
+        planned_s=planned_s,
+        centres=_centres(machine, one_spelling(found["pool"])[0]) if "pool" in found else {},
     )
 
 
@@ -53,10 +53,10 @@ def _headers(columns: Mapping[str, Coded], options: ReadOptions) -> dict[str, st
     free = [header for header in columns if not find_header(header, options.without_role)]
     headers = {"state": find_state_column(columns, options)}
     for role in ("operation", "pool", "planned"):
-        named = options.columns.get(role)
-        headers[role] = (
-            find_header(named, list(columns)) if named else next(iter(candidates(role, free)), None)
-        )
+        if named := options.columns.get(role):
+            headers[role] = find_header(named, list(columns))
+        else:
+            headers[role] = next(iter(candidates(role, free)), None)
     return {role: header for role, header in headers.items() if header}
 
 
@@ -82,7 +82,8 @@ def _centres(machine: Coded, centre: Coded) -> dict[str, str]:
     """Return the work centre under which each machine has most of its rows."""
     pairs = pd.DataFrame({"machine": machine.codes, "centre": centre.codes})[centre.codes >= 0]
     commonest = pairs.value_counts().reset_index().drop_duplicates("machine")
-    machines, centres = machine.values.to_pylist(), centre.values.to_pylist()
+    machines = machine.values.to_pylist()
+    centres = centre.values.to_pylist()
     return {
         machines[one]: centres[its]
         for one, its in zip(commonest["machine"], commonest["centre"], strict=True)

@@ -12,8 +12,9 @@ from simulator.reading.assembly.bookings import Bookings
 from simulator.reading.assembly.columns import Columns, Rows
 from simulator.reading.assembly.corrections import superseded
 from simulator.reading.assembly.details import Details, read_details
+from simulator.reading.assembly.facts import LogFacts, last_rows
 from simulator.reading.assembly.pairing import join_parts
-from simulator.reading.assembly.products import LogFacts, described, last_rows
+from simulator.reading.assembly.products import described
 from simulator.reading.assembly.repeats import duplicates, rounded_copies
 from simulator.reading.cells.text import Coded, as_index, one_spelling
 from simulator.reading.lifecycle import means

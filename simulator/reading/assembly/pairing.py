@@ -16,7 +16,8 @@ def join_parts(log: Log, aborted: Mask | None) -> Log:
 
     An end with no start stays a row of its own. An abort ends the work or the wait, and is otherwise nothing.
     """
-    started, ended = ~np.isnan(log.start), ~np.isnan(log.end)
+    started = ~np.isnan(log.start)
+    ended = ~np.isnan(log.end)
     if ended.all() and aborted is None and (started.all() or not started.any()):
         return log
     if started.all() and not ended.any():
@@ -37,13 +38,17 @@ def join_parts(log: Log, aborted: Mask | None) -> Log:
 
 @lazy_kernel
 def _owners(job: Ints, time: Floats, kind: Ints) -> Ints:
-    """For each sorted row, the row that it becomes part of."""
+    """Return for each row, sorted by job and time, the row that it becomes part of."""
     owner = np.arange(len(job))
-    running = np.empty(len(job), np.int64)
-    depth, waiting, whole = 0, -1, -1
+    running = np.empty(len(job), np.int64)  # a stack of the starts that have no end yet
+    depth = 0
+    waiting = -1  # the arrival that has no start yet
+    whole = -1  # the latest row with both a start and an end
     for row in range(len(job)):
         if row and job[row] != job[row - 1]:
-            depth, waiting, whole = 0, -1, -1
+            depth = 0
+            waiting = -1
+            whole = -1
         if kind[row] == _ARRIVES:
             if waiting < 0:
                 waiting = row
@@ -64,15 +69,18 @@ def _owners(job: Ints, time: Floats, kind: Ints) -> Ints:
                 running[depth] = row
                 depth += 1
             if waiting >= 0:
-                owner[waiting], waiting = owner[row], -1
+                owner[waiting] = owner[row]
+                waiting = -1
     return owner
 
 
 def _merged(log: Log, rows: Ints, owner: Ints) -> Log:
+    """Fill the blanks of each owner from its parts, and drop the parts."""
     keep = np.ones(len(log), bool)
     keep[rows] = owner == np.arange(len(rows))
     parts = np.flatnonzero(~keep[rows] & (owner != _DROPPED))
-    source, target = rows[parts], rows[owner[parts]]
+    source = rows[parts]
+    target = rows[owner[parts]]
     filled = {}
     for name in ("end", "arrival", "quantity", "step", "planned_s", "next_machine"):
         if (column := getattr(log, name)) is not None:

@@ -1,7 +1,5 @@
 """Lengths of time: numbers whose unit the header may name, or hours and minutes like 1:30."""
 
-import re
-
 import numpy as np
 import pyarrow.compute as pc
 
@@ -9,7 +7,7 @@ from simulator.log import Floats
 from simulator.reading.cells.numbers import read_numbers
 from simulator.reading.cells.text import Coded
 from simulator.reading.options import ReadOptions, Unit
-from simulator.reading.roles import words
+from simulator.reading.roles import has_words
 from simulator.units import HOUR, MINUTE
 
 UNITS_S: dict[Unit, int] = {"s": 1, "min": MINUTE, "h": HOUR}
@@ -32,6 +30,5 @@ def read_lengths(column: Coded, header: str, options: ReadOptions) -> tuple[Floa
     numbers = np.append(read_numbers(column.values, *options.marks).values, np.nan)[column.codes]
     if (clock_s > 0).sum() > (numbers > 0).sum():
         return clock_s, 1
-    return numbers, next(
-        (UNITS_S[unit] for unit, spelt in _SPELT.items() if re.search(spelt, words(header))), None
-    )
+    in_header = (UNITS_S[unit] for unit, pattern in _SPELT.items() if has_words(header, pattern))
+    return numbers, next(in_header, None)

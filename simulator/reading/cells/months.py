@@ -20,7 +20,8 @@ def month_numbers(names: Sequence[str]) -> list[int | None]:
     best: list[int | None] = [None] * len(names)
     for language in LANGUAGES.split():
         found = [_months(language).get(header_key(name)) for name in names]
-        best = found if found.count(None) < best.count(None) else best
+        if found.count(None) < best.count(None):
+            best = found
         if None not in best:
             break
     return best

@@ -8,12 +8,15 @@ import pyarrow.compute as pc
 
 from simulator.log import Floats, Mask
 from simulator.reading.cells.text import matches, says_nothing
+from simulator.thresholds.reading import NEAR_THOUSANDS
 
 _UNIT = r"^(?P<number>.*\d) ?(?P<unit>mm|cm|kg|pcs|ml|min|%|°C)$|^(?P<spaced>.*\d) (?P<short>m|g|t|l|s|h|in)$"
 
 
 @dataclass(frozen=True)
 class Numbers:
+    """The number in each text of a column, and the texts that gave none."""
+
     values: Floats  # NaN where the text is no number
     unreadable: Mask  # neither a number nor a way to write that there is none
     unclear: Mask  # like 1,200, which may be a thousand and more or one and a bit
@@ -27,7 +30,8 @@ def read_numbers(texts: pa.Array, decimal: str | None = None, usual: str | None 
     >>> read_numbers(pa.array(["1.234,5", "80", "007", "n/a"])).values.tolist()
     [1234.5, 80.0, nan, nan]
     """
-    nothing, blank = np.zeros(len(texts), bool), says_nothing(texts)
+    nothing = np.zeros(len(texts), bool)
+    blank = says_nothing(texts)
     if not _has_digit_first(texts):
         return Numbers(np.full(len(texts), np.nan), ~blank, nothing)
     if matches(texts, r"^-?(0|[1-9]\d{0,14})$").all():
@@ -41,12 +45,12 @@ def read_numbers(texts: pa.Array, decimal: str | None = None, usual: str | None 
 
 
 def _has_digit_first(texts: pa.Array) -> bool:
-    """A quick test that spares most columns of names the patterns below."""
+    """Say whether any text begins like a number. This spares columns of names the slow patterns."""
     first = pc.utf8_slice_codeunits(pc.utf8_ltrim(texts, "+-\u2212(.,"), 0, 1)
     return bool(pc.any(pc.utf8_is_decimal(first)).as_py())
 
 
-def shown_mark(texts: pa.Array) -> set[str]:
+def shown_marks(texts: pa.Array) -> set[str]:
     """Return the decimal marks that some of these trimmed texts can only be read with."""
     marked = texts.filter(matches(texts, r"^[-+]?[\d ']*[.,][\d., ']*\d$"))
     point, comma = (~np.isnan(_with_mark(marked, mark)) for mark in ".,")
@@ -54,17 +58,20 @@ def shown_mark(texts: pa.Array) -> set[str]:
 
 
 def _likelier(point: Floats, comma: Floats, usual: str | None) -> tuple[Floats, Mask]:
-    differ, sure = np.abs(point - comma) > 0, np.zeros(len(point), bool)
+    """Choose between a column's readings with a decimal point and a comma, and mark what stays unclear."""
+    differ = np.abs(point - comma) > 0
+    none_unclear = np.zeros(len(point), bool)
     more_with_point = np.isnan(comma).sum() - np.isnan(point).sum()
     if more_with_point or not differ.any():
-        return point if more_with_point >= 0 else comma, sure
+        return point if more_with_point >= 0 else comma, none_unclear
     if usual:
-        return point if usual == "." else comma, sure
-    could_be_thousands = (np.abs(point[~differ]) >= 100).any()  # beside 800, 1.200 may well be
+        return point if usual == "." else comma, none_unclear
+    could_be_thousands = (np.abs(point[~differ]) >= NEAR_THOUSANDS).any()
     return point, differ & (could_be_thousands | (np.abs(point) > np.abs(comma)))
 
 
 def _with_mark(texts: pa.Array, mark: str) -> Floats:
+    """Read texts with this decimal mark. Those that do not fit it are NaN."""
     group = "[ ',]" if mark == "." else "[ '.]"
     digits = rf"(0|[1-9]\d{{0,14}}|[1-9]\d{{0,2}}({group}\d{{3}}){{1,4}})"
     fraction = rf"[{mark}]\d+"

@@ -11,13 +11,15 @@ import pyarrow.compute as pc
 
 from simulator.errors import InputError
 from simulator.log import Floats, Mask
-from simulator.reading.cells.dates import DAY_S, UnclearDates, Written, date_order, times_of_day
+from simulator.reading.cells.dates import DateFields, UnclearDates, date_order, times_of_day
 from simulator.reading.cells.text import Column, as_text, matches, says_nothing, whole
 from simulator.reading.options import DateOrder, ReadOptions
 from simulator.reading.table import Table
-from simulator.units import SPREADSHEET_DAY_OF_1970
+from simulator.thresholds.reading import DAY_NUMBER_TOLERANCE_S, LATEST_TIME_S, NUMERIC_TIMES_S
+from simulator.units import DAY, MINUTE, SPREADSHEET_DAY_OF_1970
 
-_YEAR_2100_S = 4_102_444_800
+_ZONE_STEP_S = 15 * MINUTE  # clocks change, and zones differ, by multiples of this
+_TICKS_PER_S = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _PLACEHOLDER = r"^(\S*\W)?(000[01]|1753|1899|190[01]|2099|2999|4000|9999)(\D|\d{4}$|$)|^(0+\W*)+$"
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
@@ -29,11 +31,12 @@ class Stamps:
     wall_s: Floats  # NaN where the cell is blank or unreadable
     offset_s: Floats | None  # NaN, or None for all, where the time is local
     filled: Mask
-    form: str
+    form: str  # in words, for the user
 
     @property
     def unreadable(self) -> Mask:
-        return self.filled & ~((self.wall_s >= 0) & (self.wall_s < _YEAR_2100_S))
+        """The cells that hold something, but no plausible time."""
+        return self.filled & ~((self.wall_s >= 0) & (self.wall_s < LATEST_TIME_S))
 
     @property
     def is_local(self) -> bool:
@@ -42,9 +45,7 @@ class Stamps:
 
     def without_placeholders(self, column: Column) -> "Stamps":
         """Blank the dates, such as 1900-01-01 and 9999-12-31, that systems write for none."""
-        suspects = np.flatnonzero(
-            self.unreadable | (self.wall_s == 0) | (self.wall_s >= _YEAR_2100_S - DAY_S)
-        )
+        suspects = np.flatnonzero(self.unreadable | (self.wall_s == 0) | (self.wall_s >= LATEST_TIME_S - DAY))
         if not len(suspects):
             return self
         blank = np.zeros(len(self.filled), bool)
@@ -52,13 +53,14 @@ class Stamps:
         return replace(self, wall_s=np.where(blank, np.nan, self.wall_s), filled=self.filled & ~blank)
 
     def in_utc(self, timezone: str | None) -> tuple[Floats, Floats]:
-        """Return the earlier and the later reading. They differ in the hour that autumn repeats."""
+        """Return the earlier and the later reading in UTC. They differ in the hour that autumn repeats."""
         wall = np.where(self.unreadable, np.nan, self.wall_s) if self.unreadable.any() else self.wall_s
         if timezone in (None, "UTC") and self.offset_s is None:
             return wall, wall
         written = np.full(len(wall), np.nan) if self.offset_s is None else self.offset_s
         local = np.isnan(written) & ~np.isnan(wall)
-        early, late = written.copy(), written.copy()
+        early = written.copy()
+        late = written.copy()
         early[local], late[local] = _zone_offsets(wall[local], timezone or "UTC")
         return wall - early, wall - late
 
@@ -69,7 +71,7 @@ class Stamps:
             return self, alone
         texts = pc.replace_substring_regex(_tidy(column), r"^(1899-12-3[01]|1900-01-01)[ t]", "")
         clock, offset = times_of_day(texts, decimal_hours)
-        wall = np.where(alone, dates.wall_s // DAY_S * DAY_S + clock, self.wall_s)
+        wall = np.where(alone, dates.wall_s // DAY * DAY + clock, self.wall_s)
         offset = np.where(alone, offset, np.nan if self.offset_s is None else self.offset_s)
         return Stamps(wall, offset, self.filled, f"{dates.form}, with the time of day apart"), alone
 
@@ -80,16 +82,17 @@ def read_stamps(
     """Read the columns of these roles, all with one order of day and month, which is also returned."""
     stamps = {role: _typed_or_iso(table.data[header], options) for role, header in headers.items()}
     texts = {role: _tidy(table.data[headers[role]]) for role, found in stamps.items() if found is None}
-    written = {role: Written.of(column) for role, column in texts.items()}
+    written = {role: DateFields.of(column) for role, column in texts.items()}
     order = None
     if not options.time_format and any(column.open_to_doubt.any() for column in written.values()):
         order = options.date_order or date_order(list(written.values()))
         if order is None:
             _refuse_doubt(table, headers, written)
     for role, column in texts.items():
-        stamps[role] = _spelt_out(column, written[role], order)
         if options.time_format:
             stamps[role] = _by_pattern(table.data[headers[role]], options.time_format, column)
+        else:
+            stamps[role] = _spelt_out(column, written[role], order)
     found = {role: column for role, column in stamps.items() if column}
     for role, header in headers.items():
         if found[role].offset_s is None and re.search(r"(\b|_)utc\b", header, re.IGNORECASE):
@@ -98,6 +101,7 @@ def read_stamps(
 
 
 def mix_local_and_offsets(columns: Iterable[Stamps]) -> bool:
+    """Say whether some times of these columns have an offset from UTC and others none."""
     kinds: set[bool] = set()
     for column in columns:
         if column.offset_s is not None:
@@ -112,9 +116,10 @@ def both_readings(times: Floats, timezone: str, written_in: str | None = None) -
 
     With `written_in`, that is what the clocks of that other zone showed.
     """
-    known, wall = ~np.isnan(times), times.copy()
-    slot, quarters = pd.factorize(times[known] // 900)
-    moments = pd.to_datetime(quarters.astype("int64") * 900, unit="s")
+    known = ~np.isnan(times)
+    wall = times.copy()
+    slot, quarters = pd.factorize(times[known] // _ZONE_STEP_S)
+    moments = pd.to_datetime(quarters.astype("int64") * _ZONE_STEP_S, unit="s")
     shown = moments.tz_localize("UTC").tz_convert(written_in or timezone).tz_localize(None)
     wall[known] += (shown - moments).total_seconds().to_numpy()[slot]
     return Stamps(wall, None, known, "").in_utc(timezone)
@@ -126,6 +131,7 @@ def _tidy(column: Column) -> pa.Array:
 
 
 def _typed_or_iso(column: Column, options: ReadOptions) -> Stamps | None:
+    """Read a column that has a type for times, or is ISO 8601 throughout. Return None for any other."""
     if pa.types.is_string(column.type) and not options.time_format:
         for zone in (None, "UTC"):
             try:
@@ -137,17 +143,19 @@ def _typed_or_iso(column: Column, options: ReadOptions) -> Stamps | None:
     if not pa.types.is_timestamp(column.type):
         return None
     ticks = whole(column).cast(pa.int64()).cast(pa.float64(), safe=False)
-    wall = np.asarray(pc.divide(ticks, {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}[column.type.unit]))
+    wall = np.asarray(pc.divide(ticks, _TICKS_PER_S[column.type.unit]))
     return Stamps(wall, np.zeros(len(wall)) if column.type.tz else None, ~np.isnan(wall), "year first")
 
 
-def _spelt_out(texts: pa.Array, written: Written, order: DateOrder | None) -> Stamps:
-    wall, offset = written.seconds(order), written.offset_s
+def _spelt_out(texts: pa.Array, written: DateFields, order: DateOrder | None) -> Stamps:
+    """Read dates that have been split into their fields, and plain numbers among them."""
+    wall = written.seconds(order)
+    offset = written.offset_s
     form = _ORDER_NAMES[order or "ymd"] if not written.month_named.any() else "with the month's name"
     numeric = np.isnan(wall) & matches(texts, r"^\d{5,19}([.,]\d+)?(e\+?\d\d?)?$")
     if numeric.any():
         number = pc.replace_substring(pc.if_else(numeric, texts, None), ",", ".").cast(pa.float64())
-        serial, unix = _counted(number.to_numpy(zero_copy_only=False))
+        serial, unix = _from_numbers(number.to_numpy(zero_copy_only=False))
         if np.isnan(wall).all():
             form = "Unix time" if np.isnan(serial).all() else "spreadsheet day numbers"
         wall = np.where(numeric, np.fmin(serial, unix), wall)
@@ -155,12 +163,15 @@ def _spelt_out(texts: pa.Array, written: Written, order: DateOrder | None) -> St
     return Stamps(wall, None if np.isnan(offset).all() else offset, ~says_nothing(texts), form)
 
 
-def _counted(number: Floats) -> tuple[Floats, Floats]:
-    """Read numbers as a spreadsheet's days and as Unix time, in the unit that gives a year of 1995-2065."""
-    serial = (number - SPREADSHEET_DAY_OF_1970) * DAY_S
-    serial = np.where(np.abs(serial - serial.round()) < 0.05, serial.round(), serial.round(3))
-    unix = number / 1000 ** np.clip(np.log10(np.fmax(number, 1) / 1e8) // 3, 0, 3)
-    serial, unix = (np.where((time > 7.9e8) & (time < 3e9), time, np.nan) for time in (serial, unix))
+def _from_numbers(number: Floats) -> tuple[Floats, Floats]:
+    """Read numbers as a spreadsheet's days, and as Unix time in any unit. An unlikely year gives NaN."""
+    serial = (number - SPREADSHEET_DAY_OF_1970) * DAY
+    is_whole = np.abs(serial - serial.round()) < DAY_NUMBER_TOLERANCE_S
+    serial = np.where(is_whole, serial.round(), serial.round(3))
+    thousands = np.clip(np.log10(np.fmax(number, 1) / 1e8) // 3, 0, 3)  # 0 for seconds, 3 for nanoseconds
+    unix = number / 1000**thousands
+    earliest, latest = NUMERIC_TIMES_S
+    serial, unix = (np.where((time > earliest) & (time < latest), time, np.nan) for time in (serial, unix))
     return serial, unix
 
 
@@ -175,7 +186,8 @@ def _by_pattern(column: Column, pattern: str, tidy: pa.Array) -> Stamps:
     return Stamps(wall, np.zeros(len(wall)) if "%z" in pattern else None, ~says_nothing(tidy), pattern)
 
 
-def _refuse_doubt(table: Table, headers: Mapping[str, str], written: Mapping[str, Written]) -> None:
+def _refuse_doubt(table: Table, headers: Mapping[str, str], written: Mapping[str, DateFields]) -> None:
+    """Raise `UnclearDates` for the first date whose meaning depends on the order of day and month."""
     for role, column in written.items():
         readable = ~np.isnan(np.fmin(column.seconds("dmy"), column.seconds("mdy")))
         rows = np.flatnonzero(column.open_to_doubt & readable & (column.first != column.second))
@@ -189,9 +201,12 @@ def _refuse_doubt(table: Table, headers: Mapping[str, str], written: Mapping[str
 
 
 def _zone_offsets(wall_s: Floats, timezone: str) -> tuple[Floats, Floats]:
-    """A time that spring skips is read with the offset before the change, as a clock left alone shows it."""
-    slot, quarters = pd.factorize(wall_s // 900)
-    wall = pd.to_datetime(quarters.astype("int64") * 900, unit="s")
+    """Return the offsets from UTC that give the earlier and the later reading of local times.
+
+    A time that spring skips gets the offset before the change, as a clock left alone shows it.
+    """
+    slot, quarters = pd.factorize(wall_s // _ZONE_STEP_S)
+    wall = pd.to_datetime(quarters.astype("int64") * _ZONE_STEP_S, unit="s")
     readings = [
         wall.tz_localize(timezone, ambiguous=np.full(len(wall), summer), nonexistent="shift_backward")
         for summer in (True, False)

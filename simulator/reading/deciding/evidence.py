@@ -6,7 +6,7 @@ import pandas as pd
 from simulator.log import Floats, Ints
 
 
-def linked(product: Ints, machine: Ints) -> float:
+def linked_share(product: Ints, machine: Ints) -> float:
     """Return the share of the products that are seen at more than one machine."""
     known = (product >= 0) & (machine >= 0)
     machines = pd.Series(machine[known]).groupby(product[known]).nunique()
@@ -21,18 +21,21 @@ def gaps_s(product: Ints, machine: Ints | None, start: Floats, end: Floats) -> F
     """
     rows = np.flatnonzero((product >= 0) & ~np.isnan(start + end))
     rows = rows[np.lexsort((start[rows], product[rows]))]
-    earlier, later = rows[:-1], rows[1:]
+    earlier = rows[:-1]
+    later = rows[1:]
     follows = product[earlier] == product[later]
-    follows &= True if machine is None else machine[earlier] != machine[later]
+    if machine is not None:
+        follows &= machine[earlier] != machine[later]
     return np.asarray((start[later] - end[earlier])[follows])
 
 
-def overlapping(product: Ints, machine: Ints | None, start: Floats, end: Floats) -> float:
-    """Return the share of those gaps that are below zero."""
+def overlap_share(product: Ints, machine: Ints | None, start: Floats, end: Floats) -> float:
+    """Return the share of `gaps_s` that are negative: the next job starts before the last has ended."""
     gap_s = gaps_s(product, machine, start, end)
     return float((gap_s < 0).mean()) if len(gap_s) else 0.0
 
 
-def joined(first: Ints, second: Ints) -> Ints:
+def joined_ids(first: Ints, second: Ints) -> Ints:
+    """Return a code for each pair of codes, or -1 where the first is missing."""
     pairs = first.astype(np.int64) * (int(second.max(initial=0)) + 2) + second
     return np.where(first < 0, -1, pd.factorize(pairs)[0])

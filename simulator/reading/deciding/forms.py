@@ -10,26 +10,36 @@ from simulator.errors import Unclear
 from simulator.log import Floats, Ints
 from simulator.reading.cells.dates import DECIMAL_HOURS
 from simulator.reading.cells.lengths import UNITS_S
-from simulator.reading.cells.numbers import read_numbers, shown_mark
+from simulator.reading.cells.numbers import read_numbers, shown_marks
 from simulator.reading.cells.text import matches
-from simulator.reading.deciding.evidence import gaps_s, overlapping
-from simulator.reading.deciding.sample import MOSTLY, Sample
+from simulator.reading.deciding.evidence import gaps_s, overlap_share
+from simulator.reading.deciding.sample import Sample
 from simulator.reading.options import Unit
 from simulator.reading.roles import TIME_ROLES
-
-ENOUGH_MINUTES = 12  # different ones, none of them past 59: then 8.25 is 08:25
-MOST_OVERLAPS = {"product": 0.25, "machine": 0.6}  # of their jobs, under the right unit of a duration
+from simulator.thresholds.reading import (
+    FEWEST_DATED_ROWS,
+    FEWEST_MINUTES,
+    HOURS_TOLERANCE,
+    MISREAD_OVERLAPS,
+    MOSTLY,
+    SHARED_ID_OVERLAPS,
+)
 
 _THOUSANDS_OR_DECIMALS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
 
 
 def decimal_mark(sample: Sample, taken: list[str]) -> Literal[".", ","] | None:
-    """Return the mark that the numbers show, or else that of the format, unless a comma leaves it open."""
+    """Return the decimal mark that the numbers show, or else the format's, or None if it is in doubt.
+
+    The columns in `taken` are not looked at.
+    """
     columns = [sample.values(header) for header in sample.of_kind("number") if header not in taken]
     values = pa.concat_arrays([pa.array([], pa.string()), *columns])
-    shown = shown_mark(values)
+    shown = shown_marks(values)
+    if len(shown) > 1:
+        return None
     if shown:
-        return None if len(shown) > 1 else "." if "." in shown else ","
+        return "." if "." in shown else ","
     in_doubt = any(
         matches(one, _THOUSANDS_OR_DECIMALS).any() and not matches(one, r"^\d{3}$").any() for one in columns
     )
@@ -50,7 +60,7 @@ def clock_form(sample: Sample, roles: Mapping[str, str]) -> Literal["minutes", "
         return None
     if hundredths.max() >= 60 or matches(texts, r"[.,](\d|\d{3,})$").any() or _hours_add_up(sample, roles):
         return "decimal"
-    if len(hundredths) >= ENOUGH_MINUTES or matches(texts, r"^0\d[.,]").any():
+    if len(hundredths) >= FEWEST_MINUTES or matches(texts, r"^0\d[.,]").any():
         return "minutes"
     raise Unclear(
         f"{sample.table.name}, column {headers[0]}: a time like 8.25 may be 08:25 or a quarter past. "
@@ -59,12 +69,17 @@ def clock_form(sample: Sample, roles: Mapping[str, str]) -> Literal["minutes", "
     )
 
 
-def duration_unit(lengths: Floats, sign: int, times: Floats, ids: Mapping[str, Ints], where: str) -> Unit:
-    """Return the largest unit in which the jobs do not run into each other. `sign` is -1 back from an end."""
-    if any(len(gaps_s(codes, None, times, times + 0 * lengths)) for codes in ids.values()):
+def duration_unit(times: Floats, lengths: Floats, product: Ints, machine: Ints, where: str) -> Unit:
+    """Return the largest unit of `lengths` in which the jobs do not run into each other.
+
+    `times` are the jobs' starts, or else their ends, and then the lengths are negative.
+    """
+    with_length = np.where(np.isnan(lengths), np.nan, times)
+    if any(len(gaps_s(ids, None, times, with_length)) for ids in (product, machine)):
         for unit in ("h", "min", "s"):
-            start, end = np.sort([times, times + sign * lengths * UNITS_S[unit]], axis=0)
-            if all(overlapping(ids[role], None, start, end) <= most for role, most in MOST_OVERLAPS.items()):
+            start, end = np.sort([times, times + lengths * UNITS_S[unit]], axis=0)
+            fits_products = overlap_share(product, None, start, end) <= SHARED_ID_OVERLAPS
+            if fits_products and overlap_share(machine, None, start, end) <= MISREAD_OVERLAPS:
                 return unit
     raise Unclear(
         f"{where}: the unit of these durations is not clear. "
@@ -78,15 +93,16 @@ def dated_machines(sample: Sample, roles: Mapping[str, str]) -> tuple[str, ...]:
     headers = [roles[role] for role in TIME_ROLES if role in roles]
     if any(sample.kind(header) not in ("moment", "date", "blank") for header in headers):
         return ()
-    timed, filled = np.zeros((2, len(sample)), bool)
+    timed = np.zeros(len(sample), bool)
+    filled = np.zeros(len(sample), bool)
     for column in map(sample.coded, headers):
         timed |= np.append(matches(column.values, r":|\dt\d|\d \d\d?\.\d\d$"), False)[column.codes]
         filled |= column.codes >= 0
+    if not timed.any():
+        return ()
     machine = sample.coded(roles["machine"])
-    rows, with_time = (
-        np.bincount(machine.codes + 1, one, len(machine.values) + 1)[1:] for one in (filled, timed)
-    )
-    return tuple(machine.values.filter((rows >= 3) & (with_time == 0)).to_pylist()) if timed.any() else ()
+    is_dated = (machine.take(filled).counts() >= FEWEST_DATED_ROWS) & (machine.take(timed).counts() == 0)
+    return tuple(machine.values.filter(is_dated).to_pylist())
 
 
 def _hours_add_up(sample: Sample, roles: Mapping[str, str]) -> bool:
@@ -98,9 +114,10 @@ def _hours_add_up(sample: Sample, roles: Mapping[str, str]) -> bool:
 
     if "start" not in roles or "end" not in roles:
         return False
-    start, end = numbers(roles["start"]), numbers(roles["end"])
+    start = numbers(roles["start"])
+    end = numbers(roles["end"])
     telling = end % 1 < start % 1  # with minutes, these would be 0.4 too long
     others = (numbers(header) for header in sample.of_kind("number"))
     return bool(telling.any()) and any(
-        np.mean(np.abs(end - start - one)[telling] < 0.015) >= MOSTLY for one in others
+        np.mean(np.abs(end - start - one)[telling] < HOURS_TOLERANCE) >= MOSTLY for one in others
     )

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping
+from itertools import permutations
 
 import numpy as np
 
@@ -9,100 +10,107 @@ from simulator.errors import InputError
 from simulator.log import Floats, Ints
 from simulator.reading.cells.dates import times_of_day
 from simulator.reading.cells.text import as_text, whole
-from simulator.reading.deciding.columns import PLANNED
-from simulator.reading.deciding.evidence import joined, linked, overlapping
+from simulator.reading.deciding.evidence import joined_ids, linked_share, overlap_share
 from simulator.reading.deciding.sample import Sample
-from simulator.reading.roles import TIME_ROLES, lacking, words
+from simulator.reading.roles import TIME_ROLES, is_planned, lacking, no_column_for
+from simulator.thresholds.reading import COLUMNS_TRIED, MACHINE_OVERLAP_WEIGHT, REVERSED_SHARE, SCORE_DECIMALS
 from simulator.wording import listed
-
-MOST_TRIED = 12  # columns, for the product and for the machine
 
 
 def unrecognised(sample: Sample, roles: Mapping[str, str], named: Mapping[str, str]) -> InputError:
-    """Say which roles have no column, with the options for all of them that the values suggest."""
-    absent = [
-        next((one for one in TIME_ROLES if one in named), role) if role == "end" else role
-        for role in lacking(roles)
-    ]
-    problems = [
-        f"no column {named[role]!r} for the {role}" if role in named else f"no {role} column"
-        for role in absent
-    ]
+    """Return the error for roles that have no column, with the options that the values suggest."""
+    time_role = next((role for role in TIME_ROLES if role in named), "end")
+    absent = [time_role if role == "end" else role for role in lacking(roles)]
+    problems = [no_column_for(role, named) for role in absent]
     proposed = {role: header for role, header in propose(sample, roles).items() if roles.get(role) != header}
-    unknown = [f"--column {role}=HEADER" for role in lacking({**roles, **proposed})]
-    advice = f"Going by its values, give: {as_options(proposed)} " if proposed else "Give: "
+    advice = [f"Going by its values, give: {as_options(proposed)}" if proposed else "Give:"]
+    advice += [f"--column {role}=HEADER" for role in lacking({**roles, **proposed})]
     return InputError(
         f"{sample.table.name} has {listed(problems)}. Its columns are: {listed(sample.headers, 30)}. "
-        f"{advice}{' '.join(unknown)}".rstrip()
-        + f" (reading.columns.{absent[0]} and so on in the settings)."
+        f"{' '.join(advice)} (reading.columns.{absent[0]} and so on in the settings)."
     )
 
 
 def as_options(roles: Mapping[str, str]) -> str:
+    """Write roles as the `--column` options that would name them."""
     return shlex.join(word for role, header in roles.items() for word in ("--column", f"{role}={header}"))
 
 
 def propose(sample: Sample, roles: Mapping[str, str]) -> dict[str, str]:
-    """Complete some roles. Products go from machine to machine, and neither does two things at once."""
+    """Return the product, the machine and the times that the values suggest, keeping those in `roles`."""
     if not len(sample):
         return {}
     times = {role: header for role, header in roles.items() if role in TIME_ROLES or role.endswith("date")}
     times = times or _times(sample)
+    return _product_and_machine(sample, roles, times) | times
+
+
+def _product_and_machine(
+    sample: Sample, roles: Mapping[str, str], times: Mapping[str, str]
+) -> dict[str, str]:
     start, end = (_seconds(sample, times, side) for side in ("start", "end"))
-    names = [
+    repeating = [
         header
         for header in sample.of_kind("words", "other", "number")
-        if header not in times.values() and 1 < len(sample.coded(header).values) < sample.filled
-    ][: 2 * MOST_TRIED]
-    products, machines = ([roles[role]] if role in roles else names for role in ("product", "machine"))
-    pairs = [(product, machine) for product in products for machine in machines if product != machine]
-    ids = {one: _held_downwards(sample.coded(one).codes) for one in products}
-    scores = {(one, at): _score(ids[one], sample.coded(at).codes, start, end) for one, at in pairs}
-    best = max(pairs, key=lambda pair: (scores[pair], sample.kind(pair[1]) != "number"), default=None)
-    found = dict(zip(("product", "machine"), best, strict=True)) if best and scores[best][0] > 0 else {}
-    return found | times
+        if header not in times.values() and 1 < len(sample.coded(header).values) < sample.filled_rows
+    ]
+    tried = repeating[: 2 * COLUMNS_TRIED]
+    products, machines = ([roles[role]] if role in roles else tried for role in ("product", "machine"))
+    ids = {header: _filled_downwards(sample.coded(header).codes) for header in products}
+    scores = {
+        (product, machine): _score(ids[product], sample.coded(machine).codes, start, end)
+        for product in products
+        for machine in machines
+        if product != machine
+    }
+    best = max(scores, key=lambda pair: (scores[pair], sample.kind(pair[1]) != "number"), default=None)
+    return {"product": best[0], "machine": best[1]} if best and scores[best][0] > 0 else {}
 
 
-def _held_downwards(codes: Ints) -> Ints:
-    """An id may stand on its order's first row only."""
+def _filled_downwards(codes: Ints) -> Ints:
+    """Repeat each id down to the next, as it may stand on its order's first row only."""
     return np.asarray(codes[np.maximum.accumulate(np.where(codes >= 0, np.arange(len(codes)), 0))])
 
 
 def _score(product: Ints, machine: Ints, start: Floats, end: Floats) -> tuple[float, bool, int]:
-    """Products seldom come to a machine twice, there are more of them, and each has one job at a time."""
-    once = len(np.unique(joined(product, machine))) / len(product)
-    apart = (1 - overlapping(product, machine, start, end)) * (1 - overlapping(machine, None, start, end) / 2)
-    return (
-        round(linked(product, machine) * once * apart, 1),
-        bool(product.max() > machine.max()),
-        int(product.max()),
-    )
+    """Rate two columns as the product and the machine, from 0 to 1. Ties go to more products.
+
+    Products go from machine to machine and seldom come to one twice, and neither has two jobs at once.
+    """
+    first_visits = len(np.unique(joined_ids(product, machine))) / len(product)
+    products_apart = 1 - overlap_share(product, machine, start, end)
+    machines_apart = 1 - MACHINE_OVERLAP_WEIGHT * overlap_share(machine, None, start, end)
+    score = linked_share(product, machine) * first_visits * (products_apart * machines_apart)
+    return round(score, SCORE_DECIMALS), bool(product.max() > machine.max()), int(product.max())
 
 
 def _times(sample: Sample) -> dict[str, str]:
-    """Take the two columns of times that lie closest together, the earlier for the start."""
-    usable = [header for header in sample.headers if not PLANNED.search(words(header))]
+    """Return the roles of the times, and of their date if they are only times of day."""
+    usable = [header for header in sample.headers if not is_planned(header)]
     moments, clocks, dates = (
         [one for one in usable if sample.kind(one) == kind] for kind in ("moment", "clock", "date")
     )
-    dated = {"date": dates[0]} if dates and clocks and not moments else {}
-    columns = (clocks if dated else moments or dates)[:MOST_TRIED]
-    seconds = {one: _seconds(sample, {"end": one}, "end") for one in columns}
-    lengths = {
-        (first, then): seconds[then] - seconds[first]
-        for first in columns
-        for then in columns
-        if first != then
-    }
-    ordered = {
-        pair: np.nanmedian(own) for pair, own in lengths.items() if (own > 0).any() and (own < 0).mean() < 0.1
-    }
-    if ordered:
-        return dated | dict(zip(("start", "end"), min(ordered, key=ordered.__getitem__), strict=True))
-    return dated | ({"end": columns[0]} if columns else {})
+    if dates and clocks and not moments:
+        return {"date": dates[0]} | _start_and_end(sample, clocks[:COLUMNS_TRIED])
+    return _start_and_end(sample, (moments or dates)[:COLUMNS_TRIED])
+
+
+def _start_and_end(sample: Sample, headers: list[str]) -> dict[str, str]:
+    """Take the two columns of times that lie closest together, or else the first as the end."""
+    seconds = {header: _seconds(sample, {"end": header}, "end") for header in headers}
+    median_s = {}
+    for start, end in permutations(headers, 2):
+        length_s = seconds[end] - seconds[start]
+        if (length_s > 0).any() and (length_s < 0).mean() < REVERSED_SHARE:
+            median_s[start, end] = np.nanmedian(length_s)
+    if not median_s:
+        return {"end": headers[0]} if headers else {}
+    start, end = min(median_s, key=median_s.__getitem__)
+    return {"start": start, "end": end}
 
 
 def _seconds(sample: Sample, times: Mapping[str, str], side: str) -> Floats:
+    """Return the starts or the ends of the rows, or else whatever time they have."""
     header = times.get(side) or next((times[role] for role in TIME_ROLES if role in times), None)
     if header is None:
         return np.full(len(sample), np.nan)

@@ -11,7 +11,7 @@ from simulator.reading.statuses import MAYBE_NOT_STARTED, status_headers
 
 
 def doubtful_statuses(sample: Sample) -> list[tuple[str, int]]:
-    """Return the header and the code of each such status."""
+    """Return the header and the code of each status that may or may not mean that work has begun."""
     return [
         (header, int(code))
         for header in status_headers(sample.headers)
@@ -20,14 +20,21 @@ def doubtful_statuses(sample: Sample) -> list[tuple[str, int]]:
 
 
 def unstarted_statuses(sample: Sample, product: Ints, start: Floats, end: Floats) -> Iterator[str]:
-    """Yield those whose rows have an end although they are open, and follow their products' other rows."""
+    """Yield the doubtful statuses that mark planned work.
+
+    Their rows all have an end although they are open, and come after their products' first other row.
+    """
     start = np.fmin(start, end)
     for header, code in doubtful_statuses(sample):
         status = sample.coded(header)
-        own = (status.codes == code) & (product >= 0)
+        with_status = (status.codes == code) & (product >= 0)
         done = ~np.append(matches(status.values, MAYBE_NOT_STARTED), True)[status.codes] & (product >= 0)
         began = np.full(product.max() + 2, np.nan)
         np.fmin.at(began, product[done], start[done])
-        later = start[own] - began[product[own]]
-        if (later > 0).any() and not (later <= 0).any() and not np.isnan(end[own]).any():
+        after_first_s = start[with_status] - began[product[with_status]]
+        if (
+            (after_first_s > 0).any()
+            and not (after_first_s <= 0).any()
+            and not np.isnan(end[with_status]).any()
+        ):
             yield status.values[code].as_py()

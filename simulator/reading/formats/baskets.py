@@ -19,11 +19,11 @@ from simulator.reading.options import ReadOptions
 from simulator.reading.table import Piece, Rejected, Table, distinct_headers
 
 MOST_CELLS = 2 * 10**9  # transactions times items
-_ATTRIBUTE = re.compile(r"""@attribute\s+(?:'([^']*)'|"([^"]*)"|([^\s{]+))""", re.IGNORECASE)
+_ATTRIBUTE = r"""(?i)@attribute\s+(?:'([^']*)'|"([^"]*)"|([^\s{]+))"""
 
 
-def baskets(stream: BinaryIO, name: str, options: ReadOptions, _: Budget) -> Iterator[Piece]:
-    """Give each item a column of booleans."""
+def read_baskets(stream: BinaryIO, name: str, options: ReadOptions, _: Budget) -> Iterator[Piece]:
+    """Read one transaction a line, with a column of booleans for each item."""
     lines = pc.utf8_trim_whitespace(pa.array(_lines(stream, options), pa.string()))
     filled = np.flatnonzero(pc.binary_length(lines))
     split = pc.utf8_split_whitespace(lines.take(filled))
@@ -35,15 +35,20 @@ def baskets(stream: BinaryIO, name: str, options: ReadOptions, _: Budget) -> Ite
     yield partial(Table, name, pa.table(list(present), items.values.to_pylist()), filled + 1)
 
 
-def headerless(stream: BinaryIO, name: str, options: ReadOptions, budget: Budget) -> Iterator[Piece]:
+def read_headerless(stream: BinaryIO, name: str, options: ReadOptions, budget: Budget) -> Iterator[Piece]:
+    """Read delimited text without a header, in which a question mark is a blank."""
     for piece in delimited(stream, name, options, budget, has_header=False):
         yield partial(_without_question_marks, piece())
 
 
-def arff(stream: BinaryIO, name: str, options: ReadOptions, _: Budget) -> Iterator[Piece]:
-    headers, rows, lines, rejected = [], [], [], []
+def read_arff(stream: BinaryIO, name: str, options: ReadOptions, _: Budget) -> Iterator[Piece]:
+    """Read Weka's dense ARFF. Every column is text, whatever type it declares."""
+    headers = []
+    rows = []
+    lines = []
+    rejected = []
     for number, line in enumerate(map(str.strip, _lines(stream, options)), 1):
-        if declared := _ATTRIBUTE.match(line):
+        if line.startswith("@") and (declared := re.match(_ATTRIBUTE, line)):
             headers.append("".join(declared.groups("")))
         elif line.startswith("{"):
             raise InputError(
@@ -56,9 +61,8 @@ def arff(stream: BinaryIO, name: str, options: ReadOptions, _: Budget) -> Iterat
                 rows.append(row)
                 lines.append(number)
             else:
-                rejected.append(
-                    Rejected(name, number, None, f"{len(row)} values for {len(headers)} attributes")
-                )
+                reason = f"{len(row)} values for {len(headers)} attributes"
+                rejected.append(Rejected(name, number, None, reason))
     columns = [pa.array([row[position] for row in rows], pa.string()) for position in range(len(headers))]
     data = pa.table(columns, distinct_headers(headers, name))
     yield partial(_without_question_marks, Table(name, data, np.array(lines, np.int64), tuple(rejected)))

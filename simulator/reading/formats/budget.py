@@ -10,7 +10,10 @@ CELL_BYTES = 4  # what even an empty cell takes
 
 @dataclass
 class Budget:
-    """Each format spends from it before it builds what it has counted. By default there is no limit."""
+    """The rows and bytes that one source may take, and has taken. By default there is no limit.
+
+    Each format spends from it before it builds what it has counted.
+    """
 
     most_rows: float = inf
     most_bytes: float = inf
@@ -18,8 +21,10 @@ class Budget:
     size: int = 0
 
     def spend(self, name: str, rows: int = 0, size: int = 0) -> None:
+        """Count more rows and bytes of the source called `name`. Raise `TooMuch` if they pass a limit."""
         self.check(name, rows, size)
-        self.rows, self.size = self.rows + rows, self.size + size
+        self.rows += rows
+        self.size += size
 
     def check(self, name: str, rows: int = 0, size: int = 0) -> None:
         """Raise `TooMuch` unless this much more could be spent."""

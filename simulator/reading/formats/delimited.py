@@ -20,9 +20,10 @@ import pyarrow.csv
 from simulator.errors import InputError
 from simulator.log import Ints
 from simulator.reading.formats.budget import Budget
-from simulator.reading.formats.header import HEAD_ROWS, header_row
+from simulator.reading.formats.header import header_row
 from simulator.reading.options import ReadOptions
 from simulator.reading.table import Piece, Rejected, Table, distinct_headers
+from simulator.thresholds.reading import HEAD_ROWS
 from simulator.wording import counted
 
 BLOCK_BYTES = 4 * 2**20

@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from simulator.reading.roles import candidates, known_headers
-
-HEAD_ROWS = 50
+from simulator.thresholds.reading import CONVINCING_HEADERS, HEADER_ROWS_TRIED, MAJORITY
 
 
 def header_row(rows: Sequence[Sequence[str]], named: Mapping[str, str]) -> int:
@@ -19,13 +18,14 @@ def header_row(rows: Sequence[Sequence[str]], named: Mapping[str, str]) -> int:
     """
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     most = max(filled, default=0)
-    first = next((n for n, count in enumerate(filled) if count > most / 2 and rows[n][0][:2] != "# "), 0)
+    well_filled = (number for number, count in enumerate(filled) if count > MAJORITY * most)
+    first = next((number for number in well_filled if not rows[number][0].startswith("# ")), 0)
 
     def likeness(number: int) -> int:
         known = known_headers(rows[number], named)
-        if number == first or known >= 3:
+        if number == first or known >= CONVINCING_HEADERS:
             return known
         stands_out = number > first and (filled[number] > filled[first] + 1 or 0 in filled[first:number])
         return known if stands_out and candidates("product", rows[number]) else 0
 
-    return max([first, *range(min(first + 10, len(rows)))], key=likeness) if rows else 0
+    return max([first, *range(min(first + HEADER_ROWS_TRIED, len(rows)))], key=likeness) if rows else 0

@@ -14,22 +14,20 @@ from simulator.reading.options import ReadOptions
 from simulator.reading.table import Piece, Table
 
 _PIECE_ROWS = 250_000
+_PLAIN_ROWS = 64  # measured at once, of text that cannot be read as a dictionary
 
 
-def parquet(stream: BinaryIO, name: str, _: ReadOptions, budget: Budget) -> Iterator[Piece]:
+def read_parquet(stream: BinaryIO, name: str, _: ReadOptions, budget: Budget) -> Iterator[Piece]:
+    """Read a Parquet file in pieces."""
     from pyarrow.parquet import ParquetFile  # slow to import, and seldom needed
 
     try:
         if budget.most_bytes < inf:
             _measure(stream, name, budget)
-        file, row = ParquetFile(stream, pre_buffer=False), 1
-        in_utc = {column.name for column in file.schema if column.physical_type == "INT96"}
-        schema = pa.schema(
-            field.with_type(pa.timestamp("ns", "UTC"))
-            if field.name in in_utc and pa.types.is_timestamp(field.type)
-            else field
-            for field in file.schema_arrow
-        )
+        file = ParquetFile(stream, pre_buffer=False)
+        int96 = {column.name for column in file.schema if column.physical_type == "INT96"}
+        schema = pa.schema(_in_utc(field) if field.name in int96 else field for field in file.schema_arrow)
+        row = 1
         for batch in file.iter_batches(_PIECE_ROWS, use_threads=False):
             yield partial(Table.from_arrow, pa.table(batch).cast(schema), name, row)
             row += len(batch)
@@ -37,6 +35,11 @@ def parquet(stream: BinaryIO, name: str, _: ReadOptions, budget: Budget) -> Iter
             yield partial(Table.from_arrow, file.schema_arrow.empty_table(), name)
     except pa.ArrowException as error:
         raise InputError(f"{name} is cut short or is not valid Parquet ({error}); export it again") from None
+
+
+def _in_utc(field: pa.Field) -> pa.Field:
+    """Say of an INT96 timestamp that it is in UTC, which the format leaves unsaid."""
+    return field.with_type(pa.timestamp("ns", "UTC")) if pa.types.is_timestamp(field.type) else field
 
 
 def _measure(stream: BinaryIO, name: str, budget: Budget) -> None:
@@ -55,7 +58,9 @@ def _measure(stream: BinaryIO, name: str, budget: Budget) -> None:
         encodings = {one for group in groups for one in group.column(number).encodings}
         plain = any(one.startswith("DELTA") for one in encodings)  # Arrow cannot read those as a dictionary
         coded = ParquetFile(stream, pre_buffer=False, read_dictionary=None if plain else [path])
-        for batch in coded.iter_batches(64 if plain else _PIECE_ROWS, columns=[path], use_threads=False):
+        for batch in coded.iter_batches(
+            _PLAIN_ROWS if plain else _PIECE_ROWS, columns=[path], use_threads=False
+        ):
             budget.spend(name, size=sum(map(_text_bytes, batch.columns)))
 
 

@@ -25,18 +25,18 @@ _AFTER_A_ROW = re.compile(r"\s*([,\]])\s*")
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)  # keeps digits
 
 
-def records(stream: BinaryIO, name: str, options: ReadOptions, budget: Budget) -> Iterator[Piece]:
+def read_json(stream: BinaryIO, name: str, options: ReadOptions, budget: Budget) -> Iterator[Piece]:
+    """Read JSON or JSON Lines in pieces. Every value is text, with a number's digits as written."""
     text = io.TextIOWrapper(stream, encoding_of(stream, options))
     head = text.read(MOST_ROW_LETTERS)
     text.seek(0)
-    lines = list(islice(filter(str.strip, io.StringIO(head)), 3))
-    one_a_line = len(lines) > 1 and not lines[0].lstrip().startswith("[")
     values: Iterator[tuple[int, Any]]
-    if one_a_line and any(line.startswith("{") and isinstance(_decoded(line), dict) for line in lines):
+    if _has_an_object_a_line(head):
         values = _lines(text, name, budget)
+    elif len(head) < MOST_ROW_LETTERS:
+        values = enumerate(_document(head, name), 1)
     else:
-        is_all = len(head) < MOST_ROW_LETTERS
-        values = enumerate(_document(head, name) if is_all else _long_array(text, name, budget), 1)
+        values = enumerate(_long_array(text, name, budget), 1)
     yield partial(_table, name, _next_part(values, name, budget), budget)
     while part := _next_part(values, name, budget):
         yield partial(_table, name, part, budget)
@@ -54,9 +54,17 @@ def from_records(
     return Table(name, pa.table(columns, distinct_headers(keys, name)), np.array(lines, np.int64))
 
 
+def _has_an_object_a_line(head: str) -> bool:
+    lines = list(islice(filter(str.strip, io.StringIO(head)), 3))
+    if len(lines) < 2 or lines[0].lstrip().startswith("["):
+        return False
+    return any(line.startswith("{") and isinstance(_decoded(line), dict) for line in lines)
+
+
 def _next_part(values: Iterator[tuple[int, Any]], name: str, budget: Budget) -> list[tuple[int, Any]]:
     """Take the next rows, but few if they are long, as decoded text takes many times its size."""
-    part, until = [], budget.size + _PIECE_LETTERS
+    part = []
+    until = budget.size + _PIECE_LETTERS
     for value in values:
         part.append(value)
         if len(part) == PIECE_ROWS or budget.size > until:
@@ -79,19 +87,23 @@ def _long_array(text: TextIO, name: str, budget: Budget) -> Iterator[Any]:
     window = text.read(2 * MOST_ROW_LETTERS)
     if not (opening := _OPENING.match(window)):
         raise _too_long(name, "line 1")
-    place, line, mark = opening.end(), 1, ","
+    place = opening.end()
+    line = 1
+    mark = ","
     while mark == ",":
         if place > MOST_ROW_LETTERS:
             budget.spend(name, size=place)
             line += window.count("\n", 0, place)
-            window, place = window[place:] + text.read(place), 0
+            window = window[place:] + text.read(place)
+            place = 0
         try:
             value, end = _DECODER.raw_decode(window, place)
         except (json.JSONDecodeError, RecursionError):
             end = place
         if end == place or not (after := _AFTER_A_ROW.match(window, end)):
             raise _too_long(name, f"line {line + window.count(chr(10), 0, place)}")
-        place, mark = after.end(), after[1]
+        place = after.end()
+        mark = after[1]
         yield value
     if (window[place:] + text.read(MOST_ROW_LETTERS)).strip() != ("}" if opening[1] else ""):
         raise InputError(f"{name} has more than its one array of rows; send only that")
@@ -102,6 +114,7 @@ def _too_long(name: str, where: str) -> InputError:
 
 
 def _decoded(text: str) -> Any:
+    """Return the value of a JSON text, or else the error, so that one bad line rejects only itself."""
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
@@ -121,7 +134,9 @@ def _document(text: str, name: str) -> list[Any]:
 
 
 def _table(name: str, values: Iterable[tuple[int, Any]], budget: Budget) -> Table:
-    rows, lines, rejected = [], [], []
+    rows = []
+    lines = []
+    rejected = []
     for line, value in values:
         if isinstance(value, dict):
             rows.append(value if all(type(cell) is str for cell in value.values()) else dict(_flat(value)))
@@ -140,7 +155,7 @@ def _table(name: str, values: Iterable[tuple[int, Any]], budget: Budget) -> Tabl
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str | None]]:
-    """An object inside a row gives columns such as `size.width`; what is deeper stays JSON."""
+    """Yield a row's cells. An object inside it gives columns such as `size.width`; deeper ones stay JSON."""
     for key, value in record.items():
         if isinstance(value, dict) and not prefix:
             yield from _flat(value, f"{key}.")

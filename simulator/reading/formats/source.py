@@ -15,20 +15,28 @@ from simulator.reading.formats.budget import Budget
 from simulator.reading.options import ReadOptions
 from simulator.reading.table import Piece, Table
 
-Source = Path | str | bytes  # a file's path, or its content
+PathOrBytes = Path | str | bytes  # where a file is, or its content
 Format = Callable[[BinaryIO, str, ReadOptions, Budget], Iterator[Piece]]
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx", ".xls", ".ods", ".parquet", ".xes")
 MOST_UNPACKED_BYTES = 256 * 2**20  # of gzip that is given as bytes; files are streamed
+_SNIFFED_BYTES = 4096  # from which the format is told
 _NO_TABLES = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|\0\0\0.ftyp(hei|avif)|\s*<svg": "a picture",
     rb"%PDF-": "a PDF document",
 }
-_BY_SUFFIX: dict[str, Format] = {".arff": baskets.arff, ".dat": baskets.baskets, ".data": baskets.headerless}
+_BY_SUFFIX: dict[str, Format] = {
+    ".arff": baskets.read_arff,
+    ".dat": baskets.read_baskets,
+    ".data": baskets.read_headerless,
+}
 
 
 def read_table(
-    source: Source, options: ReadOptions | None = None, name: str | None = None, budget: Budget | None = None
+    source: PathOrBytes,
+    options: ReadOptions | None = None,
+    name: str | None = None,
+    budget: Budget | None = None,
 ) -> Table:
     """Read a file in any supported format, which is told from its content.
 
@@ -39,18 +47,20 @@ def read_table(
 
 
 def pieces(
-    source: Source, options: ReadOptions, name: str | None = None, budget: Budget | None = None
+    source: PathOrBytes, options: ReadOptions, name: str | None = None, budget: Budget | None = None
 ) -> Generator[tuple[Piece, int], None, None]:
-    """Yield at least one piece, each with the number of bytes of the source that it took."""
+    """Yield a file in one or more pieces, each with the number of the file's bytes that it took."""
     name = name or ("the data" if isinstance(source, bytes) else str(source))
     with _explained(name), _open(source) as raw:
-        stream, done = _unpacked(raw, name, limited=isinstance(source, bytes)), 0
-        for piece in _format(stream, name)(stream, name, options, budget or Budget()):
+        stream = _unpacked(raw, name, limited=isinstance(source, bytes))
+        read = _format(stream, name)
+        done = 0
+        for piece in read(stream, name, options, budget or Budget()):
             yield piece, max(raw.tell() - done, 0)
             done = max(raw.tell(), done)
 
 
-def _open(source: Source) -> BinaryIO:
+def _open(source: PathOrBytes) -> BinaryIO:
     if isinstance(source, bytes):
         return io.BytesIO(source)
     path = Path(source)
@@ -59,6 +69,7 @@ def _open(source: Source) -> BinaryIO:
 
 @contextmanager
 def _explained(name: str) -> Iterator[None]:
+    """Turn the errors of opening, unpacking and decoding a file into an `InputError`."""
     try:
         yield
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
@@ -86,22 +97,23 @@ def _unpacked(raw: BinaryIO, name: str, limited: bool) -> BinaryIO:
 
 
 def _format(stream: BinaryIO, name: str) -> Format:
-    head = _peek(stream, 4096)
+    """Return the reader of a file's format, by its first bytes, and by its suffix where they do not tell."""
+    head = _peek(stream, _SNIFFED_BYTES)
     for signature, kind in _NO_TABLES.items():
         if re.match(signature, head, re.DOTALL):
             raise InputError(f"{name} is {kind}, not a table. Save its rows as CSV or as an Excel workbook.")
     if head.startswith(b"PAR1"):
-        return parquet.parquet
+        return parquet.read_parquet
     if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return workbook.workbook
+        return workbook.read_workbook
     text = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")  # ASCII shows through any UTF
-    if not text and len(head) < 4096:
+    if not text and len(head) < _SNIFFED_BYTES:
         raise InputError(f"{name} is empty")
     if re.match(rb"<(\?xml|!|(\w+:)?log\b|html)", text, re.IGNORECASE):
-        return xes.xes
+        return xes.read_xes
     suffix = Path(name.lower().removesuffix(".gz")).suffix
     if re.match(rb'\{\s*["}]|\[\s*[\[{\]]', text) or suffix in (".json", ".jsonl", ".ndjson"):
-        return records.records
+        return records.read_json
     if suffix == ".dat" and re.search(rb"[,;|]", text):
         return delimited.delimited
     return _BY_SUFFIX.get(suffix, delimited.delimited)

@@ -13,10 +13,11 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Merg
 
 from simulator.errors import InputError
 from simulator.reading.formats.budget import Budget
-from simulator.reading.formats.header import HEAD_ROWS, header_row
+from simulator.reading.formats.header import header_row
 from simulator.reading.options import ReadOptions
 from simulator.reading.roles import find_header, known_headers
 from simulator.reading.table import Piece, Table, distinct_headers
+from simulator.thresholds.reading import HEAD_ROWS
 from simulator.wording import listed
 
 MOST_UNPACKED_BYTES = 2**30
@@ -25,7 +26,8 @@ _SHARED_TEXTS = "xl/sharedStrings.xml"
 _SHARED_CELL = re.compile(rb't="s"[^<]*<(?:\w+:)?v>(\d{1,9})<')
 
 
-def workbook(stream: BinaryIO, name: str, options: ReadOptions, budget: Budget) -> Iterator[Piece]:
+def read_workbook(stream: BinaryIO, name: str, options: ReadOptions, budget: Budget) -> Iterator[Piece]:
+    """Read one sheet of a workbook, as one piece of text cells."""
     try:
         if is_zipfile(stream):
             _measure(ZipFile(stream), name, budget)
@@ -61,13 +63,12 @@ def _measure(archive: ZipFile, name: str, budget: Budget) -> None:
 
 def _choose(book: CalamineWorkbook, name: str, options: ReadOptions) -> tuple[CalamineSheet, tuple[str, ...]]:
     """Take the sheet that was named, or else the one that looks most like a log."""
+    titles = book.sheet_names
     if options.sheet:
-        title = find_header(options.sheet, book.sheet_names)
+        title = find_header(options.sheet, titles)
         if title is None:
-            raise InputError(
-                f"{name} has no sheet {options.sheet!r}; its sheets are {listed(book.sheet_names)}"
-            )
-    titles = [title] if options.sheet and title else book.sheet_names
+            raise InputError(f"{name} has no sheet {options.sheet!r}; its sheets are {listed(titles)}")
+        titles = [title]
     sheets = [sheet for sheet in (_sheet(book, one) for one in titles) if sheet.start is not None]
     if not sheets:
         raise InputError(f"{name} is empty")
@@ -92,7 +93,7 @@ def _sheet(book: CalamineWorkbook, title: str) -> CalamineSheet:
 
 
 def _rows(sheet: CalamineSheet, most: int | None = None) -> list[list[str]]:
-    """A cell that is merged down a column holds for each of its rows."""
+    """Return a sheet's first rows as text. A cell that is merged down a column holds for each of its rows."""
     rows = [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False, nrows=most)]
     for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in rows[top + 1 : bottom + 1]:
@@ -101,6 +102,7 @@ def _rows(sheet: CalamineSheet, most: int | None = None) -> list[list[str]]:
 
 
 def _text(cell: object) -> str:
+    """Write a cell as text: times to the millisecond, and whole numbers without a point."""
     if isinstance(cell, float):
         return str(int(cell)) if cell.is_integer() and abs(cell) < 1e20 else f"{cell:.15g}"
     if isinstance(cell, datetime):

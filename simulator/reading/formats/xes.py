@@ -11,11 +11,14 @@ from simulator.reading.formats.records import PIECE_ROWS, from_records
 from simulator.reading.options import ReadOptions
 from simulator.reading.table import Piece
 
+_BLOCK_BYTES = 2**20
 
-def xes(stream: BinaryIO, name: str, _: ReadOptions, budget: Budget) -> Iterator[Piece]:
+
+def read_xes(stream: BinaryIO, name: str, _: ReadOptions, budget: Budget) -> Iterator[Piece]:
+    """Read an XES log in pieces, with a row for each event."""
     events = _Events(name, budget)
     try:
-        while block := stream.read(2**20):
+        while block := stream.read(_BLOCK_BYTES):
             events.parser.Parse(block)
             budget.check(name, rows=len(events.rows) + len(events.of_trace))
             if len(events.rows) >= PIECE_ROWS and (events.trace or events.event is None):
@@ -31,7 +34,9 @@ class _Events:
 
     def __init__(self, name: str, budget: Budget) -> None:
         self.budget = budget
-        self.name, self.depth, self.traces = name, 0, 0
+        self.name = name
+        self.depth = 0  # 1 within the log, 2 within a trace, 3 within its event
+        self.traces = 0
         self.rows: list[dict[str, str | None]] = []
         self.lines: list[int] = []
         self.trace: dict[str, str | None] | None = None
@@ -43,9 +48,12 @@ class _Events:
         self.parser.EntityDeclHandler = self._refuse
 
     def piece(self) -> Piece:
-        rows, lines, self.rows, self.lines = self.rows, self.lines, [], []
-        self.budget.spend(self.name, rows=len(rows))
-        return partial(from_records, self.name, rows, lines, self.budget)
+        """Hand over the rows that have been collected."""
+        self.budget.spend(self.name, rows=len(self.rows))
+        piece = partial(from_records, self.name, self.rows, self.lines, self.budget)
+        self.rows = []
+        self.lines = []
+        return piece
 
     def _open(self, tag: str, attributes: dict[str, str]) -> None:
         self.depth = depth = self.depth + 1
@@ -54,7 +62,7 @@ class _Events:
             self.event = {}
             self.rows.append(self.event)
             self.lines.append(self.parser.CurrentLineNumber)
-        elif depth == 4 - (self.trace is None):
+        elif depth == (3 if self.trace is None else 4):  # an attribute of an event
             if self.event is not None:
                 self.event[attributes.get("key", "")] = attributes.get("value")
         elif depth == 3 and self.trace is not None:
@@ -77,7 +85,9 @@ class _Events:
             for line, event in self.of_trace:
                 self.rows.append(event | (self.trace or {}))
                 self.lines.append(line)
-            self.trace, self.event, self.of_trace = None, None, []
+            self.trace = None
+            self.event = None
+            self.of_trace = []
 
     def _refuse(self, *_: object) -> None:
         raise InputError(f"{self.name} is XML or HTML, but not a plain XES log. Save it as CSV or xlsx.")

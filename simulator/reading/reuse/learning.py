@@ -1,8 +1,7 @@
 """Learning from a log how its ids come round.
 
 A product that is sent back for rework also returns to the start. Reuse differs in that nearly every id
-returns, and only after many other products, or again and again. The thresholds are set by judgement, and
-tested on simulated lines and shops and on the public logs.
+returns, and only after many other products, or again and again.
 """
 
 from dataclasses import replace
@@ -13,63 +12,92 @@ import pandas as pd
 from simulator.log import Floats, Ints, Log, Mask
 from simulator.reading.assembly.bookings import Bookings
 from simulator.reading.reuse.rule import Passages, Reuse
-from simulator.units import DAY, HOUR
-
-CLEAR = 0.9  # of a machine's visits must begin a product for it to be an entry, or be the last for an end
-FEWEST_RETURNS = 3  # from which reuse can be the rule, if they come after a long rest
-FEWEST_LAPS = 20  # the same, if they come at once or anywhere
-LEAD_TIMES = 3  # a product that is unseen for this many is not the same
-RESTS_S = DAY, 30 * DAY  # the least for a lone return: without rework at the entry, and with it
-ALIKE = 0.7  # the overlap from which two spreads over the machines count as the same
-
-_SAMPLE = 100_000  # rows
+from simulator.thresholds.reading import (
+    ABSENCE_CLEARNESS,
+    ALIKE_MACHINES,
+    CLEAR_SHARE,
+    COMMON_MACHINE_SHARE,
+    ENTERED_SHARE,
+    ENTRY_RATE,
+    EXIT_RATE,
+    FEWEST_LAPS,
+    FEWEST_MOVES_PER_USE,
+    FEWEST_RETURNS,
+    IDS_PER_ABSENCE,
+    LEAD_TIME_QUANTILE,
+    LONE_RETURN_LEAD_TIMES,
+    LONE_RETURN_S,
+    LONE_RETURN_WITH_REWORK_S,
+    LONG_REST_LEAD_TIMES,
+    MAJORITY,
+    MOSTLY,
+    PALLET_STAY_SHARE,
+    REPEATS_IN_A_LAP,
+    RETURNS_PER_PALLET,
+    REUSE_SAMPLE_ROWS,
+    SHORT_REST_QUANTILE,
+    SHORT_REST_SHARE,
+    SHORTEST_ABSENCE_S,
+)
 
 
 def learn_reuse(log: Log) -> Reuse:
-    """Learn from a log in which all the uses of an id are still one product."""
+    """Learn when an id begins a new product, from a log in which all its uses are still one product."""
     if len(log.machines) < 2 or not len(log):
         return Reuse()
-    rows = np.flatnonzero(log.product % (1 + len(log) // _SAMPLE) == 0) if len(log) > _SAMPLE else slice(None)
+    rows = _sampled_rows(log)
     arrival = None if log.arrival is None else log.arrival[rows]
-    passages = Passages.of(
-        Bookings.of(log.product[rows], log.machine[rows], log.start[rows], log.end[rows], arrival)
-    )
+    bookings = Bookings.of(log.product[rows], log.machine[rows], log.start[rows], log.end[rows], arrival)
+    passages = Passages.of(bookings)
     reuse = _entries_and_exits(passages, log.machines)
     if not reuse.entries:
         absence_s = _absence_s(passages, len(log.machines))
         return Reuse(absence_s=absence_s, is_rule=absence_s is not None)
     returns = reuse.returns(passages, log.machines)
-    lead_s = float(np.quantile(_spans(passages, returns, passages.rows.first, passages.rows.last), 0.9))
-    rested = _rested(passages, returns)
-    if returns.sum() >= FEWEST_RETURNS and _most_return(passages, returns) and rested.mean() > 0.5:
-        rest_s = float(np.quantile(passages.gap_s[returns][rested], 0.1)) / 2
+    away_s = passages.gap_s[returns]
+    lead_s = _lead_time_s(passages, returns)
+    rested = _after_long_rest(passages, returns)
+    if returns.sum() >= FEWEST_RETURNS and _most_return(passages, returns) and rested.mean() > MAJORITY:
+        rest_s = SHORT_REST_SHARE * float(np.quantile(away_s[rested], SHORT_REST_QUANTILE))
         return replace(reuse, rest_s=min(rest_s, lead_s), absence_s=max(rest_s, lead_s), is_rule=True)
-    steps = [one[rows][passages.order] for one in _steps(log)]
+    steps = [column[rows][passages.order] for column in _steps(log)]
     if _goes_in_laps(passages, returns, steps, [log.machines.index(name) for name in reuse.entries]):
         return replace(reuse, is_rule=True)
-    has_rework = len(rested) and (~rested | (passages.gap_s[returns] < DAY)).mean() >= 0.5
-    return replace(reuse, rest_s=max(RESTS_S[bool(has_rework)], LEAD_TIMES * lead_s))
+    has_rework = len(rested) and (~rested | (away_s < LONE_RETURN_S)).mean() >= MAJORITY
+    least_s = LONE_RETURN_WITH_REWORK_S if has_rework else LONE_RETURN_S
+    return replace(reuse, rest_s=max(least_s, LONE_RETURN_LEAD_TIMES * lead_s))
+
+
+def _sampled_rows(log: Log) -> Ints | slice:
+    """Return all the rows of every so many ids."""
+    if len(log) <= REUSE_SAMPLE_ROWS:
+        return slice(None)
+    return np.flatnonzero(log.product % (1 + len(log) // REUSE_SAMPLE_ROWS) == 0)
 
 
 def _entries_and_exits(passages: Passages, names: tuple[str, ...]) -> Reuse:
-    machine, came_from, moves = passages.rows.machine, passages.came_from, passages.moves
+    """Find the machines at which products begin, may end, and always end."""
+    machine = passages.rows.machine
+    came_from = passages.came_from
+    moves = passages.moves
 
-    def count(where: Ints) -> Floats:
-        return np.bincount(where, minlength=len(names)).astype(float)
+    def count(machines: Ints) -> Floats:
+        return np.bincount(machines, minlength=len(names)).astype(float)
+
+    def named(mask: Mask) -> tuple[str, ...]:
+        return tuple(sorted(names[one] for one in np.flatnonzero(mask)))
 
     visits = np.maximum(count(machine[passages.opens | moves]), 1)
-    first, last = count(machine[passages.opens]), count(came_from[passages.opens])
-    common = visits >= 0.01 * visits.max()
-    entry = first / visits >= 0.5 * (first / visits)[common].max()
-    exit = (last / visits >= 0.1 * (last / visits)[common].max()) & ~entry
-    entry &= (first + count(machine[moves & exit[came_from]])) / visits >= CLEAR
-    end = exit & ((last + count(came_from[moves & entry[machine]])) / visits >= CLEAR)
-    if first[entry].sum() < first.sum() / 4:
+    firsts = count(machine[passages.opens])
+    lasts = count(came_from[passages.opens])
+    common = visits >= COMMON_MACHINE_SHARE * visits.max()
+    is_entry = firsts / visits >= ENTRY_RATE * (firsts / visits)[common].max()
+    is_exit = (lasts / visits >= EXIT_RATE * (lasts / visits)[common].max()) & ~is_entry
+    is_entry &= (firsts + count(machine[moves & is_exit[came_from]])) / visits >= CLEAR_SHARE
+    is_end = is_exit & ((lasts + count(came_from[moves & is_entry[machine]])) / visits >= CLEAR_SHARE)
+    if firsts[is_entry].sum() < ENTERED_SHARE * firsts.sum():
         return Reuse()
-    entries, exits, ends = (
-        tuple(sorted(names[one] for one in np.flatnonzero(own))) for own in (entry, exit, end)
-    )
-    return Reuse(entries, exits, ends)
+    return Reuse(named(is_entry), named(is_exit), named(is_end))
 
 
 def _spans(passages: Passages, cuts: Mask, first: Floats, last: Floats) -> Floats:
@@ -78,11 +106,18 @@ def _spans(passages: Passages, cuts: Mask, first: Floats, last: Floats) -> Float
     return np.asarray(np.maximum.reduceat(last, heads) - first[heads])
 
 
-def _rested(passages: Passages, returns: Mask) -> Mask:
-    """Mark the returns that follow a long rest. It is counted in rows, so that a night is none."""
+def _lead_time_s(passages: Passages, cuts: Mask) -> float:
+    """Return the time within which most uses end, if ids are cut at these rows."""
+    spans_s = _spans(passages, cuts, passages.rows.first, passages.rows.last)
+    return float(np.quantile(spans_s, LEAD_TIME_QUANTILE))
+
+
+def _after_long_rest(passages: Passages, returns: Mask) -> Mask:
+    """Say of each return whether it follows a long rest. That is counted in rows, so a night is none."""
     rank = np.argsort(np.argsort(passages.rows.first, kind="stable")).astype(float)
-    usual = np.quantile(_spans(passages, returns, rank, rank), 0.9)
-    return np.asarray((rank - np.roll(rank, 1))[returns] > 2 * usual)
+    lead_rows = np.quantile(_spans(passages, returns, rank, rank), LEAD_TIME_QUANTILE)
+    rows_away = (rank - np.roll(rank, 1))[returns]
+    return np.asarray(rows_away > LONG_REST_LEAD_TIMES * lead_rows)
 
 
 def _most_return(passages: Passages, returns: Mask) -> bool:
@@ -100,38 +135,41 @@ def _steps(log: Log) -> list[Ints | Floats]:
 
 def _goes_in_laps(passages: Passages, returns: Mask, steps: list[Ints | Floats], entries: list[int]) -> bool:
     """Say whether the same few ids go round and round for the whole log, as the pallets of a loop do."""
-    rows, opens = passages.rows, passages.opens
-    if (
-        returns.sum() < max(FEWEST_LAPS, 2 * opens.sum())
-        or np.isin(rows.machine[opens], entries).mean() < 0.8
-    ):
+    rows = passages.rows
+    opens = passages.opens
+    if returns.sum() < max(FEWEST_LAPS, RETURNS_PER_PALLET * opens.sum()):
         return False
+    if np.isin(rows.machine[opens], entries).mean() < MOSTLY:
+        return False
+    arrives = opens | passages.moves
+    visits = pd.DataFrame(dict(enumerate(steps)))[arrives]
+    repeats_by_id = visits.assign(id=rows.product[arrives]).duplicated().mean()
+    repeats_by_lap = visits.assign(lap=np.cumsum(opens | returns)[arrives]).duplicated().mean()
     stay_s = np.median(_spans(passages, opens, rows.first, rows.last))
-    visits = pd.DataFrame(dict(enumerate(steps))).assign(id=rows.product)[opens | passages.moves]
-    in_a_lap = visits.assign(id=np.cumsum(opens | returns)[opens | passages.moves])
-    repeats = visits.duplicated().mean() > 0.5 and in_a_lap.duplicated().mean() < 0.2
-    return bool(repeats and stay_s >= (rows.last.max() - rows.first.min()) / 2)
+    stays = stay_s >= PALLET_STAY_SHARE * (rows.last.max() - rows.first.min())
+    return bool(repeats_by_id > MAJORITY and repeats_by_lap < REPEATS_IN_A_LAP and stays)
 
 
 def _absence_s(passages: Passages, machines: int) -> float | None:
     """For a plant without clear entries, find a length of gap that parts many ids into whole journeys."""
-    rows, opens = passages.rows, passages.opens
+    opens = passages.opens
     gap_s = np.where(opens, 0, passages.gap_s)
-
-    def alike(one: Ints, other: Ints) -> bool:
-        shares = (np.bincount(own, minlength=machines) / len(own) for own in (one, other))
-        return bool(np.minimum(*shares).sum() >= ALIKE)
-
     absence_s = float(gap_s.max())
-    while (absence_s := absence_s / 2) >= HOUR:
+    while (absence_s := absence_s / 2) >= SHORTEST_ABSENCE_S:
         cuts = gap_s >= absence_s
         if (
-            cuts.sum() >= max(FEWEST_LAPS, opens.sum() / 5)
-            and (gap_s >= absence_s / 2).sum() <= 1.05 * cuts.sum()
-            and np.quantile(_spans(passages, cuts, rows.first, rows.last), 0.9) < absence_s
-            and (passages.moves & ~cuts).sum() >= 2 * (opens | cuts).sum()
-            and alike(rows.machine[cuts], rows.machine[opens])
-            and alike(passages.came_from[cuts], passages.came_from[opens])
+            cuts.sum() >= max(FEWEST_LAPS, opens.sum() / IDS_PER_ABSENCE)
+            and (gap_s >= absence_s / 2).sum() <= ABSENCE_CLEARNESS * cuts.sum()
+            and _lead_time_s(passages, cuts) < absence_s
+            and (passages.moves & ~cuts).sum() >= FEWEST_MOVES_PER_USE * (opens | cuts).sum()
+            and _alike(passages.rows.machine[cuts], passages.rows.machine[opens], machines)
+            and _alike(passages.came_from[cuts], passages.came_from[opens], machines)
         ):
             return absence_s
     return None
+
+
+def _alike(one: Ints, other: Ints, machines: int) -> bool:
+    """Say whether two sets of rows are spread over the machines in much the same way."""
+    shares = (np.bincount(own, minlength=machines) / len(own) for own in (one, other))
+    return bool(np.minimum(*shares).sum() >= ALIKE_MACHINES)

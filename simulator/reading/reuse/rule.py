@@ -12,7 +12,7 @@ from simulator.reading.assembly.bookings import Bookings
 
 @dataclass(frozen=True)
 class Passages:
-    """Rows id by id, and within each in order of time."""
+    """The rows of a log, sorted by id and then by time."""
 
     order: Ints  # of the rows as they came
     rows: Bookings
@@ -22,6 +22,7 @@ class Passages:
 
     @classmethod
     def of(cls, bookings: Bookings) -> Self:
+        """Sort rows, and relate each to the one before it."""
         order = np.lexsort((bookings.last, bookings.first, bookings.product))
         rows = bookings[order]
         opens = np.diff(rows.product, prepend=-1) != 0
@@ -29,19 +30,20 @@ class Passages:
 
     @property
     def moves(self) -> Mask:
+        """The rows at which an id has come from another machine."""
         return np.asarray(~self.opens & (self.rows.machine != self.came_from))
 
 
 @dataclass(frozen=True)
 class Reuse:
-    """When a row begins a new product under an old id. The default never does."""
+    """The rule by which a row begins a new product under an old id. By the default, none does."""
 
     entries: tuple[str, ...] = ()  # the machines at which products do nothing but begin
-    exits: tuple[str, ...] = ()  # those at which some end
-    ends: tuple[str, ...] = ()  # those after which none goes on
+    exits: tuple[str, ...] = ()  # the machines at which some products end
+    ends: tuple[str, ...] = ()  # the exits after which none goes on
     rest_s: float = 0.0  # from an exit to an entry; a product that comes back sooner is rework
     absence_s: float | None = None  # where ids come round as a rule, so long a gap needs less proof
-    is_rule: bool = False
+    is_rule: bool = False  # whether ids come round as a rule, and not only now and then
 
     def returns(self, passages: Passages, machines: Sequence[str]) -> Mask:
         """Mark the rows at which a product that may have been finished is back at the beginning."""

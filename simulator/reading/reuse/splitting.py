@@ -33,24 +33,32 @@ def uses_of(bookings: Bookings, machines: Sequence[str], reuse: Reuse) -> Ints:
 def split_reused(log: Log, ids: Coded, listed: Ints) -> tuple[Coded, Ints] | None:
     """Return each row's product and each product's row in the products file, or None if no id comes round.
 
-    `listed` holds the id of each row of that file. Its rows for one id describe the uses in turn, and the
-    last of them any further use.
+    `listed` holds the id of each row of that file.
     """
     bookings = Bookings.of(log.product, log.machine, log.start, log.end, log.arrival)
     use = uses_of(bookings, log.machines, learn_reuse(log))
     if not use.any():
         return None
-    most = int(use.max()) + 1
+    most_uses = int(use.max()) + 1
     in_time = np.argsort(bookings.first, kind="stable")
     product = np.empty(len(use), np.int32)
-    product[in_time], keys = pd.factorize((ids.codes.astype(np.int64) * most + use)[in_time])
-    id, number = np.divmod(keys, most)
-    uses, texts = np.bincount(id)[id], ids.values.take(id).to_pylist()
+    product[in_time], keys = pd.factorize((ids.codes.astype(np.int64) * most_uses + use)[in_time])
+    id_code, number = np.divmod(keys, most_uses)
+    uses = np.bincount(id_code)[id_code]
+    texts = ids.values.take(id_code).to_pylist()
     names = [
         text if own == total - 1 else earlier_name(text, own + 1)
         for text, own, total in zip(texts, number.tolist(), uses.tolist(), strict=True)
     ]
+    return Coded(product, pa.array(names, pa.string())), _listed_rows(listed, id_code, number, uses)
+
+
+def _listed_rows(listed: Ints, id_code: Ints, number: Ints, uses: Ints) -> Ints:
+    """Return the row of the products file, or -1, for the use with this `number` among its id's `uses`.
+
+    The rows of one id describe its uses in turn, and the last of them any further use.
+    """
     by_id = np.argsort(listed, kind="stable")
-    low, high = (np.searchsorted(listed[by_id], id, side) for side in ("left", "right"))
+    low, high = (np.searchsorted(listed[by_id], id_code, side) for side in ("left", "right"))
     place = np.where(uses > 1, np.minimum(low + number, high - 1), high - 1)
-    return Coded(product, pa.array(names, pa.string())), np.append(by_id, -1)[np.where(high > low, place, -1)]
+    return np.append(by_id, -1)[np.where(high > low, place, -1)]
