@@ -1,7 +1,5 @@
 """The list of commands, and what all of them do with bad input."""
 
-import atexit
-import gc
 import io
 import logging
 import os
@@ -24,9 +22,8 @@ from daemon.cli.commands.review import review
 from daemon.cli.commands.rules import rules
 from daemon.cli.commands.serve import serve
 from daemon.cli.commands.trial import try_hooks
+from daemon.cli.process import collect_garbage_seldom, tune_process
 from simulator.errors import InputError
-
-_OBJECTS_A_COLLECTION = 50_000  # at Python's 700, collecting takes a tenth of the time of the imports
 
 
 class _Command(TyperCommand):
@@ -79,8 +76,8 @@ def queuewatch(
     ] = False,
 ) -> None:
     """Find which products jam a factory's machines, and warn before they do it again."""
-    if context.invoked_subcommand not in ("serve", "demo"):  # those run for long, and must free their memory
-        gc.set_threshold(_OBJECTS_A_COLLECTION)
+    if context.invoked_subcommand not in ("serve", "demo"):
+        collect_garbage_seldom()
 
 
 class _FirstOnly(logging.Handler):
@@ -99,8 +96,7 @@ def _write_any_name() -> None:
 
 def main() -> None:
     _write_any_name()
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and we run our own
-    atexit.register(gc.freeze)  # spares the last collection, which takes longer than a small analysis
+    tune_process()
     compiling = logging.getLogger("rulemine.compiled")
     compiling.handlers, compiling.propagate = [_FirstOnly()], False
     compiling.setLevel(logging.INFO)
