@@ -42,13 +42,6 @@ def test_they_load_with_every_example_in_use():
     assert {one.kind for one in settings.alerts.hooks} == {"webhook", "alertmanager", "apprise", "command"}
 
 
-def test_the_examples_of_the_manual_load():
-    examples = re.findall(r"```toml\n(.*?)```", (CONFIG.parent / "docs/integrations.md").read_text(), re.S)
-    assert examples
-    for example in examples:
-        parse_settings(tomllib.loads(example), CONFIG)
-
-
 def test_the_unit_is_valid_and_hardened(program, tmp_path):
     (unit := tmp_path / "queuewatch.service").write_text(HERE)
     for words in (["verify", "--recursive-errors=no"], ["security", "--offline=yes", "--threshold=20"]):

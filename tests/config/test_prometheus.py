@@ -7,6 +7,7 @@ import httpx
 import pyarrow as pa
 import pytest
 from connected import JAM_SETTINGS, jam, post
+from manual import names, table_rows
 from prometheus_client import generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 from servers import CONFIG, eventually, free_port
@@ -90,10 +91,18 @@ def test_a_jam_in_old_history_fires_no_rule(connect):
     assert (found["queue_products", "press"], found["jammed", "press"]) == (30, 0)
 
 
-def test_metrics_pass_promtool_and_are_those_that_the_docs_and_rules_name(mined, promtool):
+def test_metrics_pass_promtool_and_are_those_that_the_rules_name(mined, promtool):
     promtool("check", "metrics", text=mined.text)
-    assert set(re.findall(r"queuewatch_\w+", (CONFIG.parent / "docs/metrics.md").read_text())) == mined.names
     assert set(re.findall(r"queuewatch_\w+", RULES)) <= mined.names
+
+
+def test_the_manual_has_every_metric_with_its_labels_and_no_other(mined):
+    rows = table_rows("metrics.md", "Metric")
+    documented = {
+        name: set(row["Labels"].replace(",", "").split()) for row in rows for name in names(row["Metric"])
+    }
+    served = (one for family in text_string_to_metric_families(mined.text) for one in family.samples)
+    assert documented == {one.name: set(one.labels) for one in served if one.name in mined.names}
 
 
 def test_every_query_of_the_dashboard_gets_data(mined, prometheus):

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from servers import Server, free_port
 
 TOKEN = "0123456789abcdef"
-# The location is the one in docs/pages.md.
+# The location is the one in docs/upkeep.md.
 NGINX = """
 daemon off; master_process off; user {user}; pid nginx.pid; error_log stderr;
 events {{}}
