@@ -103,7 +103,8 @@ def is_due(site: Site, tx: Transaction) -> bool:
 
 def recent_log(tx: Transaction, settings: Settings) -> tuple[Log, float]:
     """Return the history that is mined, and the time from which it holds every product."""
-    since = tx.state.clock - settings.mining.history
+    latest = tx.state.clock or tx.timeline.latest(0)  # a first log is mined before the clock is set
+    since = latest - settings.mining.history
     if (loaded := tx.load.log(active_since(since), settings.read_options())) is None:
         raise InputError(_NO_EVENTS)
     return loaded.log, since
@@ -124,7 +125,7 @@ def mine_history(path: Path, settings: Settings) -> MiningResult:
 
 def adopt(site: Site, tx: Transaction, mined: MiningResult) -> None:
     """Take over the model and the surges of the past. The last day is worked out again, live."""
-    earlier, clock = site.knowledge(tx).model, tx.state.clock
+    earlier = site.knowledge(tx).model
     model = with_latest_verdicts(mined.model, earlier) if earlier else mined.model
     site.learn(tx, model)
     tx.state.survey, tx.state.changes_sought = None, {}
@@ -134,21 +135,29 @@ def adopt(site: Site, tx: Transaction, mined: MiningResult) -> None:
     tx.state.model_outdated = False
     tx.state.backlog = replace(tx.state.backlog, rows=max(tx.state.backlog.rows - mined.backlog_rows, 0))
     reuse.learn(site, tx)
+    if not tx.state.clock:  # a first log, whose past surges need not be explained a second time
+        _store_surges(tx, mined, until=site.since(tx))
+        watch.settle(site, tx)
+    clock = tx.state.clock
     live_from = min(model.last - DAY, tx.timeline.waiting_since(clock)) // HOUR * HOUR
-    for machine, profile in model.machines.items():
-        since = mined.since + profile.limit.window_s
-        found = [
-            one
-            for one in mined.surges
-            if one.surge.machine == machine and since <= one.surge.start < live_from
-        ]
-        jams.reconcile(tx, tx.surges.started(since, live_from, machine, withdrawn=True), found, clock)
+    _store_surges(tx, mined, until=live_from)
     watch.reconsider(tx, live_from)
     watch.mark(tx, [(live_from, clock)])
     watch.settle(site, tx, old_news=True)
     explain(site, tx, tx.surges.started(live_from, clock + 1))  # by the new findings
     flagging.judge_again(site, tx)
     _announce_findings(site, tx, model)
+
+
+def _store_surges(tx: Transaction, mined: MiningResult, until: float) -> None:
+    """Put the mined surges that start before `until` in place of the stored ones."""
+    for machine, profile in mined.model.machines.items():
+        since = mined.since + profile.limit.window_s
+        found = [
+            one for one in mined.surges if one.surge.machine == machine and since <= one.surge.start < until
+        ]
+        known = tx.surges.started(since, until, machine, withdrawn=True)
+        jams.reconcile(tx, known, found, tx.state.clock)
 
 
 def _as_stored(explanation: Explanation, analysis: Analysis) -> StoredSurge:

@@ -95,6 +95,8 @@ def _explained(
     machines = plant.history.machines if plant.history else {}
     slowdowns = known.model.found if known.model else ()
 
+    standing: dict[tuple[str, int, int], Machine] = {}  # most surges of a machine can share its accounts
+
     def one(stored: StoredSurge) -> StoredSurge:
         surge, machine = stored.surge, machines.get(stored.surge.machine)
         if machine is None and stored.withdrawn and stored.details:
@@ -103,7 +105,8 @@ def _explained(
             return _standstill(stored, known.survey)
         visits, waiting = plant.flows[surge.machine].standing(surge.start)
         if len(visits) > len(machine.visits) or len(waiting) or len(machine.waiting):
-            machine = replace(machine, visits=visits, waiting=waiting)
+            key = (surge.machine, len(visits), len(waiting))  # products only ever leave `waiting`
+            machine = standing.setdefault(key, replace(machine, visits=visits, waiting=waiting))
         (why,) = explain_surges([surge], machine, known.survey.profile(machine, stored.limit), slowdowns)
         return replace(stored, surge=why.surge, details=details(why, machine, known.model))
 

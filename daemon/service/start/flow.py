@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from daemon.service.intake import HTTP, Intake
+from daemon.service.learning.child import ChildFailed
 from daemon.service.learning.mining import Miner
 from daemon.service.site import Site
 from daemon.service.start.choices import chosen
@@ -101,15 +102,22 @@ class Start:
                 self._keep(self.shown.reading)
                 for kind in sorted(self.files, reverse=True):  # products first
                     self._store_file(kind)
-                self.progress = Progress("Working out the queues")
-                Intake(HTTP, self._site, self._store).settle()
-                self.progress = Progress("Looking for where the time goes, and for what causes jams")
-                self._miner.mine()
+                self._mine()
                 with self._store.writing() as tx:
                     tx.state.starting = False
                 self._forget()
             finally:
                 self.progress = None
+
+    def _mine(self) -> None:
+        """Mine before the queues are worked out, which would otherwise need a survey of their own."""
+        self.progress = Progress("Looking for where the time goes, and for what causes jams")
+        try:
+            self._miner.mine()
+        except (ChildFailed, InputError):
+            self.progress = Progress("Working out the queues")
+            Intake(HTTP, self._site, self._store).settle()
+            raise
 
     def _forget(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
