@@ -1,78 +1,45 @@
 """Judging each batch as soon as it is known, and again with each new model. Each is announced once."""
 
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from daemon.documents.flags import BatchDocument
 from daemon.service import messages
+from daemon.service.plan import current_plan
 from daemon.service.site import Site
 from daemon.store import Transaction
 from daemon.store.selections import (
     Selection,
     among,
     begun_before,
-    begun_since,
     described_like,
     expected_since,
     finished_before,
     unbegun,
     unjudged_since,
 )
-from daemon.store.state import PlanNote
 from simulator.errors import InputError
 from simulator.flagging.flags import Flag, flag_batches
 from simulator.flow.batches import group_batches
 from simulator.log import Ints, Mask, Products
 from simulator.model import Model
-from simulator.plans import counted_as_logged, counts_by_batch, pieces_begun, with_its_ids, without_lines
-from simulator.reading import Plan, ReadOptions, Table, load_plan
 from simulator.thresholds.flow import BATCH_PAUSE_S
-from simulator.units import DAY, WEEK
+from simulator.units import DAY
 
 EXPECTED_FOR_S = 30 * DAY  # a product that has not begun by then is judged again only when it does
 _NEIGHBOURS = 500  # products that are judged along with new ones, which may be part of their batch
 
 
-def plan_options(site: Site, table: Table, note: PlanNote | None) -> ReadOptions:
-    options = with_its_ids(table, site.read_options)
-    return options.changed(date_order=note.date_order) if note and note.date_order else options
-
-
-def current_plan(site: Site, tx: Transaction, model: Model) -> Plan | None:
-    """Read the plan. Columns that it lacks are taken from what was listed of its products."""
-    if (table := tx.plan.table()) is None:
-        return None
-    options = plan_options(site, table, tx.state.plan)
-    plan = load_plan(table, options, model.learnt)
-    headers = plan.rows.column_names
-    if stored := tx.products.stored_columns(plan.products.ids.tolist(), [*headers, *plan.roles]):
-        rows = pa.table([*plan.rows.columns, *stored.values()], [*headers, *stored])
-        options = options.changed(columns=options.columns | plan.roles)
-        plan = load_plan(Table.from_arrow(rows, table.name), options, model.learnt)
-    return counted_as_logged(without_lines(plan), model, table.name)
-
-
-def begun_of(site: Site, tx: Transaction, plan: Plan) -> Mask:
-    """Return which products of the plan have begun."""
-    begun, note = tx.products.standing(tx.products.find(plan.products.ids.tolist())).begun, tx.state.plan
-    if note is None or not counts_by_batch(plan):
-        return begun
-    since = min(note.at, tx.state.clock) - WEEK if note.since is None else note.since
-    loaded = tx.load.log(begun_since(since), site.read_options)
-    return begun | pieces_begun(plan, loaded.log.products) if loaded else begun
-
-
 def judge_plan(site: Site, tx: Transaction) -> list[Flag]:
-    """Return the judgement of each batch of the current plan."""
-    model = site.knowledge(tx).model
-    if model is None or (plan := current_plan(site, tx, model)) is None:
+    """Return the judgement of each batch of the current plan, and announce those that are newly flagged."""
+    if (current := current_plan(site, tx)) is None:
         return []
-    ids = tx.products.ids(plan.products.ids.tolist())
-    return _judge(site, tx, model, plan.products, ids, _unbegun(tx, ids).tolist(), is_plan=True)
+    products = current.plan.products
+    ids = tx.products.ids(products.ids.tolist())
+    _record(site, tx, products, ids, current.flags, np.isin(ids, _unbegun(tx, ids)), is_plan=True)
+    return current.flags
 
 
 def judge_listed(site: Site, tx: Transaction, listed: Ints, changed: Ints) -> None:
@@ -95,7 +62,7 @@ def judge_begun(site: Site, tx: Transaction, begun: list[int]) -> None:
     if loaded and not loaded.log.products.attributes.empty:
         order = np.argsort(loaded.ids)
         products = _as_usual_batches(loaded.log.products.take(order), site.knowledge(tx).survey.batch_size)
-        _judge(site, tx, model, products, loaded.ids[order], new.tolist())
+        _judge(site, tx, model, products, loaded.ids[order], new)
 
 
 def judge_again(site: Site, tx: Transaction) -> None:
@@ -111,48 +78,45 @@ def _judge_stored(site: Site, tx: Transaction, wanted: Ints) -> None:
     model = site.knowledge(tx).model
     if model and len(wanted):
         products, ids = tx.load.products(_with_neighbours(wanted), site.read_options, model.learnt)
-        _judge(site, tx, model, products, ids, wanted.tolist())
+        _judge(site, tx, model, products, ids, wanted)
 
 
-def _judge(
-    site: Site,
-    tx: Transaction,
-    model: Model,
-    products: Products,
-    ids: Ints,
-    news: Collection[int],
-    is_plan: bool = False,
-) -> list[Flag]:
-    """Store and announce the flags of the batches that have a product among `news`."""
-    if not is_plan:
-        kept = _without_namesakes(tx, products, ids, news)
-        products, ids = products.take(kept), ids[kept]
-    judged, is_news = flag_batches(products, model), np.isin(ids, list(news))
+def _judge(site: Site, tx: Transaction, model: Model, products: Products, ids: Ints, new: Ints) -> None:
+    """Judge the batches that have a product among the `new` ids."""
+    kept = _without_namesakes(tx, products, ids, new)
+    products, ids = products.take(kept), ids[kept]
+    _record(site, tx, products, ids, flag_batches(products, model), np.isin(ids, new), is_plan=False)
+
+
+def _record(
+    site: Site, tx: Transaction, products: Products, ids: Ints, flags: list[Flag], is_new: Mask, is_plan: bool
+) -> None:
+    """Store and announce the flags of the batches that have a new product."""
+    model = site.mined_model(tx)
     batch_of, now = group_batches(products).of_product, site.now()
     order = np.argsort(batch_of, kind="stable")
     members = np.split(ids[order], np.flatnonzero(np.diff(batch_of[order])) + 1)
-    for batch in np.unique(batch_of[is_news]):
-        flag, own = judged[batch], members[batch]
+    for batch in np.unique(batch_of[is_new]):
+        flag, own = flags[batch], members[batch]
         known = tx.flags.on(own, None if products.batch is None else flag.batch)
         known = known or tx.flags.named(flag.batch, now, may_have_begun=not is_plan)
         if known or flag.flagged:
             id = tx.flags.save(known, own, BatchDocument.of(flag), now)
         if flag.flagged and not known:
             site.announce(tx, "batch.flagged", f"flag {id}", messages.batch_flagged(flag, model), "/plan")
-    tx.flags.mark_judged(ids[is_news])
-    return judged
+    tx.flags.mark_judged(ids[is_new])
 
 
-def _without_namesakes(tx: Transaction, products: Products, ids: Ints, news: Collection[int]) -> Ints:
+def _without_namesakes(tx: Transaction, products: Products, ids: Ints, new: Ints) -> Ints:
     """Leave out what was finished long ago, as its batch's name may be in use again.
 
-    The products that lead straight up to the first of the `news` stay, as their batch has only paused.
+    The products that lead straight up to the first of the `new` ones stay, as their batch has only paused.
     """
     old = np.isin(ids, tx.products.selected(among(ids).also(finished_before(tx.state.clock - BATCH_PAUSE_S))))
     if products.batch is None or not old.any():
         return np.arange(len(ids))
     run = np.cumsum(np.diff(products.batch.codes, prepend=-2) != 0)
-    return np.flatnonzero(~old | (run == run[np.isin(ids, list(news)).argmax()]))
+    return np.flatnonzero(~old | (run == run[np.isin(ids, new).argmax()]))
 
 
 def _unbegun(tx: Transaction, ids: Ints) -> Ints:

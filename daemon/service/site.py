@@ -7,19 +7,22 @@ from typing import NamedTuple
 from uuid import uuid4
 from zoneinfo import ZoneInfo
 
+import pyarrow as pa
+
 from daemon.documents.base import Document
 from daemon.settings import Settings
 from daemon.settings.hooks import AlertType
 from daemon.store import Transaction
 from simulator.accounts.machine import learnt_pools
 from simulator.errors import InputError
+from simulator.flagging.flags import Flag, flag_batches
 from simulator.flow.pools import pool_names
 from simulator.hours.shifts import Shifts
 from simulator.live.presumption import Presumption
 from simulator.live.reporting import Reporting
 from simulator.model import Model
 from simulator.model.survey import Survey
-from simulator.reading import Learnt
+from simulator.reading import Learnt, Plan, ReadOptions, Table
 from simulator.surges.detector import Limit
 from simulator.units import DAY
 
@@ -51,6 +54,28 @@ class Knowledge:
         return {name: values for name, values in self.learnt.items() if name in names}
 
 
+@dataclass(frozen=True)
+class JudgedPlan:
+    """The current plan and its flags, with all that they were worked out from."""
+
+    table: Table
+    options: ReadOptions
+    model: Model
+    as_sent: Plan
+    listed: pa.Table  # the columns that it lacks and that products files have given
+    plan: Plan  # with those columns
+
+    @cached_property
+    def flags(self) -> list[Flag]:
+        """The judgement of each batch."""
+        return flag_batches(self.plan.products, self.model)
+
+    def was_read_from(self, table: Table, options: ReadOptions, model: Model) -> bool:
+        """Say whether reading this table would give `as_sent` again."""
+        same_table = table.name == self.table.name and table.data.equals(self.table.data)
+        return same_table and options == self.options and model is self.model
+
+
 def stored_model(tx: Transaction) -> Model | None:
     file = tx.state.model
     return Model.from_json(file, "the stored model") if file else None
@@ -59,6 +84,7 @@ def stored_model(tx: Transaction) -> Model | None:
 class Site:
     def __init__(self, settings: Settings, now: Callable[[], float]) -> None:
         self.now = now
+        self.judged_plan: JudgedPlan | None = None  # the last that `current_plan` gave
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:

@@ -1,5 +1,7 @@
 """What the service knows, as documents for the API, the pages and the alerts."""
 
+from collections import defaultdict
+
 from daemon.documents.base import iso
 from daemon.documents.flags import FlagDocument
 from daemon.documents.machines import LiveMachine, Overview, QueueDocument, account_document, plant_document
@@ -17,8 +19,11 @@ def surge_document(stored: StoredSurge, timezone: str) -> LiveSurge:
 
 def queue_documents(site: Site, tx: Transaction) -> list[QueueDocument]:
     """Return each machine as it stands. The cost does not grow with history."""
-    survey, pool_of, documents = site.knowledge(tx).survey, site.pool_of(tx), []
-    reporting = site.reporting(tx)
+    survey, reporting = site.knowledge(tx).survey, site.reporting(tx)
+    members = defaultdict[str, list[str]](list)
+    for machine, pool in site.pool_of(tx).items():
+        members[pool].append(machine)
+    documents = []
     for machine, (level, growth, at) in tx.queues.current().items():
         limit, profile = survey.limit(machine, site.options), survey.machines.get(machine)
         jams = [one for one in tx.surges.undrained(machine) if not one.withdrawn]
@@ -27,7 +32,7 @@ def queue_documents(site: Site, tx: Transaction) -> list[QueueDocument]:
         documents.append(
             QueueDocument(
                 machine=machine,
-                members=sorted((one for one in pool_of if pool_of[one] == machine), key=in_natural_order),
+                members=sorted(members[machine], key=in_natural_order),
                 watched=site.watches(tx, machine),
                 queue=round(level, 1) if shown else None,
                 queue_known=is_known,
@@ -76,12 +81,23 @@ def flag_documents(site: Site, tx: Transaction, since: float = 0, made: bool = T
 
 
 def journal_document(site: Site, tx: Transaction, limit: int) -> JournalDocument:
+    """Return the latest rejected rows, mining runs and deliveries."""
     zone = site.timezone
     return JournalDocument(
         rejections=[RejectionDocument.of(one, one.row, zone=zone) for one in tx.journal.rejections(limit)],
-        mining_runs=[MiningRunDocument.of(run, zone=zone) for run in tx.journal.mining_runs(limit)],
-        deliveries=[
-            DeliveryDocument.of(one, one.alert, zone=zone, summary=one.alert.data["summary"])
-            for one in tx.outbox.deliveries(limit)
-        ],
+        mining_runs=mining_run_documents(site, tx, limit),
+        deliveries=delivery_documents(site, tx, limit),
     )
+
+
+def mining_run_documents(site: Site, tx: Transaction, limit: int) -> list[MiningRunDocument]:
+    """Return the latest mining runs, the latest first."""
+    return [MiningRunDocument.of(run, zone=site.timezone) for run in tx.journal.mining_runs(limit)]
+
+
+def delivery_documents(site: Site, tx: Transaction, limit: int) -> list[DeliveryDocument]:
+    """Return the latest deliveries of alerts, the latest first."""
+    return [
+        DeliveryDocument.of(one, one.alert, zone=site.timezone, summary=one.alert.data["summary"])
+        for one in tx.outbox.deliveries(limit)
+    ]

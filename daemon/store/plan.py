@@ -18,6 +18,7 @@ class CurrentPlan(Part):
             state.last_plan, state.last_plan_rows = state.plan, state.plan_rows
         state.plan, state.plan_rows = note, rows
         state.forecast = state.proposal = None
+        state.forecast_products = []
         state.proposal_file = b""
 
     def table(self) -> Table | None:

@@ -89,9 +89,7 @@ class ProductRows(Part):
 
     def stored_columns(self, names: list[str], but: list[str]) -> dict[str, pa.Array]:
         """Return what is listed of these products, as text under the headers that it came with."""
-        query = "SELECT ifnull(max(cells), 0) FROM products WHERE name = ?"
-        cells = np.array([self._db.execute(query, (name,)).fetchone()[0] for name in names], np.int64)
-        columns = _other_columns(self._db, cells, but)
+        columns = _other_columns(self._db, self.standing(self.find(names)).cells, but)
         return {name.removeprefix(OTHER): one for name, one in columns.items() if name not in NUMBER_COLUMNS}
 
 

@@ -14,9 +14,9 @@ from daemon.documents.service import JournalDocument, PlanReceipt, ReceiptDocume
 from daemon.documents.surges import SurgeInDetail, SurgeList
 from daemon.service import views
 from daemon.service.core import Service
-from daemon.service.flagging import current_plan
 from daemon.service.intake import Intake, Receipt
 from daemon.service.learning.comparing import compare_stored
+from daemon.service.plan import current_plan
 from daemon.settings.sources import Table
 from daemon.web.requests import ROWS, SLOW, Body, Posted, TheService, api_router, parse_time
 from simulator.errors import InputError
@@ -187,11 +187,10 @@ def take(feed: Intake, kind: Table, body: Posted, name: str = "") -> Receipt:
 
 def _plan_receipt(service: Service, receipt: Receipt) -> PlanReceipt:
     with service.reading() as tx:
-        model = service.site.knowledge(tx).model
-        plan = model and current_plan(service.site, tx, model)
+        current = current_plan(service.site, tx)
     notes = [] if receipt.flags else [NO_MODEL]
-    if model and plan:
-        notes += absent_column_notes(plan, model)
+    if current:
+        notes += absent_column_notes(current.plan, current.model)
     return PlanReceipt.of(_receipt_document(receipt), batches=receipt.flags, notes=notes)
 
 

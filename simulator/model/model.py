@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 from pydantic import TypeAdapter, ValidationError
@@ -140,10 +140,10 @@ class Model(Survey):
         return Plant(self.shifts, self.routes, self.timing, slowdowns)
 
     def to_json(self) -> bytes:
-        return TypeAdapter(Model).dump_json(self, indent=1)
+        return _as_json().dump_json(self, indent=1)
 
     @classmethod
-    def from_json(cls, document: bytes, name: str) -> Self:
+    def from_json(cls, document: bytes, name: str) -> "Model":
         """`name` says in a message where the document came from."""
         advice = "`queuewatch analyze LOG --model FILE` writes one, under a name that is not taken"
         try:
@@ -157,13 +157,17 @@ class Model(Survey):
                 "upgrade queuewatch"
             )
         try:
-            return TypeAdapter(cls).validate_json(
-                json.dumps(_from_format_1(fields)) if found == 1 else document
-            )
+            return _as_json().validate_json(json.dumps(_from_format_1(fields)) if found == 1 else document)
         except ValidationError as error:
             fault = error.errors()[0]
             place = ".".join(map(str, fault["loc"]))
             raise InputError(f"{name} is damaged at {place} ({fault['msg']}); {advice}") from None
+
+
+@cache
+def _as_json() -> TypeAdapter[Model]:
+    """Return the model's reader and writer, which takes longer to build than to use."""
+    return TypeAdapter(Model)
 
 
 def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request, Response
 from daemon.pages.charts import forecast_charts
 from daemon.pages.findings import ranks
 from daemon.pages.live.responses import PageRoute, page
-from daemon.service.flagging import begun_of, current_plan
+from daemon.service.plan import begun_of, current_plan
 from daemon.service.site import Site
 from daemon.store import Transaction
 from daemon.web.requests import TheService
@@ -31,10 +31,8 @@ def plan_page(request: Request, service: TheService) -> Response:
         last = tx.state.last_plan
         model = service.site.knowledge(tx).model
         try:
-            judged, fault = _judged(service.site, tx, model) if about and model else None, None
-        except (
-            InputError
-        ) as error:  # a later model may read a column otherwise; a new plan must stay possible
+            judged, fault = _judged(service.site, tx), None
+        except InputError as error:  # a later model may read a column otherwise; the upload form must stay
             judged, fault = None, str(error)
     return page(
         request,
@@ -52,21 +50,22 @@ def plan_page(request: Request, service: TheService) -> Response:
     )
 
 
-def _judged(site: Site, tx: Transaction, model: Model) -> dict[str, object] | None:
-    if (plan := current_plan(site, tx, model)) is None:
+def _judged(site: Site, tx: Transaction) -> dict[str, object] | None:
+    if (current := current_plan(site, tx)) is None:
         return None
+    plan, model = current.plan, current.model
     products = plan.products
     begun = begun_of(site, tx, plan)
-    batches = list(zip(flag_batches(products, model), begun[group_batches(products).first], strict=True))
+    batches = list(zip(current.flags, begun[group_batches(products).first], strict=True))
     return {
         "products": len(products),
         "to_come": int((~begun).sum()),
         "batches": len(batches),
         "absent": absent_columns(plan, model),
         "flagged": [(flag, has_begun) for flag, has_begun in batches if flag.flagged],
-        "slow": _slow_kinds(products, model, [flag for flag, _ in batches]),
+        "slow": _slow_kinds(products, model, current.flags),
         "dismissed": sum(one.active and model.dismissed(one.id) for one in model.found),
-        "doubtful": [flag for flag, _ in batches if flag.unseen or flag.blank or flag.assumed],
+        "doubtful": [flag for flag in current.flags if flag.unseen or flag.blank or flag.assumed],
     }
 
 

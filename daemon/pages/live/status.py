@@ -11,7 +11,7 @@ from daemon.web.requests import TheService
 
 router = APIRouter(route_class=PageRoute)
 
-_ROWS, _RUNS, _GROUPS = 50, 10, 30
+_DELIVERIES, _RUNS, _GROUPS = 50, 10, 30  # shown; the API gives more
 
 
 @router.get("/status")
@@ -19,7 +19,8 @@ def status_page(request: Request, service: TheService) -> Response:
     site = service.site
     with service.reading() as tx:
         status = service.status(tx)
-        journal = views.journal_document(site, tx, _ROWS)
+        runs = views.mining_run_documents(site, tx, _RUNS)
+        deliveries = views.delivery_documents(site, tx, _DELIVERIES)
         late = [one for one in views.queue_documents(site, tx) if one.lag_s >= NOTICEABLE_LAG_S]
         kept = tx.journal.rejections(KEPT)
     groups = rejection_groups(kept)
@@ -42,6 +43,6 @@ def status_page(request: Request, service: TheService) -> Response:
         kept=len(kept),
         groups=groups[:_GROUPS],
         older_groups=groups[_GROUPS:],
-        runs=journal.mining_runs[:_RUNS],
-        deliveries=journal.deliveries,
+        runs=runs,
+        deliveries=deliveries,
     )

@@ -7,7 +7,6 @@ from hashlib import sha256
 
 import numpy as np
 
-from daemon.service.flagging import plan_options
 from daemon.service.intake.events import take_events
 from daemon.service.intake.plan import take_plan
 from daemon.service.intake.plan_checks import check_columns, refuse_a_log
@@ -15,6 +14,7 @@ from daemon.service.intake.products import take_products
 from daemon.service.intake.receipt import Receipt
 from daemon.service.intake.screening import screen_events, without_long_cells
 from daemon.service.learning import backlog
+from daemon.service.plan import plan_options
 from daemon.service.queues import watch
 from daemon.service.site import Site
 from daemon.settings.sections import Limits

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from daemon.service import flagging
 from daemon.service.intake.receipt import Receipt
+from daemon.service.plan import begun_of, current_plan, plan_options
 from daemon.service.queues import watch
 from daemon.service.site import Site
 from daemon.store import Transaction
@@ -29,7 +30,7 @@ def take_plan(site: Site, tx: Transaction, table: Table, parsed: Parsed) -> Rece
     is_next = _is_used_up(site, tx) and not _is_current(tx, table)
     since, left_out = _pieces_since(tx, is_next, now), parsed.rejected[:_LISTED]
     note = PlanNote(table.name, now, since, parsed.date_order, parsed.rejected_count, left_out)
-    plan = load_plan(table, flagging.plan_options(site, table, note), site.knowledge(tx).learnt)
+    plan = load_plan(table, plan_options(site, table, note), site.knowledge(tx).learnt)
     ids, changed = _describe(site, tx, plan, parsed.rows, revised=last[:0] if is_next else last)
     tx.flags.take_off(last if is_next else np.setdiff1d(last, ids[~changed] if is_numbered(table) else ids))
     tx.state.plan_products = ids.tolist()
@@ -69,12 +70,11 @@ def _is_current(tx: Transaction, table: Table) -> bool:
 
 def _is_used_up(site: Site, tx: Transaction) -> bool:
     """Say whether all of the current plan has begun."""
-    model = site.knowledge(tx).model
     try:
-        plan = model and flagging.current_plan(site, tx, model)
+        current = current_plan(site, tx)
     except InputError:
         return False
-    return bool(plan and flagging.begun_of(site, tx, plan).all())
+    return bool(current and begun_of(site, tx, current.plan).all())
 
 
 def _are_others(site: Site, tx: Transaction, plan: Plan, ids: Ints, names: pd.Index) -> Mask:

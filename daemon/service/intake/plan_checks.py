@@ -2,7 +2,7 @@
 
 from difflib import get_close_matches
 
-from daemon.service import flagging
+from daemon.service.plan import begun_of, current_plan
 from daemon.service.site import Site
 from daemon.store import Transaction
 from simulator.errors import InputError, Unclear
@@ -24,12 +24,12 @@ def refuse_a_log(table: Table, options: ReadOptions, clock: float, now: float) -
 
 def check_columns(site: Site, tx: Transaction, incomplete: bool) -> None:
     """Raise unless the plan, as now stored, can be judged; if it may be `incomplete`, at least in part."""
-    model = site.knowledge(tx).model
-    if model is None or not model.attributes or (plan := flagging.current_plan(site, tx, model)) is None:
+    current = current_plan(site, tx)
+    if current is None or not current.model.attributes:
         return
-    name = tx.state.plan.name if tx.state.plan else "the plan"
+    plan, model, name = current.plan, current.model, current.table.name
     given = plan.products.attributes.dropna(axis=1, how="all").columns
-    if given.empty and model.can_flag and not flagging.begun_of(site, tx, plan).any():
+    if given.empty and model.can_flag and not begun_of(site, tx, plan).any():
         raise InputError(
             f"{name} has none of the columns that describe a product here ({listed(model.attributes, 8)}), "
             "and its products have not been listed. The plan stays as it was."

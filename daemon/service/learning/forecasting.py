@@ -13,9 +13,9 @@ import pandas as pd
 
 from daemon.documents.forecasts import LiveForecast, ProposalDocument, forecast_document, proposal_document
 from daemon.plan_file import plan_file
-from daemon.service.flagging import begun_of, current_plan
 from daemon.service.learning import foresight
 from daemon.service.learning.child import run_apart
+from daemon.service.plan import begun_of, current_plan
 from daemon.service.site import Site
 from daemon.settings import Settings
 from daemon.store import Store, Transaction, reading
@@ -113,8 +113,9 @@ def _basis(tx: Transaction) -> list[object]:
 def _open_plan(site: Site, tx: Transaction) -> tuple[Plan | None, Ints, Model]:
     """Return the current plan, the positions of its products that have not begun, and the model."""
     model = site.mined_model(tx)
-    plan = current_plan(site, tx, model)
-    return plan, np.flatnonzero(~begun_of(site, tx, plan)) if plan else np.empty(0, np.int64), model
+    if (current := current_plan(site, tx)) is None:
+        return None, np.empty(0, np.int64), model
+    return current.plan, np.flatnonzero(~begun_of(site, tx, current.plan)), model
 
 
 def _in_child(work: Callable[[_Situation], Result], path: Path, settings: Settings) -> Result:

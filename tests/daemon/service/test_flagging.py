@@ -162,3 +162,13 @@ def test_a_schedule_with_machines_and_times_is_a_plan_and_a_log_is_not(loaded, d
     assert loaded.post("plan", schedule)["accepted"] == 20
     for rows in (door_tables[0][:1], door_tables[0][-200:]):
         assert "is an event log" in loaded.client.post("/api/v1/plan", content=rows.to_csv(index=False)).text
+
+
+def test_the_plan_page_follows_what_is_listed_later_of_its_products(loaded):
+    rig = loaded
+    rig.mine()
+    rig.post("products", batch("NEXT", wood="birch"))
+    rig.post("plan", batch("NEXT").drop(columns="wood"))
+    assert "milling" not in rig.client.get("/plan").text
+    rig.post("products", batch("NEXT", wood="ash"))
+    assert "milling" in rig.client.get("/plan").text

@@ -75,3 +75,31 @@ def test_the_shop_demo_tells_its_story(queuewatch, monkeypatch, tmp_path):
         part in told for part in ("alloy is duplex", "not known", "Late", "another shift at test bench")
     )
     assert json.loads((tmp_path / "demo.json").read_text())["forecast"]["products"]
+
+
+def test_the_orders_pages_answer_between_a_new_plan_and_its_forecast(make_rig, monkeypatch):
+    monkeypatch.setattr("daemon.service.learning.forecasting.run_apart", lambda work, *_: work())
+    rig, rows = make_rig(), valve_rows(weeks=4)
+    rig.post("events", rows[rows["end"] <= rows["end"].quantile(0.8)])
+    rig.mine()
+    order = rig.post("forecast?advice=false")["products"][0]["product"]
+    rig.post("plan", "order,alloy\nnew,bronze\n")
+    assert "come with the next forecast" in rig.client.get("/orders").text
+    assert rig.client.get("/order", params={"name": order}).status_code == 200
+
+
+def test_a_log_from_the_start_page_gives_the_queues_and_surges_of_a_posted_one(make_rig, monkeypatch):
+    monkeypatch.setattr("daemon.service.learning.mining.run_apart", lambda work, *_: work())
+    rows = valve_rows(weeks=12).query("end <= '2026-05-13 12:00'")
+    posted, uploaded = (make_rig(alerts={"since": "2026-06-01T00:00"}) for _ in range(2))
+    posted.post("events", rows)
+    posted.mine()
+    uploaded.client.put("/start/files/events", content=rows.to_csv(index=False))
+    uploaded.client.post("/start/choices", json={"then": "load"})
+
+    def seen(rig):
+        surges = [(one["machine"], one["start"], one["cause"]) for one in rig.get("surges")]
+        return surges, [(one["machine"], one["queue"], one["wait_s"]) for one in rig.get("machines")]
+
+    assert seen(uploaded) == seen(posted)
+    assert uploaded.get("surges") and not uploaded.alerts()
