@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
+import pandas as pd
 
 from daemon.documents.base import number
 from daemon.documents.surges import BatchOnMachine
@@ -39,25 +40,27 @@ def explain(site: Site, tx: Transaction, unexplained: Sequence[StoredSurge]) -> 
 
 def details(explanation: Explanation, machine: Machine, model: Model | None) -> Details:
     """Return the time lost by cause, and the batches that were on the machine, costliest first."""
-    runs, visits, products = machine.runs, machine.visits, machine.floor.products
+    runs, products = machine.runs, machine.floor.products
     lost_s = explanation.run_lost_s + explanation.run_size_s
+    costliest = np.argsort(-lost_s, kind="stable")[:_MOST_BATCHES]
+    shown = explanation.runs[costliest]
     findings = [one for one in model.flagging if one.machine == machine.name] if model else []
-    batches, costliest = [], np.argsort(-lost_s, kind="stable")[:_MOST_BATCHES]
-    covering = _findings_of(explanation.runs[costliest], machine, findings)
-    for place, ids in zip(costliest, covering, strict=True):
-        run = explanation.runs[place]
-        own = explanation.visits[runs.of_visit[explanation.visits] == run]
-        names = products.ids[visits.product[own]].tolist()
-        batch = None if products.batch is None else products.batch[visits.product[own[0]]]
+    covering = _findings_of(shown, machine, findings)
+    attributes = _attributes_of(shown, machine)
+    batches = []
+    for rank, place in enumerate(costliest):
+        own = machine.visits.product[explanation.visits[runs.of_visit[explanation.visits] == shown[rank]]]
+        names = products.ids[own[:_MOST_PRODUCTS]].tolist()
+        batch = None if products.batch is None else products.batch[own[0]]
         batches.append(
             BatchOnMachine(
                 batch=batch if isinstance(batch, str) else names[0],
                 products=len(own),
-                product_ids=names[:_MOST_PRODUCTS],
+                product_ids=names,
                 lost_s=lost_s[place],
                 size_s=explanation.run_size_s[place],
-                attributes=_known(runs.attributes.iloc[run].drop(list(runs.context)).dropna().to_dict()),
-                findings=ids,
+                attributes=attributes[rank],
+                findings=covering[rank],
             )
         )
     return Details.of(explanation.lost_s, batches)
@@ -74,10 +77,16 @@ def _findings_of(runs: Ints, machine: Machine, findings: list[Finding]) -> list[
     return [[id for id, mask in covered.items() if mask[place]] for place in range(len(runs))]
 
 
-def _known(attributes: dict[Any, Any]) -> dict[str, str | float]:
-    return {
-        name: value if isinstance(value, str) else number(float(value)) for name, value in attributes.items()
-    }
+def _attributes_of(runs: Ints, machine: Machine) -> list[dict[str, str | float]]:
+    """Return the attributes of each run's products, without the blank ones and the context."""
+    known: list[dict[str, str | float]] = [{} for _ in runs]
+    for name, column in machine.runs.attributes.items():
+        if name in machine.runs.context:
+            continue
+        for own, value in zip(known, column.array[runs].tolist(), strict=True):
+            if pd.notna(value):
+                own[str(name)] = value if isinstance(value, str) else number(float(value))
+    return known
 
 
 def _surroundings(stored: StoredSurge) -> tuple[float, float]:
