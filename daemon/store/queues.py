@@ -1,6 +1,7 @@
 """Each machine's queue over time: every step of it, and a summary of each hour for long spans."""
 
 from dataclasses import dataclass
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from daemon.store.part import Db, Part
 from simulator.flow.queues import Queue
 from simulator.live.flows import Flow
-from simulator.log import Floats
+from simulator.log import Floats, Ints
 from simulator.units import HOUR
 
 _EXACT_UP_TO_S = 14 * 24 * HOUR
@@ -127,23 +128,36 @@ def _packed(times: Floats | list[float], levels: Floats | list[float]) -> np.nda
 
 
 def _insert(db: Db, machine: str, flow: Flow, first: int, last: int) -> None:
+    """Store the steps and the summary of each hour from `first` to `last` in which anything happened."""
     edges, visits = np.arange(first, last + 1.0) * HOUR, flow.visits
     steps = _packed(flow.queue.times, flow.queue.levels)
     opening = float(flow.queue.at(edges[0] - 1e-3))
     if opening != _level_before(db, machine, first):  # the hours before were worked out on other routes
         steps = np.insert(steps, np.searchsorted(steps["time"], edges[0]), (edges[0], opening))
-    stepped, started, logged = (
-        np.searchsorted(t, edges) for t in (steps["time"], visits.start, flow.logged.times)
+    stepped = np.searchsorted(steps["time"], edges)
+    started = np.searchsorted(visits.start, edges)
+    logged = np.searchsorted(flow.logged.times, edges)
+    closing = np.r_[0.0, steps["level"]][stepped[1:]]
+    summaries = (
+        np.arange(first, last),
+        np.diff(started),
+        _by_hour(np.add, visits.start - visits.arrival, started),
+        _by_hour(np.maximum, flow.logged.levels, logged),
+        np.maximum(_by_hour(np.maximum, steps["level"], stepped), closing),
+        closing,
     )
-    for hour in np.flatnonzero(np.diff(stepped + started + logged)).tolist():
-        own, begun = steps[stepped[hour] : stepped[hour + 1]], slice(started[hour], started[hour + 1])
-        level = float(steps["level"][stepped[hour + 1] - 1]) if stepped[hour + 1] else 0.0
-        summary = (
-            int(begun.stop - begun.start),
-            float((visits.start[begun] - visits.arrival[begun]).sum()),
-            float(flow.logged.levels[logged[hour] : logged[hour + 1]].max(initial=0)),
-            float(own["level"].max(initial=level)),
-        )
-        db.execute("INSERT INTO hours VALUES (?, ?, ?, ?, ?, ?, ?)", (machine, first + hour, *summary, level))
-        if len(own):
-            db.execute("INSERT INTO steps VALUES (?, ?, ?)", (machine, first + hour, own.tobytes()))
+    eventful = np.diff(stepped + started + logged) > 0
+    rows = zip(repeat(machine), *(column[eventful].tolist() for column in summaries))
+    db.executemany("INSERT INTO hours VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+    packed = (
+        (machine, first + hour, steps[stepped[hour] : stepped[hour + 1]].tobytes())
+        for hour in np.flatnonzero(np.diff(stepped)).tolist()
+    )
+    db.executemany("INSERT INTO steps VALUES (?, ?, ?)", packed)
+
+
+def _by_hour(reduction: np.ufunc, values: Floats, bounds: Ints) -> Floats:
+    """Return the sum or the maximum of the values between each two bounds, or 0 where there are none."""
+    reduced, filled = np.zeros(len(bounds) - 1), np.diff(bounds) > 0
+    reduced[filled] = reduction.reduceat(values[: bounds[-1]], bounds[:-1][filled])
+    return reduced
