@@ -14,8 +14,10 @@ from simulator.model import Model
 from simulator.reading import Plan, ReadOptions, Table, load_plan, read_table
 from simulator.reading.cells.dates import UnclearDates
 from simulator.reading.cells.text import as_text
-from simulator.reading.roles import PRODUCT_ROLES, find_header, product_roles
+from simulator.reading.headers import find_header
+from simulator.reading.roles import product_roles
 from simulator.reading.rows import TOTALS
+from simulator.reading.vocabulary import PRODUCT_ROLES
 from simulator.wording import figure, full_stop, listed
 
 MOST_PIECES = 1_000_000

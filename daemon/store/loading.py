@@ -13,8 +13,9 @@ from daemon.store.part import Db, Part
 from daemon.store.selections import Selection
 from simulator.log import Floats, Ints, Log, Products
 from simulator.reading import Learnt, ReadOptions, assemble, assemble_products
-from simulator.reading.roles import ROLES, find_header
+from simulator.reading.headers import find_header
 from simulator.reading.rows import OTHER
+from simulator.reading.vocabulary import ROLES
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from daemon.store.part import Db, Part
 from daemon.store.selections import AMONG, Selection, id_list
 from simulator.log import Ints, Mask
 from simulator.reading import NUMBER_COLUMNS
-from simulator.reading.roles import find_header
+from simulator.reading.headers import find_header
 from simulator.reading.rows import OTHER
 
 

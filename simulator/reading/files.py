@@ -18,9 +18,10 @@ from simulator.reading.checks import check_log
 from simulator.reading.date_outliers import without_date_outliers
 from simulator.reading.deciding.sample import Sample
 from simulator.reading.formats.source import SUFFIXES
+from simulator.reading.headers import find_header
 from simulator.reading.options import DateOrder, ReadOptions
 from simulator.reading.repeated_hour import in_order_of_arrival, last_times
-from simulator.reading.roles import find_header, missing_column
+from simulator.reading.roles import missing_column
 from simulator.reading.rows import Parsed
 from simulator.reading.states import find_state_column, meanings, propose_states
 from simulator.reading.streaming import Stream

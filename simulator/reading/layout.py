@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from simulator.reading.headers import find_header, header_key
 from simulator.reading.options import ReadOptions
-from simulator.reading.roles import event_roles, find_header, header_key
+from simulator.reading.roles import event_roles
 from simulator.reading.shapes import with_a_row_per_step, with_ids_filled, with_joined_id, with_names_split
 from simulator.reading.table import Table
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from simulator.log import Floats, Mask
 from simulator.reading.cells.text import Coded, Column
-from simulator.reading.roles import header_key
+from simulator.reading.headers import header_key
 
 # Work that is suspended and resumed becomes two rows, like any other partial report.
 _WORDS = {

@@ -8,11 +8,12 @@ import pyarrow as pa
 from simulator.errors import InputError
 from simulator.reading.cells.text import as_text
 from simulator.reading.deciding.decide import decide
+from simulator.reading.headers import is_planned
 from simulator.reading.layout import lay_out
 from simulator.reading.options import ReadOptions
-from simulator.reading.roles import TIME_ROLES, is_planned
 from simulator.reading.rows import NUMBER_COLUMNS, Parsed, compact_products, parse_layout
 from simulator.reading.table import Table
+from simulator.reading.vocabulary import TIME_ROLES
 from simulator.thresholds.reading import PAST_ENDS_LEAD
 
 

@@ -10,10 +10,10 @@ from simulator.log import State
 from simulator.reading.cells.text import Coded, as_text, matches, trim
 from simulator.reading.options import ReadOptions
 from simulator.reading.rejections import Rejections
-from simulator.reading.roles import DATE_ROLES, TIME_ROLES
 from simulator.reading.shapes import empty_rows
 from simulator.reading.states import NO_PRODUCT, find_state_column, read_states
 from simulator.reading.table import Table
+from simulator.reading.vocabulary import DATE_ROLES, TIME_ROLES
 from simulator.thresholds.reading import LONGEST_NAME, ROUNDED_ID_SAMPLE
 
 _SCIENTIFIC = r"^\d([.,]\d+)?E\+\d\d$"

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
-from simulator.reading.roles import DETAIL_HEADERS, ROLES
+from simulator.reading.vocabulary import DETAIL_HEADERS, ROLES
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 StateName = Literal["run", "setup", "down"]

@@ -15,8 +15,8 @@ from simulator.reading.assembly.repeats import duplicates
 from simulator.reading.cells.text import Coded
 from simulator.reading.deciding.decide import decide_products
 from simulator.reading.formats.source import PathOrBytes, read_table
+from simulator.reading.headers import find_header
 from simulator.reading.options import ReadOptions
-from simulator.reading.roles import find_header
 from simulator.reading.rows import Parsed, compact_products
 from simulator.reading.table import Rejected, Table
 

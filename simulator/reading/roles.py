@@ -1,153 +1,14 @@
 """Which column holds what, told from its header."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from simulator.errors import InputError
+from simulator.reading.headers import find_header, header_key
+from simulator.reading.vocabulary import DETAIL_HEADERS, HEADERS, PRODUCT_ROLES, ROLES, TIME_ROLES
 from simulator.wording import listed
 
-_PLANNED = (
-    r"\b((re)?(plan|sched)\w*|expected|estimated|due|deadline|target|promised"
-    r"|required|standard|std|earliest|latest)\b"
-)
-
-
-@lru_cache(maxsize=4096)
-def header_key(header: str) -> str:
-    """Reduce a header to its letters and digits in lower case, so that spellings of it compare equal.
-
-    >>> header_key("Case_ID ") == header_key("case id")
-    True
-    """
-    letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", header).casefold()))
-    return letters or header
-
-
-def words(header: str) -> str:
-    """Spell a header as words in lower case.
-
-    >>> words("case:scrapQty_2")
-    'case scrap qty 2'
-    """
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header))).lower()
-
-
-def has_words(header: str, pattern: str) -> bool:
-    """Say whether a regular expression is found in a header, as `words` spells it."""
-    return bool(re.search(pattern, words(header)))
-
-
-def is_planned(header: str) -> bool:
-    """Say whether a header tells of what is planned, and not of what happened.
-
-    >>> is_planned("ScheduledEnd"), is_planned("Actual end")
-    (True, False)
-    """
-    return has_words(header, _PLANNED)
-
-
-def _keys(headers: str) -> tuple[str, ...]:
-    return tuple(header_key(header) for header in headers.split(","))
-
-
-def _numbered(nouns: str) -> tuple[str, ...]:
-    """Return the keys of headers like `Order`, `Order No` and `Order ID`."""
-    endings = ("", "id", "no", "nr", "num", "number", "name", "code", "key")
-    return tuple(noun + ending for noun in _keys(nouns) for ending in endings)
-
-
-def _timed(words: str) -> tuple[str, ...]:
-    """Return the keys of headers like `Start`, `Start Time` and `Timestamp Start`."""
-    endings = ("", "timestamp", "time", "datetime", "at", "ts", "utc", "timeutc")
-    forms = [word + ending for word in _keys(words) for ending in endings]
-    return (*forms, *(prefix + word for prefix in ("time", "timestamp") for word in _keys(words)))
-
-
-def _dated(words: str) -> tuple[str, ...]:
-    """Return the keys of headers like `Start Date` and `Date Start`."""
-    return tuple(form for word in _keys(words) for form in (word + "date", "date" + word, word + "day"))
-
-
-_STARTS = "actual start, exec start, execution start, start, started, starting, begin"
-_ENDS = (
-    "actual end, actual finish, exec finish, execution finish, end, ending, finish, complete, completion, "
-    "finished, ended, completed, stop"
-)
-CASES = _keys("case:concept:name") + _numbered("case, trace")
-ORDERS = _numbered(
-    "serial, manufacturing order, work order, production order, prod order, shop order, order, job, "
-    "service, ticket, mo, wo"
-)
-ORDERS = tuple(key for key in ORDERS if key not in _keys("service, service name, service code, job name"))
-ACTIVITIES = _keys("concept:name, activity en") + _numbered("activity, operation, task, process step")
-_MACHINES = _numbered(
-    "machine, machine centre, machine center, work centre, work center, workstation, station, workplace, "
-    "equipment"
-)
-TOOLS = _numbered("tool")  # a wafer fab's word for a machine, and elsewhere what is clamped in one
-TOOL_GROUPS = _numbered("tool group, toolset, tool family")
-
-# The headers of each role, the likeliest first. ISDD and its like are SAP's field names.
-HEADERS: dict[str, tuple[str, ...]] = {
-    "product": (
-        *CASES,
-        *_numbered("product, piece, workpiece"),
-        *ORDERS,
-        "aufnr",
-        "partid",
-        "unitid",
-        "itemid",
-        "barcode",
-    ),
-    "machine": (*_MACHINES, "arbpl", *_numbered("resource"), "orgresource", *ACTIVITIES, *TOOLS),
-    "start": (*_timed(_STARTS), "timein", "isdz"),
-    "end": (*_timed(_ENDS), "timeout", "iedz"),
-    "time": _keys("time:timestamp, timestamp, event time, event timestamp, datetime, time, ts"),
-    "arrival": _timed("arrival, arrived, queued, enabled, enable"),
-    "lifecycle": _keys(
-        "lifecycle:transition, lifecycle, lifecycle id, transition, event type, event, status"
-    ),
-    "start_date": (*_dated(_STARTS), "isdd"),
-    "end_date": (*_dated(_ENDS), "iedd"),
-    "arrival_date": _dated("arrival"),
-    "date": _keys("date, event date, posting date, day"),
-    "next_machine": tuple("next" + key for key in (*_MACHINES, "resource")),
-    "step": (*_numbered("step, sequence"), *_keys("sorting, seq, operation no, operation number, vornr")),
-    "row_id": _keys("row id"),
-    "batch": (*_numbered("batch, lot"), "charg"),
-    "quantity": _keys("quantity, qty, pieces, pcs, order quantity, order qty, planned quantity, planned qty"),
-    "release": (*_timed("release, released"), *_dated("release")),
-    "due": (*_timed("due"), *_dated("due"), "deadline"),
-}
-ROLES = tuple(HEADERS)
-
-# Columns that describe the work. They keep their headers in parsed rows, and are read when a log is put
-# together. So stored rows gain from a later setting, and a row that is sent again is still a duplicate.
-_PLANNED_TIMES = tuple(
-    plan + kind + unit
-    for plan in _keys("planned, plan, standard, std, target, norm, estimated, expected")
-    for kind in ("", "run", "processing", "cycle", "work")
-    for length in ("", "time", "duration")
-    for unit in (length + name for name in ("", "seconds", "sec", "s", "minutes", "min", "hours", "hrs", "h"))
-    if unit
-)
-DETAIL_HEADERS: dict[str, tuple[str, ...]] = {
-    "operation": (*ACTIVITIES, *_keys("operation description, op")),
-    "pool": (
-        *TOOL_GROUPS,
-        *_numbered("pool, machine group, resource group, work centre, work center"),
-        "arbpl",
-    ),
-    "state": _keys(
-        "state, machine state, status, machine status, report type, time type, activity type, type"
-    ),
-    "planned": _PLANNED_TIMES,
-}
-PRODUCT_ROLES = ("product", "batch", "quantity", "release", "due")
-TIME_ROLES = ("start", "end", "time", "arrival")
-DATE_ROLES = ("start_date", "end_date", "arrival_date", "date")
 _KNOWN = frozenset(key for keys in HEADERS.values() for key in keys)
 
 
@@ -162,13 +23,6 @@ def candidates(role: str, headers: Sequence[str]) -> list[str]:
     rank = _ranks(role)
     found = [header for header in headers if _bare_key(header) in rank]
     return sorted(found, key=lambda header: rank[_bare_key(header)])
-
-
-def find_header(name: str, headers: Sequence[str]) -> str | None:
-    """Return the header that is `name` but for case, spaces and punctuation, or None."""
-    if name in headers:
-        return name
-    return next((header for header in headers if header_key(header) == header_key(name)), None)
 
 
 def event_roles(

@@ -16,11 +16,12 @@ from simulator.reading.lifecycle import read_lifecycle, split_times
 from simulator.reading.names import read_names
 from simulator.reading.options import DateOrder, ReadOptions
 from simulator.reading.rejections import Rejections
-from simulator.reading.roles import ROLES, TIME_ROLES, lacking, missing_column, product_roles
+from simulator.reading.roles import lacking, missing_column, product_roles
 from simulator.reading.shapes import with_joined_id
 from simulator.reading.statuses import not_started, status_headers
 from simulator.reading.table import Rejected, Table
 from simulator.reading.time_columns import TimeColumns, read_time_columns
+from simulator.reading.vocabulary import ROLES, TIME_ROLES
 
 NUMBER_COLUMNS = ("start", "end", "arrival", "release", "due", "quantity", "step")  # the rest are text
 OTHER = "other:"  # goes before the header of a column that is named like a role but does not have it

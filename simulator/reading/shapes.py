@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from simulator.log import Mask
 from simulator.reading.cells.text import as_text, trim, whole
+from simulator.reading.headers import find_header
 from simulator.reading.options import ReadOptions
-from simulator.reading.roles import find_header
 from simulator.reading.table import Table
 
 START_WORDS = "start(?:ed)?|begin|in"

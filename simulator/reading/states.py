@@ -6,8 +6,9 @@ import numpy as np
 
 from simulator.log import Ints, State
 from simulator.reading.cells.text import Coded
+from simulator.reading.headers import find_header, header_key
 from simulator.reading.options import ReadOptions
-from simulator.reading.roles import candidates, find_header, header_key
+from simulator.reading.roles import candidates
 from simulator.thresholds.reading import LONGEST_STATE_CODE, MOST_STATE_CODES
 
 NO_PRODUCT = "(no product) "  # begins the id that stands in for the product of a machine's own row

@@ -9,7 +9,7 @@ import pandas as pd
 from simulator.log import Floats, Ints, Mask
 from simulator.reading.cells.dates import LOOKS_LIKE_TIME
 from simulator.reading.cells.text import Coded, matches
-from simulator.reading.roles import has_words, words
+from simulator.reading.headers import has_words, words
 
 # Headers, as `words` spells them: a status, a flag for a cancelled row, a pointer to the row that this one
 # reverses, and an amount that is negative in a reversal. STOKZ and its like are SAP's field names.

@@ -10,8 +10,8 @@ from simulator.reading.cells.text import as_text, matches
 from simulator.reading.cells.times import Stamps, mix_local_and_offsets, read_stamps
 from simulator.reading.options import DateOrder, ReadOptions
 from simulator.reading.rejections import Rejections
-from simulator.reading.roles import DATE_ROLES, TIME_ROLES
 from simulator.reading.table import Table
+from simulator.reading.vocabulary import DATE_ROLES, TIME_ROLES
 from simulator.units import DAY
 
 

@@ -18,7 +18,7 @@ from daemon.service.core import Service
 from daemon.settings import parse_settings
 from daemon.settings.hooks import AlertType
 from simulator.accounts.totals import WAIT_KINDS
-from simulator.reading.roles import DETAIL_HEADERS, ROLES
+from simulator.reading.vocabulary import DETAIL_HEADERS, ROLES
 from simulator.surges.detector import Cause
 
 COMMANDS = get_command(app).commands

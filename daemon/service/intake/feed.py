@@ -24,8 +24,8 @@ from simulator.errors import InputError
 from simulator.plans import with_ids, with_its_ids
 from simulator.reading import Parsed, ReadOptions, Rejected, Table, load_plan, parse_events, parse_products
 from simulator.reading.deciding.decide import decide, decide_products
+from simulator.reading.headers import header_key
 from simulator.reading.options import DateOrder
-from simulator.reading.roles import header_key
 
 HTTP = "http"  # the source that rows are counted under when they are posted
 

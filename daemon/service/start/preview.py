@@ -14,9 +14,10 @@ from simulator.reading.deciding.proposal import propose
 from simulator.reading.deciding.sample import Sample
 from simulator.reading.files import state_proposal
 from simulator.reading.formats.source import pieces
+from simulator.reading.headers import find_header
 from simulator.reading.layout import lay_out
-from simulator.reading.roles import TIME_ROLES, find_header
 from simulator.reading.states import meanings
+from simulator.reading.vocabulary import TIME_ROLES
 from simulator.wording import day
 
 NO_ROLES = ATTRIBUTE, CONTEXT, UNUSED, OPEN = "attribute", "context", "unused", "open"  # uses of a column

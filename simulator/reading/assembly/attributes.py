@@ -12,8 +12,9 @@ from simulator.people import names_people, pseudonym
 from simulator.reading.assembly.screening import objection_to_header, objection_to_values
 from simulator.reading.cells.numbers import Numbers, read_numbers
 from simulator.reading.cells.text import Coded, matches, one_spelling, spelling_key
+from simulator.reading.headers import find_header, has_words
 from simulator.reading.options import ReadOptions
-from simulator.reading.roles import candidates, find_header, has_words
+from simulator.reading.roles import candidates
 from simulator.reading.table import Table
 from simulator.thresholds.reading import FEWEST_FOR_ONE_ODD, NEARLY_NUMBERS_SHARE, ODD_SHARE
 from simulator.wording import listed

@@ -8,8 +8,9 @@ import pyarrow as pa
 
 from simulator.log import Floats
 from simulator.reading.cells.text import Coded, Column
-from simulator.reading.roles import ROLES, header_key
+from simulator.reading.headers import header_key
 from simulator.reading.rows import OTHER
+from simulator.reading.vocabulary import ROLES
 
 Rows: TypeAlias = pa.Table | Sequence[pa.Table] | None
 Taken = TypeVar("Taken")

@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 from simulator.log import Floats, Ints, State
 from simulator.reading.cells.lengths import UNITS_S, read_lengths
 from simulator.reading.cells.text import Coded, one_spelling
+from simulator.reading.headers import find_header
 from simulator.reading.options import ReadOptions
-from simulator.reading.roles import candidates, find_header
+from simulator.reading.roles import candidates
 from simulator.reading.states import find_state_column, meanings, read_states
 from simulator.units import MINUTE
 

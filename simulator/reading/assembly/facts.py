@@ -13,7 +13,8 @@ from simulator.reading.assembly.attributes import Attributes, pseudonymised
 from simulator.reading.assembly.screening import is_context
 from simulator.reading.cells.numbers import read_numbers
 from simulator.reading.cells.text import Coded, look_up, one_spelling, spelling_key
-from simulator.reading.roles import HEADERS, TOOLS, find_header, has_words, header_key
+from simulator.reading.headers import find_header, has_words, header_key
+from simulator.reading.vocabulary import HEADERS, TOOLS
 from simulator.thresholds.reading import (
     FEWEST_FOR_ONE_ODD,
     INCLUDED_VARYING_SHARE,

@@ -7,8 +7,8 @@ from simulator.reading.assembly.attributes import Attributes, Learnt
 from simulator.reading.assembly.columns import Columns, Rows
 from simulator.reading.assembly.facts import LogFacts, last_rows
 from simulator.reading.cells.text import Coded, as_index, look_up
+from simulator.reading.headers import find_header
 from simulator.reading.options import ReadOptions
-from simulator.reading.roles import find_header
 
 
 def assemble_products(rows: Rows, options: ReadOptions, learnt: Learnt | None = None) -> Products:

@@ -5,7 +5,8 @@ import numpy as np
 from simulator.reading.cells.dates import LOOKS_LIKE_TIME
 from simulator.reading.cells.numbers import Numbers, read_numbers
 from simulator.reading.cells.text import Coded, matches
-from simulator.reading.roles import CASES, ORDERS, has_words, header_key
+from simulator.reading.headers import has_words, header_key
+from simulator.reading.vocabulary import CASES, ORDERS
 from simulator.thresholds.reading import (
     ATTRIBUTE_SAMPLE_VALUES,
     FEWEST_ROWS,

@@ -6,8 +6,8 @@ import pyarrow.compute as pc
 from simulator.log import Floats
 from simulator.reading.cells.numbers import read_numbers
 from simulator.reading.cells.text import Coded
+from simulator.reading.headers import has_words
 from simulator.reading.options import ReadOptions, Unit
-from simulator.reading.roles import has_words
 from simulator.units import HOUR, MINUTE
 
 UNITS_S: dict[Unit, int] = {"s": 1, "min": MINUTE, "h": HOUR}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from simulator.reading.roles import header_key
+from simulator.reading.headers import header_key
 
 # The first that knows the most of a column's names is taken. Croatian is left out, as its names are those of
 # other months in Czech and Polish.

@@ -13,12 +13,12 @@ from simulator.errors import InputError
 from simulator.log import Floats, Mask
 from simulator.reading.cells.dates import DateFields, UnclearDates, date_order, times_of_day
 from simulator.reading.cells.text import Column, as_text, matches, says_nothing, whole
+from simulator.reading.cells.zones import offsets_at_local, offsets_at_utc
 from simulator.reading.options import DateOrder, ReadOptions
 from simulator.reading.table import Table
 from simulator.thresholds.reading import DAY_NUMBER_TOLERANCE_S, LATEST_TIME_S, NUMERIC_TIMES_S
-from simulator.units import DAY, MINUTE, SPREADSHEET_DAY_OF_1970
+from simulator.units import DAY, SPREADSHEET_DAY_OF_1970
 
-_ZONE_STEP_S = 15 * MINUTE  # clocks change, and zones differ, by multiples of this
 _TICKS_PER_S = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _PLACEHOLDER = r"^(\S*\W)?(000[01]|1753|1899|190[01]|2099|2999|4000|9999)(\D|\d{4}$|$)|^(0+\W*)+$"
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -61,7 +61,7 @@ class Stamps:
         local = np.isnan(written) & ~np.isnan(wall)
         early = written.copy()
         late = written.copy()
-        early[local], late[local] = _zone_offsets(wall[local], timezone or "UTC")
+        early[local], late[local] = offsets_at_local(wall[local], timezone or "UTC")
         return wall - early, wall - late
 
     def on(self, dates: "Stamps", column: Column, decimal_hours: bool) -> tuple["Stamps", Mask]:
@@ -118,10 +118,7 @@ def both_readings(times: Floats, timezone: str, written_in: str | None = None) -
     """
     known = ~np.isnan(times)
     wall = times.copy()
-    slot, quarters = pd.factorize(times[known] // _ZONE_STEP_S)
-    moments = pd.to_datetime(quarters.astype("int64") * _ZONE_STEP_S, unit="s")
-    shown = moments.tz_localize("UTC").tz_convert(written_in or timezone).tz_localize(None)
-    wall[known] += (shown - moments).total_seconds().to_numpy()[slot]
+    wall[known] += offsets_at_utc(times[known], written_in or timezone)
     return Stamps(wall, None, known, "").in_utc(timezone)
 
 
@@ -198,18 +195,3 @@ def _refuse_doubt(table: Table, headers: Mapping[str, str], written: Mapping[str
                 f"month in dates like {text!r}. "
                 "Give --date-order dmy, mdy or ymd, or set date_order under [reading] in the settings."
             )
-
-
-def _zone_offsets(wall_s: Floats, timezone: str) -> tuple[Floats, Floats]:
-    """Return the offsets from UTC that give the earlier and the later reading of local times.
-
-    A time that spring skips gets the offset before the change, as a clock left alone shows it.
-    """
-    slot, quarters = pd.factorize(wall_s // _ZONE_STEP_S)
-    wall = pd.to_datetime(quarters.astype("int64") * _ZONE_STEP_S, unit="s")
-    readings = [
-        wall.tz_localize(timezone, ambiguous=np.full(len(wall), summer), nonexistent="shift_backward")
-        for summer in (True, False)
-    ]
-    offsets = [(one.tz_localize(None) - one.tz_convert(None)).total_seconds().to_numpy() for one in readings]
-    return np.maximum(*offsets)[slot], np.minimum(*offsets)[slot]

@@ -8,19 +8,9 @@ from simulator.log import Ints
 from simulator.reading.cells.dates import LOOKS_LIKE_TIME
 from simulator.reading.deciding.evidence import linked_share
 from simulator.reading.deciding.sample import Sample
-from simulator.reading.roles import (
-    ACTIVITIES,
-    CASES,
-    DATE_ROLES,
-    ORDERS,
-    TIME_ROLES,
-    TOOL_GROUPS,
-    TOOLS,
-    candidates,
-    has_words,
-    header_key,
-    is_planned,
-)
+from simulator.reading.headers import has_words, header_key, is_planned
+from simulator.reading.roles import candidates
+from simulator.reading.vocabulary import ACTIVITIES, CASES, DATE_ROLES, ORDERS, TIME_ROLES, TOOL_GROUPS, TOOLS
 from simulator.thresholds.reading import FEWEST_ROWS, MAJORITY, PERSON_BLANK_SHARE
 
 _SIDES = {

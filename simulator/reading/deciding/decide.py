@@ -16,9 +16,10 @@ from simulator.reading.deciding.proposal import as_options, unrecognised
 from simulator.reading.deciding.sample import Sample
 from simulator.reading.deciding.shape import is_wide, shape_by_values
 from simulator.reading.deciding.unstarted import doubtful_statuses, unstarted_statuses
+from simulator.reading.headers import has_words, header_key
 from simulator.reading.layout import Layout, lay_out
 from simulator.reading.options import ReadOptions
-from simulator.reading.roles import has_words, header_key, lacking
+from simulator.reading.roles import lacking
 from simulator.reading.rows import starts_and_ends
 from simulator.reading.table import Table
 from simulator.thresholds.reading import MOSTLY, OWN_ID_OVERLAPS, SHARED_ID_OVERLAPS

@@ -15,7 +15,7 @@ from simulator.reading.cells.text import matches
 from simulator.reading.deciding.evidence import gaps_s, overlap_share
 from simulator.reading.deciding.sample import Sample
 from simulator.reading.options import Unit
-from simulator.reading.roles import TIME_ROLES
+from simulator.reading.vocabulary import TIME_ROLES
 from simulator.thresholds.reading import (
     FEWEST_DATED_ROWS,
     FEWEST_MINUTES,

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from simulator.reading.headers import header_key
 from simulator.reading.layout import Layout
 from simulator.reading.options import ReadOptions, Shape
-from simulator.reading.roles import ACTIVITIES, TOOLS, candidates, header_key
+from simulator.reading.roles import candidates
+from simulator.reading.vocabulary import ACTIVITIES, TOOLS
 from simulator.wording import listed
 
 _SHAPES: dict[Shape | None, str] = {

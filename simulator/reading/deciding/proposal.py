@@ -12,7 +12,9 @@ from simulator.reading.cells.dates import times_of_day
 from simulator.reading.cells.text import as_text, whole
 from simulator.reading.deciding.evidence import joined_ids, linked_share, overlap_share
 from simulator.reading.deciding.sample import Sample
-from simulator.reading.roles import TIME_ROLES, is_planned, lacking, no_column_for
+from simulator.reading.headers import is_planned
+from simulator.reading.roles import lacking, no_column_for
+from simulator.reading.vocabulary import TIME_ROLES
 from simulator.thresholds.reading import COLUMNS_TRIED, MACHINE_OVERLAP_WEIGHT, REVERSED_SHARE, SCORE_DECIMALS
 from simulator.wording import listed
 

@@ -14,8 +14,9 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Merg
 from simulator.errors import InputError
 from simulator.reading.formats.budget import Budget
 from simulator.reading.formats.header import header_row
+from simulator.reading.headers import find_header
 from simulator.reading.options import ReadOptions
-from simulator.reading.roles import find_header, known_headers
+from simulator.reading.roles import known_headers
 from simulator.reading.table import Piece, Table, distinct_headers
 from simulator.thresholds.reading import HEAD_ROWS
 from simulator.wording import listed

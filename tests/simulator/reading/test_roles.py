@@ -2,7 +2,8 @@ import pytest
 from pydantic import ValidationError
 
 from simulator.errors import InputError
-from simulator.reading import ReadOptions, read_log
+from simulator.reading import ReadOptions, read_log, read_table
+from simulator.reading.messages import work_done
 from simulator.reading.roles import event_roles
 
 
@@ -116,3 +117,12 @@ def test_public_logs_need_no_options(public_data, name, rows, products, machines
 
 def test_the_machine_shop_has_two_attributes(public_data):
     assert read_log(public_data / "Production_Data.csv").attributes == ["Work Order Qty", "Part Desc."]
+
+
+@pytest.mark.parametrize(
+    ("end", "is_log"), [("Clocked off", True), ("Rescheduled end", False), ("Expected end", False)]
+)
+def test_past_times_tell_of_work_done_unless_their_header_says_that_they_are_planned(end, is_log):
+    table = read_table(f"product,machine,{end}\nD1,saw,2025-04-30 08:00\n".encode())
+    rows = work_done(table, ReadOptions(columns={"end": end}), now=2e9)
+    assert (rows is not None) == is_log

@@ -17,7 +17,7 @@ from simulator.errors import InputError
 from simulator.log import Mask
 from simulator.reading import ReadOptions, Table, read_table, typed_frame
 from simulator.reading.cells.text import as_text, says_nothing, trim, whole
-from simulator.reading.roles import find_header
+from simulator.reading.headers import find_header
 from simulator.wording import counted, listed
 
 FEW_VALUES = 20  # a column of numbers with more is a measurement, whose single values mean little
