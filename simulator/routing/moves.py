@@ -5,18 +5,29 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from simulator.flow.visits import Visits
 from simulator.history import History
 from simulator.log import Floats, Ints, Mask
 from simulator.routing.routes import Routes
+from simulator.thresholds.routing import (
+    BATCH_STAYS_TOGETHER,
+    GAP_MARGIN,
+    LONG_GAP_QUANTILE,
+    MOST_PRODUCTS,
+    PRODUCTS_INDEPENDENT,
+    RARE_GAP_QUANTILE,
+    RECENT_BATCHES,
+)
 
 OUTSIDE = -1  # where a product comes from, and where it goes when it is done
-_BATCHES, _PRODUCTS = 4_000, 12_000
-_TOGETHER, _INDEPENDENT = 0.02, 0.7
 
 
 @dataclass(frozen=True)
 class Moves:
-    """A move to OUTSIDE is one after which the product was not seen again: it may be done, or still wait."""
+    """A row a move: first those from OUTSIDE, then the one after each visit, in the visit table's order.
+
+    A move to OUTSIDE is one after which the product was not seen again: it may be done, or still wait.
+    """
 
     product: Ints
     row: Ints  # the visit that it follows; for a move from OUTSIDE, the one that it leads to
@@ -27,83 +38,121 @@ class Moves:
     span_s: float  # the working time that the log covers
     together: bool  # the products of a batch nearly always go the same way
 
+    @property
+    def within_plant(self) -> Mask:
+        """Which moves lead from one step to another."""
+        return np.asarray((self.source != OUTSIDE) & (self.target != OUTSIDE))
+
 
 def sampled_visits(history: History, until: float) -> Ints:
     """Return the rows, known by `until`, of a few products of each of the batches that were last seen."""
-    batch_of, batches = history.batches.of_product, len(history.batches)
-    tail = 2 * _BATCHES * (1 + len(batch_of) // batches)
-    seen = np.full(len(batch_of), -np.inf)
-    for visits in (machine.visits for machine in history.machines.values()):
-        known = int(np.searchsorted(visits.start, until, "right"))
-        seen[visits.product[:known][-tail:]] = visits.start[:known][-tail:]
+    batch_of = history.batches.of_product
+    seen = _last_seen(history, until)
     products = np.random.default_rng(0).permutation(np.flatnonzero(seen > -np.inf))
-    latest = np.full(batches, -np.inf)
-    latest[batch_of[products]] = seen[products]
-    products = products[latest[batch_of[products]] >= np.sort(latest)[-_BATCHES:][0]]
-    rank = pd.Series(products).groupby(batch_of[products]).cumcount().to_numpy()
+    batch_seen = np.full(len(history.batches), -np.inf)
+    batch_seen[batch_of[products]] = seen[products]
+    recent_from = np.sort(batch_seen)[-RECENT_BATCHES:][0]
+    products = products[batch_seen[batch_of[products]] >= recent_from]
+    nth_of_batch = pd.Series(products).groupby(batch_of[products]).cumcount().to_numpy()
     chosen = np.zeros(len(batch_of), bool)
-    chosen[products[np.argsort(rank, kind="stable")[:_PRODUCTS]]] = True
+    chosen[products[np.argsort(nth_of_batch, kind="stable")[:MOST_PRODUCTS]]] = True
     rows = np.flatnonzero(chosen[history.visits.product])
     return rows[heard_of(history, rows) <= until]
 
 
 def heard_of(history: History, rows: Ints) -> Floats:
     """Return when each visit's first row was complete: its first end, else its start, else its arrival."""
-    visits, reports = history.visits, history.floor.reports
-    heard = np.fmax(np.fmax(visits.end[rows], visits.start[rows]), visits.arrival[rows])
+    visits = history.visits
+    reports = history.floor.reports
+    heard: Floats = np.fmax(np.fmax(visits.end[rows], visits.start[rows]), visits.arrival[rows])
+    if not len(reports.visit):
+        return heard
     first = np.minimum(np.searchsorted(reports.visit, rows), len(reports.visit) - 1)
-    return (
-        np.where(reports.visit[first] == rows, np.fmin(reports.end[first], heard), heard)
-        if len(reports.visit)
-        else heard
-    )
+    return np.where(reports.visit[first] == rows, np.fmin(reports.end[first], heard), heard)
 
 
 def moves_of(history: History, rows: Ints, routes: Routes, until: float) -> Moves:
     """Return the moves into and out of these visits. `routes` need only name the steps."""
-    visits, working = history.visits[rows], history.calendar.working
-    step, before = routes.steps_of(visits, history.pools.names), np.searchsorted(rows, visits.previous)
-    follows = (visits.previous >= 0) & (np.append(rows, -1)[before] == visits.previous)
-    target, next_heard = np.full(len(rows), OUTSIDE), np.full(len(rows), min(until, history.last))
-    target[before[follows]], next_heard[before[follows]] = step[follows], heard_of(history, rows)[follows]
-    gap_s = np.maximum(np.nan_to_num(working(next_heard) - working(visits.end)), 0)
-    # A product that was under way when the log began does not show where ways begin.
-    since_s = working(visits.arrival) - working(history.first)
-    span_s = float(history.calendar.between(history.first, min(until, history.last)))
-    longest_s = _longest(gap_s[before[follows]], visits.pool[follows], visits.pool, span_s)
-    fresh = (visits.previous < 0) & (since_s >= longest_s)
-    enters = np.flatnonzero(fresh if fresh.any() else visits.previous < 0)
-    moved = np.r_[enters, np.arange(len(rows))]
-    product, source, target = (
-        visits.product[moved],
-        np.r_[0 * enters + OUTSIDE, step],
-        np.r_[step[enters], target],
-    )
-    gap_s, batch = np.r_[0.0 * enters, gap_s], history.batches.of_product[product]
-    settled = (target != OUTSIDE) | (gap_s > 2 * gap_s[target != OUTSIDE].max(initial=0))
-    independence = _independence(*(column[settled] for column in (product, batch, source, target)))
-    members = np.bincount(history.batches.of_product[np.unique(product)])
-    weight = 1 / members[batch] if independence < _INDEPENDENT else np.ones(len(moved))
-    return Moves(product, rows[moved], source, target, gap_s, weight, span_s, independence <= _TOGETHER)
+    visits = history.visits[rows]
+    step = routes.steps_of(visits, history.pools.names)
+    known_until = min(until, history.last)
+    span_s = float(history.calendar.between(history.first, known_until))
+    earlier, later = _neighbours(rows, visits.previous, len(history.visits))
+    next_step = np.full(len(rows), OUTSIDE)
+    next_step[earlier] = step[later]
+    next_heard = np.full(len(rows), known_until)
+    next_heard[earlier] = heard_of(history, rows[later])
+    gap_after_s = np.maximum(np.nan_to_num(history.calendar.between(visits.end, next_heard)), 0)
+    enters = _entries(history, visits, pd.Series(gap_after_s[earlier], visits.pool[later]), span_s)
+
+    visit = np.r_[enters, np.arange(len(rows))]
+    product = visits.product[visit]
+    source = np.r_[np.full(len(enters), OUTSIDE), step]
+    target = np.r_[step[enters], next_step]
+    gap_s = np.r_[np.zeros(len(enters)), gap_after_s]
+    weight, together = _votes(history, product, source, target, gap_s)
+    return Moves(product, rows[visit], source, target, gap_s, weight, span_s, together)
 
 
-def _longest(gap_s: Floats, seen_at: Ints, asked_at: Ints, span_s: float) -> Floats:
-    """Return, for each machine asked, a time that the gaps ahead of it hardly ever reach.
+def _last_seen(history: History, until: float) -> Floats:
+    """Return a recent start of each product by `until`, or -inf for one that was made long before."""
+    products = len(history.products)
+    recent = 2 * RECENT_BATCHES * (1 + products // len(history.batches))
+    seen = np.full(products, -np.inf)
+    for visits in (machine.visits for machine in history.machines.values()):
+        known = int(np.searchsorted(visits.start, until, "right"))
+        seen[visits.product[:known][-recent:]] = visits.start[:known][-recent:]
+    return seen
 
-    Where that is most of the log, it is one that they seldom reach.
+
+def _neighbours(rows: Ints, previous: Ints, table_size: int) -> tuple[Ints, Ints]:
+    """Return the positions in `rows` of each two visits that follow one another."""
+    position = np.full(table_size + 1, -1, np.int32)  # the last is for a visit with none before it
+    position[rows] = np.arange(len(rows))
+    later = np.flatnonzero(position[previous] >= 0)
+    return position[previous[later]], later
+
+
+def _entries(history: History, visits: Visits, gap_s: "pd.Series[float]", span_s: float) -> Ints:
+    """Return the first visits that show where routes begin.
+
+    Those of products that may have been under way when the log began are left out, unless all are such.
+    `gap_s` holds the gaps between visits, indexed by the pool that they lead to.
     """
-    gaps = pd.Series(gap_s).groupby(seen_at)
-    longest = (2 * gaps.quantile(0.99)).clip(upper=gaps.quantile(0.9).clip(lower=span_s / 2))
-    return np.asarray(longest.reindex(asked_at).fillna(0).clip(lower=0))
+    gaps_by_pool = gap_s.groupby(level=0)
+    long_s = gaps_by_pool.quantile(LONG_GAP_QUANTILE).clip(lower=span_s / 2)
+    longest_s = (GAP_MARGIN * gaps_by_pool.quantile(RARE_GAP_QUANTILE)).clip(upper=long_s)
+    first = np.flatnonzero(visits.previous < 0)
+    since_s = history.calendar.between(history.first, visits.arrival[first])
+    fresh = since_s >= longest_s.reindex(visits.pool[first]).fillna(0).to_numpy()
+    return first[fresh] if fresh.any() else first
+
+
+def _votes(history: History, product: Ints, source: Ints, target: Ints, gap_s: Floats) -> tuple[Floats, bool]:
+    """Return the weight of each move, and whether the products of a batch nearly always go the same way."""
+    batch_of = history.batches.of_product
+    went_on = target != OUTSIDE
+    settled = went_on | (gap_s > GAP_MARGIN * gap_s[went_on].max(initial=0))
+    independence = _independence(
+        product[settled], batch_of[product[settled]], source[settled], target[settled]
+    )
+    together = independence <= BATCH_STAYS_TOGETHER
+    if independence >= PRODUCTS_INDEPENDENT:
+        return np.ones(len(product)), together
+    members = np.bincount(batch_of[pd.unique(product)])
+    return 1 / members[batch_of[product]], together
 
 
 def _independence(product: Ints, batch: Ints, source: Ints, target: Ints) -> float:
     """Return how often two moves from a step part ways within a batch, over how often between batches."""
+    if len(pd.unique(product)) == len(pd.unique(batch)):  # each is a batch of its own
+        return 0.0
     order = np.lexsort((product, batch, source))
-    parts: Mask = np.diff(target[order]) != 0
-    same_source, same_batch = np.diff(source[order]) == 0, np.diff(batch[order]) == 0
-    within = parts[same_source & same_batch & (np.diff(product[order]) != 0)]
-    between = parts[same_source & ~same_batch]
+    part_ways = np.diff(target[order]) != 0
+    same_source = np.diff(source[order]) == 0
+    same_batch = np.diff(batch[order]) == 0
+    within = part_ways[same_source & same_batch & (np.diff(product[order]) != 0)]
+    between = part_ways[same_source & ~same_batch]
     if not within.any():
         return 0.0
     return float(within.mean() / between.mean()) if between.any() else 1.0

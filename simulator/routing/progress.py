@@ -1,4 +1,8 @@
-"""Progress: what a route remembers of where a product has been."""
+"""Progress: what a route remembers of where a product has been.
+
+It is a row a product, with the visits so far to each machine. A last column holds the machine before the
+present one, or the number of machines for none.
+"""
 
 import numpy as np
 import pandas as pd
@@ -6,48 +10,43 @@ import pandas as pd
 from rulemine.compiled import kernel
 from simulator.history import History
 from simulator.log import Ints
-from simulator.routing.routes import MOST_PASSES
+from simulator.thresholds.routing import MOST_PASSES
 
 
 def progress_after(history: History, rows: Ints, machines: tuple[str, ...]) -> Ints:
-    """Return a row for each of these visits: its product's visits to each of `machines` up to and with it.
-
-    A last column holds the machine before this one, or their number if that is none of them.
-    """
-    place = pd.Index(machines).get_indexer(pd.Index(history.pools.names))
+    """Return the progress of each of these visits' products, up to and with that visit."""
+    visits = history.visits
+    column_of = pd.Index(machines).get_indexer(pd.Index(history.pools.names))
     progress = np.zeros((len(rows), len(machines) + 1), np.int16)
-    visits, order = history.visits, np.argsort(history.visits.start[rows], kind="stable")
-    _count(
-        rows.astype(np.int64),
-        order,
-        visits.previous,
-        visits.pool.astype(np.int32, copy=False),
-        place,
-        progress,
-    )
+    by_start = np.argsort(visits.start[rows], kind="stable")
+    pool = visits.pool.astype(np.int32, copy=False)
+    _count_visits(rows.astype(np.int64), by_start, visits.previous, pool, column_of, MOST_PASSES, progress)
     return progress
 
 
 def no_progress(products: int, machines: int) -> Ints:
-    """Return the same for products that have not begun."""
+    """Return the progress of products that have not begun."""
     progress = np.zeros((products, machines + 1), np.int16)
     progress[:, -1] = machines
     return progress
 
 
 @kernel
-def _count(rows: Ints, order: Ints, previous: Ints, pool: Ints, place: Ints, progress: Ints) -> None:
-    """Walk back from each visit, but only as far as one that is counted already."""
-    machines, counted = progress.shape[1] - 1, np.full(len(previous), -1, np.int32)
-    for at in order:
+def _count_visits(
+    rows: Ints, by_start: Ints, previous: Ints, pool: Ints, column_of: Ints, most_passes: int, progress: Ints
+) -> None:
+    """Fill `progress`. Walk back from each visit, but only as far as one that is counted already."""
+    machines = progress.shape[1] - 1
+    counted_at = np.full(len(previous), -1, np.int32)
+    for at in by_start:
         row = rows[at]
-        came_from = place[pool[previous[row]]] if previous[row] >= 0 else -1
+        came_from = column_of[pool[previous[row]]] if previous[row] >= 0 else -1
         progress[at, machines] = came_from if came_from >= 0 else machines
-        while row >= 0 and counted[row] < 0:
-            if place[pool[row]] >= 0:
-                progress[at, place[pool[row]]] += 1
+        while row >= 0 and counted_at[row] < 0:
+            if column_of[pool[row]] >= 0:
+                progress[at, column_of[pool[row]]] += 1
             row = previous[row]
         for machine in range(machines):
-            earlier = progress[counted[row], machine] if row >= 0 else 0
-            progress[at, machine] = min(progress[at, machine] + earlier, MOST_PASSES)
-        counted[rows[at]] = at
+            earlier = progress[counted_at[row], machine] if row >= 0 else 0
+            progress[at, machine] = min(progress[at, machine] + earlier, most_passes)
+        counted_at[rows[at]] = at

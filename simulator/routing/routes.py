@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from rulemine.conditions import Condition
 from simulator.flow.visits import Visits
 from simulator.log import Ints
 from simulator.routing.gaps import Gaps
 from simulator.routing.partial import PartialReports
+from simulator.routing.tables import RouteTable, tabulate
+from simulator.routing.ways import Way
 
-MOST_PASSES = 3  # visits to one machine that a route tells apart
+__all__ = ["Routes", "Step", "Way"]
 
 
 @dataclass(frozen=True)
@@ -25,20 +26,10 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Way:
-    """The shares of some products that go to each step. The rest leave."""
-
-    conditions: tuple[Condition, ...]
-    to: dict[str, float]
-    been: tuple[Condition, ...] = ()  # each on the visits so far to the machine that it names
-    came_from: tuple[str, ...] | None = None  # the machine before the present one; "" for none
-
-
-@dataclass(frozen=True)
 class Routes:
-    """A product takes the last way that fits it, so a blank or unseen value falls back on a wider one.
+    """The ways that products go from each step. A step is a machine, or one of `operations`.
 
-    A step is a machine, or one of `operations`.
+    A product takes the last way that fits it, so a blank or unseen value falls back on a wider one.
     """
 
     machines: tuple[str, ...]
@@ -51,6 +42,7 @@ class Routes:
 
     @cached_property
     def steps(self) -> tuple[str, ...]:
+        """The names of all steps: first the machines, then the operations."""
         return (*self.machines, *self.operations)
 
     @cached_property
@@ -62,14 +54,13 @@ class Routes:
     @property
     def entries(self) -> list[str]:
         """The machines at which ways begin."""
-        begun = {name for way in self.first for name in way.to}
-        return sorted({self.operations[name].machine if name in self.operations else name for name in begun})
+        return sorted({self._machine(step) for way in self.first for step in way.to})
 
     @cached_property
     def in_use(self) -> set[str]:
         """The machines that some way leads to."""
-        steps = {name for ways in (self.first, *self.after.values()) for way in ways for name in way.to}
-        return {self.operations[name].machine if name in self.operations else name for name in steps}
+        ways = chain(self.first, *self.after.values())
+        return {self._machine(step) for way in ways for step in way.to}
 
     @cached_property
     def deciding(self) -> set[str]:
@@ -77,9 +68,10 @@ class Routes:
         return {one.attribute for ways in self.after.values() for way in ways for one in way.conditions}
 
     @cached_property
-    def derived(self) -> dict[str, Any]:
-        """Room for what others work out from the routes, to be kept for as long as these are."""
-        return {}
+    def table(self) -> RouteTable:
+        """The ways as arrays, for walks."""
+        ways = [*(self.after.get(step, ()) for step in self.steps), self.first]
+        return tabulate(ways, self.steps, self.machines, self.machine_of)
 
     def steps_of(self, visits: Visits, pools: tuple[str, ...]) -> Ints:
         """Return each visit's step, or -1 at a machine that the routes do not know."""
@@ -87,12 +79,14 @@ class Routes:
         if visits.operation is None or not self.operations:
             return machine
         names = [*visits.operation.categories, None]
-        pair, pairs = pd.factorize(
-            visits.pool.astype(np.int64) * len(names) + visits.operation.codes % len(names)
-        )
-        own = [self._places.get((pools[one // len(names)], names[one % len(names)]), -1) for one in pairs]
-        step = np.array(own, np.int64)[pair]
+        operation = visits.operation.codes.astype(np.int64) % len(names)
+        pair_of_visit, pairs = pd.factorize(visits.pool.astype(np.int64) * len(names) + operation)
+        keys = ((pools[pair // len(names)], names[pair % len(names)]) for pair in pairs)
+        step = np.array([self._places.get(key, -1) for key in keys], np.int64)[pair_of_visit]
         return np.where(step >= 0, step, machine)
+
+    def _machine(self, step: str) -> str:
+        return self.operations[step].machine if step in self.operations else step
 
     @cached_property
     def _places(self) -> dict[tuple[str, str | None], int]:

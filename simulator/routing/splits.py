@@ -1,115 +1,162 @@
-"""A decision tree that splits products by their attributes for as long as that tells outcomes apart."""
+"""A decision tree that splits rows by their attributes for as long as that tells outcomes apart."""
 
 import math
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rulemine.conditions import Condition
-from simulator.log import Floats, Ints
+from simulator.log import Floats, Ints, Mask
+from simulator.thresholds.routing import DEEPEST_TREE, OUTCOMES_TRIED, SPLIT_MARGIN_NATS
 
-Group = tuple[tuple[Condition, ...], dict[int, float]]  # its conditions, and the share of each outcome
+Conditions = tuple[Condition, ...]
 
-_MARGIN = 3.0  # nats, on top of the cost of describing a split
-_OUTCOMES_TRIED = 3
-_DEEPEST = 40
+
+class _Side(NamedTuple):
+    """One side of a split: its condition, and the numbers of the values that meet it."""
+
+    condition: Condition
+    values: Ints
 
 
 class Splitter:
-    """A split must save more information than it takes to describe it (minimum description length).
+    """Grows decision trees on some rows of one table.
 
-    That stops it at noise, also on an attribute with nearly as many values as there are batches.
+    A split must save more information than it takes to describe it (minimum description length). That stops
+    it at noise, also on an attribute with nearly as many values as there are batches.
     """
 
     def __init__(self, attributes: pd.DataFrame) -> None:
         """Number the values of all attributes in one series, in which 0 is a blank."""
         self._names = [str(name) for name in attributes]
         self._cells = np.zeros(attributes.shape, np.int32)
-        self._values: list[object] = [None]
-        owner, ordered = [-1], [False]
+        self._values: list[str | float] = [""]
+        attribute_of = [-1]
+        is_number = [False]
         for number, (_, column) in enumerate(attributes.items()):
             codes, values = pd.factorize(column, sort=True)
             self._cells[:, number] = np.where(codes < 0, 0, codes + len(self._values))
             self._values += values.tolist()
-            owner += [number] * len(values)
-            ordered += [column.dtype.kind == "f"] * len(values)
-        self._owner, self._ordered = np.array(owner), np.array(ordered)
+            attribute_of += [number] * len(values)
+            is_number += [column.dtype.kind == "f"] * len(values)
+        self._attribute_of = np.array(attribute_of)
+        self._is_number = np.array(is_number)
 
-    def groups(self, rows: Ints, outcome: Ints, weight: Floats) -> Iterator[Group]:
-        """Yield the same as `parts`, with the shares of the outcomes in place of the rows."""
+    def groups(
+        self, rows: Ints, outcome: Ints, weight: Floats
+    ) -> Iterator[tuple[Conditions, dict[int, float]]]:
+        """Yield the conditions of each node, as `parts` does, with the share of each outcome there."""
+        outcome = outcome.astype(np.int64)
         for conditions, part in self.parts(rows, outcome, weight):
-            own = np.isin(rows, part)
-            kinds, kind = np.unique(outcome[own], return_inverse=True)
-            shares = np.bincount(kind, weight[own]) / weight[own].sum()
-            yield conditions, dict(zip(kinds.tolist(), np.round(shares, 12).tolist(), strict=True))
+            totals = np.bincount(outcome[part], weight[part])
+            seen = totals.nonzero()[0]
+            shares = np.round(totals[seen] / totals.sum(), 12)
+            yield conditions, dict(zip(seen.tolist(), shares.tolist(), strict=True))
 
-    def parts(
-        self, rows: Ints, outcome: Ints, weight: Floats, within: tuple[Condition, ...] = (), depth: int = 0
-    ) -> Iterator[tuple[tuple[Condition, ...], Ints]]:
-        """Yield all `rows`, and then their parts, each with its conditions and ahead of its own parts."""
-        if not len(rows):
-            return
-        yield within, rows
-        kinds, kind = np.unique(outcome, return_inverse=True)
-        counts = np.bincount(kind, weight).astype(float)
-        tried = np.argsort(-counts)[: min(len(kinds) - 1, _OUTCOMES_TRIED) if depth < _DEEPEST else 0]
-        worth = tried[_nats(np.full(len(tried), counts.sum()), counts[tried]) > self._price(weight)]
-        splits = (self._split(rows, weight, weight * (kind == one)) for one in worth)
-        for condition, values in next(filter(None, splits), []):
-            part = np.isin(self._cells[rows, self._owner[values[0]]], values)
-            conditions = (*(wider for wider in within if not _narrows(condition, wider)), condition)
-            yield from self.parts(rows[part], outcome[part], weight[part], conditions, depth + 1)
+    def parts(self, rows: Ints, outcome: Ints, weight: Floats) -> Iterator[tuple[Conditions, Ints]]:
+        """Yield each node's conditions and its positions in `rows`: first the root, then ever smaller parts.
 
-    def _price(self, weight: Floats) -> float:
-        """Return the nats that a split must save."""
-        return _MARGIN + math.log(max(len(self._names), 1) * max(weight.sum(), 1) ** 0.5)
+        `outcome` and `weight` are those of `rows`. Outcomes are small numbers from 0 on.
+        """
+        to_do: list[tuple[Conditions, int, Ints]] = [((), 0, np.arange(len(rows)))] if len(rows) else []
+        while to_do:
+            conditions, depth, part = to_do.pop()
+            yield conditions, part
+            own = rows[part]
+            sides = self._split(own, outcome[part], weight[part]) if depth < DEEPEST_TREE else []
+            for condition, values in reversed(sides):
+                on_side = np.zeros(len(self._values), bool)
+                on_side[values] = True
+                meets = on_side[self._cells[own, self._attribute_of[values[0]]]]
+                to_do.append((_narrowed(conditions, condition), depth + 1, part[meets]))
 
-    def _split(self, rows: Ints, weight: Floats, hits: Floats) -> list[tuple[Condition, Ints]]:
-        """Return the two sides of the best split, or nothing. Numbers are also tried as mere labels."""
-        cells, width = self._cells[rows].ravel(), len(self._names)
-        count, hit = np.array(
-            [np.bincount(cells, np.repeat(w, width), len(self._owner)) for w in (weight, hits)]
-        )
-        seen = np.flatnonzero(count[1:]) + 1
-        by_share = seen[np.lexsort((hit[seen] / count[seen], self._owner[seen]))]
-        best, sides = self._price(weight), []
-        for values, as_range in ((seen[self._ordered[seen]], True), (by_share, False)):
-            if not len(values):
-                continue
-            gains = _net_gains(self._owner[values], count[values], hit[values], as_range)
-            cut = int(gains.argmax()) + 1
-            if gains[cut - 1] > best:
-                best, own = gains[cut - 1], self._owner[values] == self._owner[values[cut - 1]]
-                sides = self._sides(values[:cut][own[:cut]], values[cut:][own[cut:]], as_range)
-        return sides
+    def _split(self, rows: Ints, outcome: Ints, weight: Floats) -> list[_Side]:
+        """Return the sides of a split that tells a common outcome from the rest, or nothing."""
+        totals = np.bincount(outcome, weight)
+        outcomes = np.count_nonzero(totals)
+        if outcomes < 2:
+            return []
+        total = totals.sum()
+        price = SPLIT_MARGIN_NATS + math.log(max(len(self._names), 1) * max(total, 1) ** 0.5)
+        commonest = (-totals).argsort(kind="stable")[: min(outcomes - 1, OUTCOMES_TRIED)]
+        # No split can save more than it takes to say which rows have the outcome.
+        worth_trying = commonest[_nats(total, totals[commonest]) > price]
+        if not len(worth_trying):
+            return []
+        counts = self._by_value(rows, weight)
+        for one in worth_trying:
+            hit = outcome == one
+            if sides := self._best_sides(counts, self._by_value(rows[hit], weight[hit]), price):
+                return sides
+        return []
 
-    def _sides(self, low: Ints, high: Ints, as_range: bool) -> list[tuple[Condition, Ints]]:
-        name = self._names[self._owner[low[0]]]
-        below, above = (np.array([self._values[value] for value in np.sort(side)]) for side in (low, high))
+    def _by_value(self, rows: Ints, weight: Floats) -> Floats:
+        """Return the weight of the rows that have each value."""
+        cells = self._cells.take(rows, axis=0).ravel()
+        return np.asarray(np.bincount(cells, weight.repeat(len(self._names)), len(self._values)), float)
+
+    def _best_sides(self, counts: Floats, hits: Floats, price: float) -> list[_Side]:
+        """Return the sides of the best split that saves over `price`. Numbers are also tried as labels."""
+        seen = counts[1:].nonzero()[0] + 1
+        by_size = seen[self._is_number[seen]]
+        by_share = seen[np.lexsort((hits[seen] / counts[seen], self._attribute_of[seen]))]
+        values = np.concatenate([by_size, by_share])
+        if not len(values):
+            return []
+        as_label = np.arange(len(values)) >= len(by_size)
+        series = self._attribute_of[values] + len(self._names) * as_label
+        first = series.searchsorted(series)
+        stop = series.searchsorted(series, "right")
+        gains = _net_gains(counts[values], hits[values], first, stop, as_label)
+        best = gains.round(6).argmax()  # of equal splits the first, whatever the rounding errors
+        if gains[best] <= price:
+            return []
+        return self._sides(values[first[best] : best + 1], values[best + 1 : stop[best]], not as_label[best])
+
+    def _sides(self, low: Ints, high: Ints, as_range: bool) -> list[_Side]:
+        name = self._names[self._attribute_of[low[0]]]
         if as_range:
-            middle = float(below[-1] + above[0]) / 2
-            return [(Condition(name, max=middle), low), (Condition(name, min=middle), high)]
-        return [(Condition(name, tuple(below.tolist())), low), (Condition(name, tuple(above.tolist())), high)]
+            middle = (float(self._values[low[-1]]) + float(self._values[high[0]])) / 2
+            return [_Side(Condition(name, max=middle), low), _Side(Condition(name, min=middle), high)]
+        return [_Side(Condition(name, self._labels(side)), side) for side in (low, high)]
+
+    def _labels(self, values: Ints) -> tuple[Any, ...]:
+        return tuple(self._values[value] for value in sorted(values.tolist()))
 
 
-def _net_gains(owner: Ints, count: Floats, hits: Floats, as_range: bool) -> Floats:
-    """Return the nats saved by a cut after each value, less those needed to name the two sides."""
-    first, stop = np.searchsorted(owner, owner), np.searchsorted(owner, owner, "right")
-    sums = np.zeros((3, len(owner) + 1))
-    sums[:, 1:] = np.cumsum([count, hits, np.ones(len(owner))], axis=1)
-    low, whole = sums[:, 1:] - sums[:, first], sums[:, stop] - sums[:, first]
-    saved = _nats(*whole[:2]) - _nats(*low[:2]) - _nats(*(whole - low)[:2])
-    naming = np.log(whole[2]) + (0 if as_range else _nats(whole[2], low[2]))
-    return np.asarray(saved - naming)
+def _narrowed(conditions: Conditions, condition: Condition) -> Conditions:
+    """Add a condition. A list of values makes earlier conditions on its attribute needless."""
+    if condition.values is not None:
+        conditions = tuple(one for one in conditions if one.attribute != condition.attribute)
+    return (*conditions, condition)
+
+
+def _net_gains(counts: Floats, hits: Floats, first: Ints, stop: Ints, as_label: Mask) -> Floats:
+    """Return the nats saved by a cut after each value, less those needed to name the two sides.
+
+    The values come in series, and each one's series reaches from `first` to `stop`.
+    """
+    running = np.zeros((3, len(counts) + 1))
+    running[0, 1:] = counts
+    running[1, 1:] = hits
+    running[2, 1:] = 1
+    running = running.cumsum(axis=1)
+    before = running.take(first, axis=1)
+    whole = running.take(stop, axis=1) - before
+    low = running[:, 1:] - before
+    high = whole - low
+    unsplit, in_low, in_high, choosing_labels = _nats(
+        np.array([whole[0], low[0], high[0], whole[2]]), np.array([whole[1], low[1], high[1], low[2]])
+    )
+    return np.asarray(unsplit - in_low - in_high - np.log(whole[2]) - as_label * choosing_labels)
 
 
 def _nats(count: Floats, hits: Floats) -> Floats:
     """Return the information needed to say which of `count` things are the `hits`."""
-    parts = np.maximum([count, hits, count - hits], 1e-12)
-    whole, some, others = parts * np.log(parts)
-    return np.asarray(whole - some - others)
+    return _x_log_x(count) - _x_log_x(hits) - _x_log_x(count - hits)
 
 
-def _narrows(condition: Condition, wider: Condition) -> bool:
-    return condition.attribute == wider.attribute and condition.values is not None
+def _x_log_x(x: Floats) -> Floats:
+    return np.asarray(x * np.log(np.maximum(x, 1e-12)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,16 +12,18 @@ from simulator.log import Floats, Ints, Mask
 from simulator.routing.progress import progress_after
 from simulator.routing.routes import Routes
 from simulator.routing.walks import Walker
+from simulator.thresholds.routing import ABANDONED_SHARE, LEAST_PLACE_CHANCE
 from simulator.units import MINUTE
 
 AGES_S = np.r_[0, MINUTE * 2.0 ** np.arange(0, 17, 0.5)]  # working times from which each chance holds
-ABANDONED = 0.005  # of products are taken to stop short of their route, though none was seen to
-LEAST_CHANCE = 0.003  # a place that never has this much is left out
 
 
 @dataclass(frozen=True)
 class Wip:
-    """A row for each place at which a product may be. What a product's chances leave is that it is done."""
+    """Work in progress: a row for each place at which a product may be.
+
+    The chance that a product is at none of its places is the chance that it is done.
+    """
 
     row: Ints  # its last visit, in the visit table
     since: Floats  # its last end
@@ -33,6 +35,7 @@ class Wip:
 
     @classmethod
     def empty(cls) -> Self:
+        """Return the work in progress of an empty plant."""
         none = np.empty(0, np.int64)
         return cls(none, np.empty(0), none, none, np.empty(0, bool), np.empty((0, len(AGES_S))), ())
 
@@ -63,18 +66,16 @@ def last_visits(history: History, now: float = np.inf, since: float = -np.inf) -
     Unless `now` is in the past, a product that is known to wait or to be in work has none.
     """
     visits = history.visits
-    ended = visits.end <= now
-    is_last = ended & (history.floor.next_pool < 0)
+    ended = np.flatnonzero((visits.end >= since) & (visits.end <= now))
     if now < history.last:
-        is_last = ended.copy()
-        is_last[visits.previous[ended & (visits.previous >= 0)]] = False
-    rows = np.flatnonzero(is_last & (visits.end >= since))
-    rows = rows[np.argsort(-visits.start[rows], kind="stable")]
-    rows = np.sort(rows[np.unique(visits.product[rows], return_index=True)[1]])
-    latest = np.full(len(history.products), -np.inf)
-    recent = np.flatnonzero(ended & (visits.end >= since))
-    np.maximum.at(latest, visits.product[recent], visits.end[recent])
-    return rows, latest[visits.product[rows]]
+        rows = ended[~np.isin(ended, visits.previous[ended], kind="table")]
+    else:
+        rows = ended[history.floor.next_pool[ended] < 0]
+    latest_first = rows[np.argsort(-visits.start[rows], kind="stable")]
+    rows = np.sort(latest_first[np.unique(visits.product[latest_first], return_index=True)[1]])
+    latest_end = np.full(len(history.products), -np.inf)
+    np.maximum.at(latest_end, visits.product[ended], visits.end[ended])
+    return rows, latest_end[visits.product[rows]]
 
 
 def locate(
@@ -89,56 +90,69 @@ def locate(
     A machine that takes its work `in_turn` shows by itself when a product is not coming, so a long wait
     there says nothing. A `next_machine` that is not in `pool_of`, such as "stock", is the end of the way.
     """
-    (rows, since), visits = last, history.visits
+    rows, since = last
+    visits = history.visits
     machines = tuple(dict.fromkeys([*routes.machines, *pool_of.values()]))
+    pools = pd.Index([pool_of.get(name) for name in history.pools.machines])
+    position = pd.Index(machines).get_indexer(pools)  # of each of the log's machines
     told = np.full(len(rows), -1) if visits.next_machine is None else visits.next_machine[rows]
-    named = pd.Index(machines).get_indexer(pd.Index([pool_of.get(name) for name in history.pools.machines]))
+    sent = np.flatnonzero((told >= 0) & (position[told] >= 0))
+    sent_to = position[told[sent]]
     own_step = routes.steps_of(visits[rows], history.pools.names)
-    sent = np.flatnonzero((told >= 0) & (named[told] >= 0))
     routed = np.flatnonzero((told < 0) & (own_step >= 0))
-    place, step, stays, chances = _by_routes(history, routes, rows[routed], own_step[routed], in_turn)
-    sent_to, at = named[told[sent]], np.r_[sent, routed[place]]
-    found = Wip(
+    places = _places(history, routes, rows[routed], own_step[routed])
+    at = np.r_[sent, routed[places.visit]]
+    wip = Wip(
         row=rows[at],
         since=since[at],
-        machine=np.r_[sent_to, routes.machine_of[step]],
-        step=np.r_[np.where(sent_to < len(routes.machines), sent_to, -1), step],
-        stays=np.r_[np.zeros(len(sent), bool), stays],
-        chances=np.r_[np.ones((len(sent), len(AGES_S)), np.float32), chances],
+        machine=np.r_[sent_to, routes.machine_of[places.step]],
+        step=np.r_[np.where(sent_to < len(routes.machines), sent_to, -1), places.step],
+        stays=np.r_[np.zeros(len(sent), bool), places.stays],
+        chances=np.r_[np.ones((len(sent), len(AGES_S))), _chances(places, routes, in_turn)],
         machines=machines,
     )
-    return found[found.chances.max(axis=1) >= LEAST_CHANCE]
+    return wip[wip.chances.max(axis=1) >= LEAST_PLACE_CHANCE]
 
 
-def _by_routes(
-    history: History, routes: Routes, rows: Ints, own_step: Ints, in_turn: Collection[str]
-) -> tuple[Ints, Ints, Mask, Floats]:
-    """Return, for each place, a position in `rows`, the step, whether the product stays, and the chances."""
-    open_ended = np.array([any(way.to for way in routes.after.get(name, ())) for name in routes.steps], bool)
-    goes_on = routes.partial.goes_on(history, rows)
-    moving, staying = np.flatnonzero(open_ended[own_step]), np.flatnonzero(goes_on)
+class _Places(NamedTuple):
+    """A row for each place that the routes lead to from some visits."""
+
+    visit: Ints  # a position among those
+    step: Ints
+    stays: Mask  # the visit itself goes on
+    share: Floats  # of such products, before it is known for how long they are unseen
+
+
+def _places(history: History, routes: Routes, rows: Ints, own_step: Ints) -> _Places:
+    leads_on = np.array([any(way.to for way in routes.after.get(name, ())) for name in routes.steps], bool)
+    moving = np.flatnonzero(leads_on[own_step])
     walker = Walker(routes, history.products.attributes.take(history.visits.product[rows[moving]]))
     progress = progress_after(history, rows[moving], routes.machines)
-    place, step, share = walker.next_steps(np.arange(len(moving)), own_step[moving], progress)
-    place, step = np.r_[moving[place], staying], np.r_[step, own_step[staying]]
-    stays = np.arange(len(place)) >= len(share)
-    share = np.r_[share * (1 - goes_on[place[: len(share)]]), goes_on[staying]]
-    kinds, kind = np.unique(2 * step + stays, return_inverse=True)
-    unseen = [_still_unseen(routes, int(one // 2), bool(one % 2), in_turn) for one in kinds]
-    odds = share[:, None] * np.reshape(unseen, (-1, len(AGES_S)))[kind]
-    total = pd.DataFrame(odds).groupby(place).transform("sum").to_numpy()
-    done = np.maximum(1 - np.bincount(place, share), 0).round(6)[place, None]
-    return (
-        place,
-        step,
-        stays,
-        (odds / np.maximum(total + done + ABANDONED * np.maximum(1 - done - total, 0), 1e-12)).round(3),
+    mover, step, share = walker.next_steps(np.arange(len(moving)), own_step[moving], progress)
+    goes_on = routes.partial.goes_on(history, rows)
+    staying = np.flatnonzero(goes_on)
+    return _Places(
+        visit=np.r_[moving[mover], staying],
+        step=np.r_[step, own_step[staying]],
+        stays=np.r_[np.zeros(len(mover), bool), np.ones(len(staying), bool)],
+        share=np.r_[share * (1 - goes_on[moving[mover]]), goes_on[staying]],
     )
 
 
-def _still_unseen(routes: Routes, step: int, stays: bool, in_turn: Collection[str]) -> Floats:
-    machine, middle_s = routes.machines[routes.machine_of[step]], AGES_S * 2**0.25
+def _chances(places: _Places, routes: Routes, in_turn: Collection[str]) -> Floats:
+    """Return the chance of each place at each of `AGES_S`, by Bayes' rule."""
+    kinds, kind = np.unique(2 * routes.machine_of[places.step] + places.stays, return_inverse=True)
+    unseen = [_chance_unseen(routes, routes.machines[one // 2], bool(one % 2), in_turn) for one in kinds]
+    here = places.share[:, None] * np.reshape(unseen, (-1, len(AGES_S)))[kind]
+    anywhere = pd.DataFrame(here).groupby(places.visit).transform("sum").to_numpy()
+    done = np.maximum(1 - np.bincount(places.visit, places.share), 0).round(6)[places.visit, None]
+    abandoned = ABANDONED_SHARE * np.maximum(1 - done - anywhere, 0)
+    return np.asarray((here / np.maximum(anywhere + done + abandoned, 1e-12)).round(3))
+
+
+def _chance_unseen(routes: Routes, machine: str, stays: bool, in_turn: Collection[str]) -> Floats:
+    """Return the chance that a product at a machine is still unseen, midway between each two of `AGES_S`."""
     gaps = (routes.partial.gaps if stays else routes.gaps).get(machine)
     if gaps is None or (machine in in_turn and not stays):
         return np.full(len(AGES_S), float(not stays))
-    return gaps.longer_than(middle_s)
+    return gaps.longer_than(AGES_S * 2**0.25)
