@@ -6,7 +6,7 @@ from pydantic import Field
 
 from daemon.documents.base import Document, Number, Time, Whole
 from simulator.log import Products
-from simulator.model.validation import FinishCheck, Method
+from simulator.model.validation import FinishCheck, FinishMethod
 from simulator.plant.advice import Advice, Kind
 from simulator.plant.finishes import ProductForecast
 from simulator.plant.forecast import MachineForecast, Range
@@ -122,7 +122,7 @@ class ForecastDocument(_Totals):
     planned: int
     underway: Number
     products: list[OrderDocument]
-    method: Method
+    method: FinishMethod
     replications: int
     machines: list[MachineOutlookOverTime]
     times: list[Time]

@@ -9,7 +9,7 @@ from daemon.store import Transaction
 from daemon.store.orders import Seen
 from daemon.store.selections import bearing_on
 from simulator.overview.way import Step, way_of
-from simulator.plant.forecast import LIKELY_OPEN
+from simulator.thresholds.plant import LIKELY_OPEN_CHANCE
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Order:
 
     @property
     def is_open(self) -> bool:
-        return self.document.open_probability >= LIKELY_OPEN
+        return self.document.open_probability >= LIKELY_OPEN_CHANCE
 
     @property
     def late_s(self) -> float | None:
@@ -34,7 +34,7 @@ class Order:
 
 def forecast_orders(tx: Transaction) -> list[Order]:
     """Return the open and the planned products: the likeliest to be late first, and then the oldest."""
-    documents = [one for one in tx.state.forecast_products if one.open_probability >= LIKELY_OPEN]
+    documents = [one for one in tx.state.forecast_products if one.open_probability >= LIKELY_OPEN_CHANCE]
     seen = tx.orders.seen([one.product for one in documents if one.state != "planned"])
     return sorted((Order(one, seen.get(one.product)) for one in documents), key=_worst_first)
 

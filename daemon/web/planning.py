@@ -8,7 +8,7 @@ from daemon.documents.forecasts import LiveForecast, ProposalDocument
 from daemon.settings import parse_duration
 from daemon.web.downloads import attachment
 from daemon.web.requests import SLOW, TheService, api_router
-from simulator.plant.ordering.resequence import Freedom
+from simulator.plant.ordering.resequence import Constraints
 from simulator.plant.scenario import Scenario
 
 router = api_router()
@@ -41,7 +41,7 @@ def post_resequence(
 ) -> ProposalDocument:
     """Propose an order for the products that have not begun. The current plan stays as it is."""
     return service.forecaster.resequence(
-        Freedom(split, tuple(pin), parse_duration(max_move) if max_move else None)
+        Constraints(split, tuple(pin), parse_duration(max_move) if max_move else None)
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -27,18 +28,24 @@ class Changeover:
 
 @dataclass(frozen=True)
 class Cost:
-    """Of each product at one machine."""
+    """What each product costs one machine."""
 
     units: Floats  # its work, as a multiple of the station's
-    usual_s: Floats
+    unit_s: float  # the station's mean work
     factor: Floats  # how many times as long it takes, whatever came before
     rework: Floats  # the further visits that it makes, beyond what others do
     changeovers: list[Changeover]
 
+    @cached_property
+    def usual_s(self) -> Floats:
+        """Each product's work where no slowdown applies."""
+        return self.unit_s * self.units
+
     def extra_s(self, previous: Ints, opens: Mask) -> Floats:
         """Return each product's time beyond the usual, given the one before it and where batches begin."""
         opener = np.maximum.accumulate(np.where(opens, np.arange(len(opens)), 0))
-        turned, setup_s = np.ones(len(opens)), np.zeros(len(opens))
+        turned = np.ones(len(opens))  # the factor that is due to the batch before
+        setup_s = np.zeros(len(opens))
         for one in self.changeovers:
             chance = one.to * one.after[previous][opener]
             turned = np.maximum(turned, 1 + (one.slowdown - 1) * chance)
@@ -52,26 +59,34 @@ def work_units(station: Station, timing: Timing, pieces: Floats, attributes: pd.
         return pieces
     if timing.sized_by is None:
         return station.sizing.units(pieces)
-    return station.sizing.units(attributes.reindex(columns=[timing.sized_by]).iloc[:, 0].to_numpy(float))
+    if timing.sized_by not in attributes:
+        return station.sizing.units(np.full(len(attributes), np.nan))
+    return station.sizing.units(attributes[timing.sized_by].to_numpy(float))
 
 
 def cost_at(station: Station, slowdowns: Sequence[Slowdown], units: Floats, meets: Meets) -> Cost:
-    """Work it out from a machine's slowdowns. One that needs some context counts by how common that is."""
-    factors, rework, changeovers = [], np.broadcast_to(0.0, len(units)), []
+    """Return what products with these `work_units` cost a machine that has these slowdowns.
+
+    A slowdown that needs some context, such as an operator, counts by how common that is.
+    """
+    factors = []
+    rework = np.broadcast_to(0.0, len(units))
+    changeovers = []
     for one in slowdowns:
-        chance, share = meets(one, one.conditions), one.context_share
-        factor = 1 + (one.slowdown - 1) * share
-        if one.after or one.extra_setup_s:
-            after = np.append(meets(one, one.after) if one.after else np.ones(len(units)), not one.after)
-            changeovers.append(
-                Changeover(chance, after, one.extra_setup_s * share, factor if one.after else 1)
-            )
-        if factor != 1 and not one.after:
+        chance = meets(one, one.conditions)
+        factor = 1 + (one.slowdown - 1) * one.context_share
+        extra_s = one.extra_setup_s * one.context_share
+        if one.after:
+            changeovers.append(Changeover(chance, np.append(meets(one, one.after), 0), extra_s, factor))
+            continue
+        if one.extra_setup_s:
+            changeovers.append(Changeover(chance, np.ones(len(units) + 1), extra_s, 1))
+        if factor != 1:
             factors.append(1 + (factor - 1) * chance)
-        if one.rework and not one.after:
-            rework = rework + (one.rework - one.usual_rework) * share * chance
+        if one.rework:
+            rework = rework + (one.rework - one.usual_rework) * one.context_share * chance
     together = combined(np.array(factors), station.overlap) if factors else np.broadcast_to(1.0, len(units))
-    return Cost(units, station.mean_work_s * units, together, rework, changeovers)
+    return Cost(units, station.mean_work_s, together, rework, changeovers)
 
 
 def combined(factors: Floats, overlap: Overlap) -> Floats:

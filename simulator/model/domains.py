@@ -7,8 +7,7 @@ import pandas as pd
 
 from simulator.history import History
 from simulator.log import Mask
-
-_OFTEN_NEW = 0.02  # of batches bring a value seen nowhere else: more, and a new value is no news
+from simulator.thresholds.model import DOMAIN_STEPS, OFTEN_NEW_FROM, OFTEN_NEW_SHARE
 
 
 @dataclass(frozen=True)
@@ -21,13 +20,16 @@ class Domain:
 
     @property
     def numeric(self) -> bool:
+        """Whether the attribute holds numbers."""
         return self.shares is None
 
     def unseen(self, column: pd.Series) -> Mask:
+        """Mark the cells with a label that history never had, or a number outside its range."""
         if self.shares is not None:
             return (column.notna() & ~column.isin(self.shares)).to_numpy(bool)
-        low, high = (self.quantiles[0], self.quantiles[-1]) if self.quantiles else (np.inf, -np.inf)
-        return ((column < low) | (column > high)).to_numpy(bool)
+        if not self.quantiles:
+            return column.notna().to_numpy(bool)
+        return ((column < self.quantiles[0]) | (column > self.quantiles[-1])).to_numpy(bool)
 
     def sample(self) -> tuple[list[str] | list[float], list[float]]:
         """Return values that stand for the attribute, and the share of each."""
@@ -36,31 +38,32 @@ class Domain:
         return list(self.quantiles), [1 / len(self.quantiles) for _ in self.quantiles]
 
 
-def as_learnt(domains: dict[str, Domain]) -> dict[str, type[float] | list[str]]:
-    """Say how new rows must be read, for their columns to mean what they meant in the history."""
-    return {name: float if one.shares is None else list(one.shares) for name, one in domains.items()}
-
-
 def learn_domains(history: History) -> dict[str, Domain]:
-    """Products that are only planned teach nothing."""
-    attributes, made, batches = history.products.attributes, history.made, history.batches
-    by_batch = attributes.iloc[batches.first[made[batches.first]]]
+    """Return the domain of each attribute. Products that are only planned teach nothing."""
+    attributes = history.products.attributes
+    batches = history.batches
+    by_batch = attributes.iloc[batches.first[history.made[batches.first]]]
     varying = {*batches.flipping, *batches.mixed, *batches.with_blanks}
-    return {
-        str(name): _domain(attributes[name][made] if name in varying else column, column)
-        for name, column in by_batch.items()
-    }
+    domains = {}
+    for name, of_batches in by_batch.items():
+        of_products = attributes[name][history.made] if name in varying else of_batches
+        describe = _of_labels if isinstance(of_batches.dtype, pd.CategoricalDtype) else _of_numbers
+        domains[str(name)] = describe(of_products, of_batches)
+    return domains
 
 
-def _domain(column: pd.Series, by_batch: pd.Series) -> Domain:
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        if column.isna().all():
-            return Domain()
-        inner = by_batch.quantile(np.linspace(0, 1, 21)[1:-1], interpolation="nearest").dropna()
-        return Domain(quantiles=(float(column.min()), *inner.tolist(), float(column.max())))
-    counts = by_batch.value_counts(sort=False)
-    seen = np.bincount(column.cat.codes.to_numpy().astype(np.int32) + 1, minlength=len(counts) + 1)[1:] > 0
+def _of_numbers(of_products: pd.Series, of_batches: pd.Series) -> Domain:
+    if of_products.isna().all():
+        return Domain()
+    inner = of_batches.quantile(np.linspace(0, 1, DOMAIN_STEPS + 1)[1:-1], interpolation="nearest").dropna()
+    return Domain(quantiles=(float(of_products.min()), *inner.tolist(), float(of_products.max())))
+
+
+def _of_labels(of_products: pd.Series, of_batches: pd.Series) -> Domain:
+    counts = of_batches.value_counts(sort=False)
+    codes = of_products.cat.codes.to_numpy().astype(np.int32)
+    seen = np.bincount(codes + 1, minlength=len(counts) + 1)[1:] > 0
     shares = counts[seen] / max(counts.sum(), 1)
-    lone = int((counts == 1).sum())
-    often_new = lone > max(_OFTEN_NEW * len(by_batch), 20)
+    seen_once = int((counts == 1).sum())
+    often_new = seen_once > max(OFTEN_NEW_SHARE * len(of_batches), OFTEN_NEW_FROM)
     return Domain({str(value): round(share, 6) for value, share in shares.items()}, often_new=often_new)

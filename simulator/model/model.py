@@ -18,9 +18,9 @@ from simulator.model.validation import Validation
 from simulator.options import MethodName
 from simulator.reading.options import ReadOptions
 from simulator.thresholds.findings import FLAG_FROM
+from simulator.thresholds.model import MOST_RETIRED_FINDINGS
 
 FORMAT = 2
-MOST_RETIRED = 500  # and all that have a verdict
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ class Model(Survey):
     reading: ReadOptions = field(default_factory=ReadOptions)  # how the log was read, as plans will be
 
     def dismissed(self, id: str) -> bool:
+        """Say whether a person has dismissed this finding or rule."""
         return id in self.verdicts and not self.verdicts[id].accepted
 
     @cached_property
@@ -63,10 +64,12 @@ class Model(Survey):
 
     @property
     def can_flag(self) -> bool:
+        """Whether any batch could be flagged, for a finding or for its size."""
         return bool(self.flagging) or any(one.sizing for one in self.timing.stations.values())
 
     @property
     def found(self) -> tuple[Finding, ...]:
+        """The findings, and then the slowdowns."""
         return (*self.findings, *self.slowdowns)
 
     @property
@@ -76,6 +79,7 @@ class Model(Survey):
 
     @property
     def flagging_by_machine(self) -> dict[str, list[Finding]]:
+        """`flagging`, by the machine of each."""
         by_machine: dict[str, list[Finding]] = {}
         for finding in self.flagging:
             by_machine.setdefault(finding.machine, []).append(finding)
@@ -83,6 +87,7 @@ class Model(Survey):
 
     @property
     def accepted_rules(self) -> list[Rule]:
+        """The rules that may fill a plan's blanks."""
         return [rule for rule in self.rules if rule.id in self.verdicts and not self.dismissed(rule.id)]
 
     @property
@@ -95,19 +100,22 @@ class Model(Survey):
 
     @property
     def known_findings(self) -> tuple[Finding, ...]:
+        """All that were found, in this run or an earlier one."""
         return (*self.found, *self.retired)
 
     def findings_to_follow(self, people_hidden: bool) -> tuple[Finding, ...]:
-        """Return those that a later model remembers: once names are hidden, none that shows one."""
+        """Return the findings that a later model remembers. Once names are hidden, none that shows one."""
         return tuple(one for one in self.known_findings if not (people_hidden and one.shows_names))
 
     def following(self, previous: "Model") -> Self:
         """Return the model with what outlives a mining run: verdicts, and what they and old ids refer to."""
-        found, verdicts = {finding.id for finding in self.found}, previous.verdicts
+        found = {finding.id for finding in self.found}
+        verdicts = previous.verdicts
         lapsed = (one for one in previous.findings_to_follow(self.people_hidden) if one.id not in found)
+        kept = (one for at, one in enumerate(lapsed) if at < MOST_RETIRED_FINDINGS or one.id in verdicts)
         return replace(
             self,
-            retired=tuple(one for at, one in enumerate(lapsed) if at < MOST_RETIRED or one.id in verdicts),
+            retired=tuple(kept),
             rules=tuple(rule for rule in previous.rules if rule.id in verdicts),
             verdicts=verdicts,
             open_notes=previous.open_notes,
@@ -122,6 +130,7 @@ class Model(Survey):
         return replace(self, verdicts=others | ({id: verdict} if verdict else {})).with_note(id, note)
 
     def note_on(self, id: str) -> str:
+        """Return the note on a finding or rule, which is empty if it has none."""
         return self.verdicts[id].note if id in self.verdicts else self.open_notes.get(id, "")
 
     def with_note(self, id: str, note: str) -> Self:
@@ -139,12 +148,18 @@ class Model(Survey):
         slowdowns = tuple(one for one in self.found if one.tested and one.active)
         return Plant(self.shifts, self.routes, self.timing, slowdowns)
 
+    @property
+    def simulation_fits(self) -> bool:
+        """Whether the plant model did not do poorly on the last days of the log."""
+        return not self.trust or self.trust.fit != "poor"
+
     def to_json(self) -> bytes:
+        """Return the contents of a model file."""
         return _as_json().dump_json(self, indent=1)
 
     @classmethod
     def from_json(cls, document: bytes, name: str) -> "Model":
-        """`name` says in a message where the document came from."""
+        """Read a model file of this or an earlier format. `name` says in a message where it came from."""
         advice = "`queuewatch analyze LOG --model FILE` writes one, under a name that is not taken"
         try:
             fields = json.loads(document)
@@ -156,8 +171,10 @@ class Model(Survey):
                 f"{name} has model format {found!r}, and this release reads up to {FORMAT}; "
                 "upgrade queuewatch"
             )
+        if found == 1:
+            document = json.dumps(_from_format_1(fields)).encode()
         try:
-            return _as_json().validate_json(json.dumps(_from_format_1(fields)) if found == 1 else document)
+            return _as_json().validate_json(document)
         except ValidationError as error:
             fault = error.errors()[0]
             place = ".".join(map(str, fault["loc"]))
@@ -171,7 +188,7 @@ def _as_json() -> TypeAdapter[Model]:
 
 
 def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """Give its slowdowns, which it calls harmless, an id each. Whatever else is new has a default."""
+    """Convert a document of format 1, whose slowdowns are called harmless and have no ids."""
     harmless = fields.get("harmless")
     unproven = {"support": 0, "baseline_support": 0, "pcs": 0}
     slowdowns = [

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import NormalDist
 from typing import Literal
 
@@ -14,15 +15,16 @@ from simulator.log import Floats
 from simulator.mining.findings import Slowdown
 from simulator.routing.gaps import Gaps
 from simulator.routing.routes import Routes
+from simulator.thresholds.model import MISHAP_STEPS, SPREAD_STEPS
 
 Spread = tuple[float, ...]  # values that are equally likely
 Overlap = Literal["add", "multiply", "largest"]
-Order = Literal["arrival", "due", "same", "shortest", "newest"]
+PickOrder = Literal["arrival", "due", "same", "shortest", "newest"]
 
-_STEPS, _MISHAP_STEPS = 32, 8
+_LOGNORMAL_STEPS = 64
 
 
-def spread_of(values: Floats, steps: int = _STEPS) -> Spread:
+def spread_of(values: Floats, steps: int = SPREAD_STEPS) -> Spread:
     """Return the means of equal slices of the sorted values, which keeps their mean and their shape.
 
     >>> spread_of(np.array([9.0, 1.0, 3.0, 5.0]), steps=2)
@@ -38,10 +40,16 @@ def spread_of(values: Floats, steps: int = _STEPS) -> Spread:
 
 
 def lognormal(median: float, sigma: float) -> Spread:
-    return tuple(median * math.exp(NormalDist(0, sigma).inv_cdf((step + 0.5) / 64)) for step in range(64))
+    """Return the spread of a lognormal distribution."""
+    normal = NormalDist(0, sigma)
+    levels = ((step + 0.5) / _LOGNORMAL_STEPS for step in range(_LOGNORMAL_STEPS))
+    return tuple(median * math.exp(normal.inv_cdf(level)) for level in levels)
 
 
 def draw(spread: Spread, rng: np.random.Generator, count: int) -> Floats:
+    """Draw `count` values of a spread."""
+    if len(spread) == 1:
+        return np.full(count, spread[0], float)
     return np.array(spread, float)[rng.integers(len(spread), size=count)]
 
 
@@ -53,11 +61,14 @@ class Mishap:
     size: Spread = (0.0,)
 
     def draw(self, rng: np.random.Generator, count: int, otherwise: float) -> Floats:
-        return np.where(rng.random(count) < self.chance, draw(self.size, rng, count), otherwise)
+        """Draw its size on each of `count` occasions, and `otherwise` where it does not strike."""
+        strikes = rng.random(count) < self.chance
+        return np.where(strikes, draw(self.size, rng, count), otherwise)
 
 
 def mishap_of(sizes: Floats, occasions: int) -> Mishap:
-    return Mishap(len(sizes) / occasions, spread_of(sizes, _MISHAP_STEPS)) if len(sizes) else Mishap()
+    """Return the mishap that struck with these sizes, on so many occasions in all."""
+    return Mishap(len(sizes) / occasions, spread_of(sizes, MISHAP_STEPS)) if len(sizes) else Mishap()
 
 
 @dataclass(frozen=True)
@@ -69,14 +80,15 @@ class Sizing:
     typical: float  # the quantity of an order that states none
 
     def units(self, quantity: Floats) -> Floats:
+        """Return the work of orders of these quantities, as a multiple of a typical order's."""
         return self.fixed + self.piece * np.where(quantity > 0, quantity, self.typical)
 
 
 @dataclass(frozen=True)
-class Rule:
+class DispatchRule:
     """How a machine picks its next job."""
 
-    order: Order = "arrival"
+    order: PickOrder = "arrival"
     attribute: str | None = None  # for `same`: a job is preferred that shares this with the last
     first: Condition | None = None  # the jobs that meet this go ahead of all others
     obeyed: float = 1.0  # the share of its picks; the others are any job that waits
@@ -85,7 +97,7 @@ class Rule:
     def __str__(self) -> str:
         """Say it in words.
 
-        >>> str(Rule("due", first=Condition("priority", ("rush",))))
+        >>> str(DispatchRule("due", first=Condition("priority", ("rush",))))
         'first where priority is rush, then the earliest due date'
         """
         words = {
@@ -100,7 +112,7 @@ class Rule:
 
 @dataclass(frozen=True)
 class Away(Passage):
-    """Transport or an outside step."""
+    """Time away between two machines: transport, or an outside step."""
 
     clock_s: Spread
 
@@ -121,7 +133,7 @@ class Station:
     breakdowns: Mishap = Mishap()  # the chance a visit, and the seconds
     odd_batches: Mishap = Mishap()  # the chance a batch, and the factor on its work
     hours: Shifts | None = None  # None: the plant's
-    rule: Rule = Rule()
+    rule: DispatchRule = DispatchRule()
     buffer: int | None = None  # the room in front of it; when that is full, the machine before must wait
     operations: dict[str, float] = field(default_factory=dict)  # a factor on the work of each
     transfers: tuple[Away, ...] = ()  # the last that fits holds
@@ -129,8 +141,9 @@ class Station:
     stay: Gaps | None = None  # what visits took in all, from the product's last end to their own
     left_s: float | None = None  # the median time until a product that was found here was done
 
-    @property
+    @cached_property
     def mean_work_s(self) -> float:
+        """The mean work on one piece, or with `sizing` on a typical order."""
         return float(np.mean(self.work_s) * np.mean(self.variation))
 
 
@@ -146,7 +159,7 @@ class Pace:
 
 @dataclass(frozen=True)
 class Mix:
-    """Some recent batches, which stand for the work that usually arrives."""
+    """The work that usually arrives: some recent batches, with an entry each."""
 
     products: tuple[int, ...] = ()  # in each
     quantity: tuple[float, ...] = ()  # that each product counts for in a queue
@@ -169,6 +182,8 @@ class Timing:
 
 @dataclass(frozen=True)
 class Plant:
+    """A plant to simulate: its hours, its routes, its machines and what slows them."""
+
     shifts: Shifts
     routes: Routes
     timing: Timing
@@ -177,8 +192,10 @@ class Plant:
 
     @property
     def machines(self) -> tuple[str, ...]:
+        """The names of its machines."""
         return self.routes.machines
 
-    @property
+    @cached_property
     def stations(self) -> list[Station]:
+        """The station of each of `machines`."""
         return [self.timing.stations[name] for name in self.machines]

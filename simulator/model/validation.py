@@ -6,10 +6,9 @@ from typing import Literal
 import numpy as np
 
 from simulator.log import Floats
+from simulator.thresholds.model import FAIR_FIT_ERROR, GOOD_FIT_ERROR
 
-GOOD, FAIR = 0.25, 0.5  # the most error that earns each word
-
-Method = Literal["simulation", "simulation and past stays", "past stays"]
+FinishMethod = Literal["simulation", "simulation and past stays", "past stays"]
 
 
 @dataclass(frozen=True)
@@ -27,16 +26,15 @@ class Correction:
         """
         median_s = np.maximum(np.median(left_s, axis=0), 1e-9)
         ratio = left_s / median_s
-        return np.asarray(
-            self.bias * median_s * np.where(ratio < 1, ratio**self.spread, 1 + self.spread * (ratio - 1))
-        )
+        widened = np.where(ratio < 1, ratio**self.spread, 1 + self.spread * (ratio - 1))
+        return np.asarray(self.bias * median_s * widened)
 
 
 @dataclass(frozen=True)
 class FinishCheck:
     """Forecasts of the open products at some past moments, beside when those were really done."""
 
-    method: Method  # the one that did best
+    method: FinishMethod  # the one that did best
     correction: Correction
     products: int
     error_s: float  # the mean of the median's, in clock time and before the correction
@@ -45,7 +43,10 @@ class FinishCheck:
 
 @dataclass(frozen=True)
 class Validation:
-    """Errors are medians over days or products, and do not count the failure to foresee a breakdown."""
+    """How far a replay of the last days was from the log.
+
+    Errors are medians over days or products, and do not count the failure to foresee a breakdown.
+    """
 
     days: int
     products: int
@@ -56,5 +57,8 @@ class Validation:
 
     @property
     def fit(self) -> Literal["good", "fair", "poor"]:
+        """The verdict, by the larger of the two errors."""
         error = max(self.peak_error, self.lead_time_error)
-        return "good" if error <= GOOD else "fair" if error <= FAIR else "poor"
+        if error <= GOOD_FIT_ERROR:
+            return "good"
+        return "fair" if error <= FAIR_FIT_ERROR else "poor"

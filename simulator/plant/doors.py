@@ -18,8 +18,9 @@ from simulator.hours.shifts import Shifts
 from simulator.log import Floats, Log, Products
 from simulator.mining.findings import Slowdown
 from simulator.model.plant import Mishap, Pace, Plant, Station, Timing, lognormal
-from simulator.plant.draws import draw_gaps, draw_times
+from simulator.plant.draws import draw_times
 from simulator.plant.engine import simulate
+from simulator.plant.journeys import draw_gaps
 from simulator.plant.orders import Orders
 from simulator.routing.routes import Routes, Way
 from simulator.units import HOUR
@@ -56,6 +57,8 @@ _CATALOGUE: dict[str, dict[Any, int]] = {  # each value with its share in percen
 
 
 def door_plant(slow: Sequence[Slowdown] = SLOW_KINDS, timezone: str = "UTC") -> Plant:
+    """Return the door line, with these slow kinds of door."""
+
     def to(machine: str) -> tuple[Way, ...]:
         return (Way((), {machine: 1.0}),)
 
@@ -112,12 +115,12 @@ def door_log(
     >>> str(as_tables(log)[0].loc[0, "start"])
     '2026-03-02 07:00:00'
     """
-    plant, begin = door_plant(slow, timezone), pd.Timestamp(first_day, tz=timezone).timestamp()
+    plant = door_plant(slow, timezone)
+    begin = pd.Timestamp(first_day, tz=timezone).timestamp()
     products = door_products(days * DOORS_A_DAY, seed)
     unplanned = Orders(plant, products, begin)
-    gaps = draw_gaps(
-        plant.timing.pace, unplanned.batches.of_product, np.random.default_rng(seed), disruptions
-    )
+    rng = np.random.default_rng(seed)
+    gaps = draw_gaps(plant.timing.pace, unplanned.batches.of_product, rng, disruptions)
     release = np.cumsum(gaps) - gaps[0]
     made = np.flatnonzero(release < days * DOORS_A_DAY * TAKT_S - HOUR / 2)
     orders = Orders(plant, replace(products, release=unplanned.clock(release)).take(made), begin)
@@ -139,6 +142,7 @@ def as_tables(log: Log, timezone: str = "UTC") -> tuple[pd.DataFrame, pd.DataFra
 
 
 def as_table(products: Products) -> pd.DataFrame:
+    """Return products as a products file or a plan holds them."""
     sizes = dict.fromkeys(products.attributes.select_dtypes(float), "Int64")
     return pd.DataFrame({"product": products.ids, "batch": products.batch}).join(
         products.attributes.astype(sizes)

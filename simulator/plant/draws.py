@@ -10,21 +10,11 @@ from simulator.accounts.transfers import transfer_taken
 from simulator.flow.journeys import grouped
 from simulator.log import Floats, Ints, Mask
 from simulator.mining.findings import Slowdown
-from simulator.model.plant import Pace, draw
+from simulator.model.plant import draw
+from simulator.plant.journeys import DrawnRoutes, draw_gaps, draw_routes, releases
 from simulator.plant.orders import Orders
-from simulator.routing.progress import no_progress
 
 Seed = int | tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Journeys:
-    """Each product's route as a list of steps: a row a visit, product by product."""
-
-    product: Ints
-    step: Ints
-    source: Ints  # the machine before; the number of machines for none
-    standing: Ints  # for each product under way, the row of `Underway` at which it stands
 
 
 @dataclass(frozen=True)
@@ -35,94 +25,55 @@ class Draws:
     machine: Ints
     work_s: Floats
     slowed_s: Floats  # the part of `work_s` that is due to slowdowns
+    expected_s: Floats  # the work as it can be known beforehand
     setup_s: Floats  # paid only if the batch changes
     pause_s: Floats  # handling and breakdowns
     transport_s: Floats
     away_s: Floats  # in clock time
     whim: Floats  # from 0 to 1: it decides whether a machine keeps to its rule
-    expected_s: Floats  # the work as it can be known beforehand
-    standing: Ints  # as in `Journeys`
+    standing: Ints  # as in `DrawnRoutes`
     order: Ints  # the products to release
     release: Floats  # for each place in that order
 
+    def first_visits(self, products: int) -> Ints:
+        """Return the row of each product's first visit, or -1 if it makes none."""
+        bounds = np.searchsorted(self.product, np.arange(products + 1, dtype=self.product.dtype))
+        return np.where(np.diff(bounds) > 0, bounds[:-1], -1)
 
-_TIMES = ("work_s", "slowed_s", "setup_s", "pause_s", "transport_s", "away_s", "whim", "expected_s")
+
+_AHEAD_OF_WORK = ("setup_s", "pause_s", "transport_s", "away_s")
+_DRAWN = ("work_s", "slowed_s", "expected_s", *_AHEAD_OF_WORK, "whim")
 
 
 def draw_times(orders: Orders, seed: Seed, disruptions: bool = False) -> Draws:
-    """`disruptions` adds breakdowns, rushes and batches that are slow for no known reason."""
+    """Draw the routes, times and releases of one replication.
+
+    `disruptions` adds breakdowns, rushes and batches that are slow for no known reason.
+    """
     routing, releasing, *streams = np.random.default_rng(seed).spawn(2 + len(orders.plant.machines))
     order = np.r_[orders.planned, _arrivals(orders, routing)]
-    journeys = draw_journeys(orders, order, routing)
-    product, machine = journeys.product, orders.plant.routes.machine_of[journeys.step].astype(np.int32)
-    times = np.zeros((len(_TIMES), len(product)))
-    by_machine, bounds = grouped(machine, len(streams))
-    for number in np.flatnonzero(np.diff(bounds)):
-        here = by_machine[bounds[number] : bounds[number + 1]]
-        times[:, here] = _times(orders, int(number), journeys, here, streams[number], disruptions)
-    if not orders.plant.timing.sees_first_queue:  # a release is then a start, with its pauses behind it
-        times[2:6, np.diff(product, prepend=-1).astype(bool) & np.isin(product, order)] = 0
+    routes = draw_routes(orders, order, routing)
+    columns = {name: np.zeros(len(routes.product)) for name in _DRAWN}
+    by_machine, bounds = grouped(routes.machine, len(streams))
+    for number in np.flatnonzero(np.diff(bounds)).tolist():
+        here = by_machine[bounds[number] : bounds[number + 1]].astype(np.intp)
+        for name, values in _at_machine(orders, number, routes, here, streams[number], disruptions).items():
+            columns[name][here] = values
     gaps = draw_gaps(orders.plant.timing.pace, orders.batches.of_product[order], releasing, disruptions)
-    columns = dict(zip(_TIMES, times, strict=True))
+    release = releases(orders, gaps)
     draws = Draws(
-        product, machine, **columns, standing=journeys.standing, order=order, release=releases(orders, gaps)
+        routes.product, routes.machine, **columns, standing=routes.standing, order=order, release=release
     )
+    if not orders.plant.timing.sees_first_queue:  # a release is then a start, with its pauses behind it
+        first = draws.first_visits(len(orders.products))[order]
+        for name in _AHEAD_OF_WORK:
+            columns[name][first[first >= 0]] = 0
     for rework in orders.plant.mended:
-        kept = ~_redone(rework, orders, draws, routing)
+        kept = ~_spared(rework, orders, draws, routing)
         draws = replace(
-            draws, **{name: getattr(draws, name)[kept] for name in ("product", "machine", *_TIMES)}
+            draws, **{name: getattr(draws, name)[kept] for name in ("product", "machine", *_DRAWN)}
         )
     return draws
-
-
-def draw_journeys(
-    orders: Orders, released: Ints, rng: np.random.Generator, all_open: bool = False
-) -> Journeys:
-    """Put each product under way at one of its places, and send those and the `released` on their way.
-
-    One that may be done already is left out by that chance, unless `all_open`.
-    """
-    underway, routes = orders.underway, orders.plant.routes
-    # Of several waits that race, each wins by its share of the rates.
-    racing = np.lexsort((rng.exponential(size=len(underway.product)) / underway.chances, underway.product))
-    racing = racing[orders.standing_at[racing] >= 0]
-    standing = racing[np.diff(underway.product[racing], prepend=-1) != 0]
-    is_open = np.bincount(underway.product, underway.chances)[underway.product[standing]]
-    standing = standing[all_open | (rng.random(len(standing)) < is_open + 0.01)]
-    product = np.r_[underway.product[standing], released]
-    step = np.r_[orders.standing_at[standing], np.full(len(released), orders.walker.outside)]
-    progress = no_progress(len(product), len(routes.machines))
-    if underway.progress is not None:
-        progress[: len(standing)] = underway.progress[standing]
-    in_order = np.argsort(product, kind="stable")
-    product, step, progress = product[in_order], step[in_order], progress[in_order]
-    dice = rng.integers(2**62) + (orders.batches.of_product[product] if routes.together else product).astype(
-        np.int64
-    )
-    place, steps = orders.walker.walk(product, step, progress, dice)
-    source = np.where(
-        np.diff(place, prepend=-1) != 0, progress[place, -1], np.roll(routes.machine_of[steps], 1)
-    )
-    return Journeys(product[place].astype(np.int32), steps, source, standing)
-
-
-def draw_gaps(pace: Pace, batch: Ints, rng: np.random.Generator, disruptions: bool) -> Floats:
-    """Return the time from each release to the one before."""
-    opens = np.diff(batch, prepend=-1) != 0
-    gaps = np.where(opens, draw(pace.batch_gap_s, rng, len(batch)), draw(pace.gap_s, rng, len(batch)))
-    if disruptions:
-        stretch = (np.arange(len(batch)) + rng.integers(pace.stretch)) // pace.stretch
-        gaps *= pace.rushes.draw(rng, len(batch) // pace.stretch + 2, otherwise=1)[stretch]
-    return gaps
-
-
-def releases(orders: Orders, gaps: Floats) -> Floats:
-    """Keep the planned times. A product without one follows the product before it at the plant's pace."""
-    paced = np.cumsum(gaps) - gaps[:1].sum()
-    planned = np.pad(orders.planned_release, (0, len(gaps) - len(orders.planned)), constant_values=np.nan)
-    if np.isnan(planned).all():
-        return np.asarray(paced)
-    return np.asarray(paced + pd.Series(planned - paced).ffill().fillna(0))
 
 
 def _arrivals(orders: Orders, rng: np.random.Generator) -> Ints:
@@ -134,50 +85,55 @@ def _arrivals(orders: Orders, rng: np.random.Generator) -> Ints:
     return usual[np.argsort(turn, kind="stable")][: orders.arriving]
 
 
-def _times(
-    orders: Orders, machine: int, journeys: Journeys, here: Ints, rng: np.random.Generator, disruptions: bool
-) -> Floats:
-    station, product = orders.plant.stations[machine], journeys.product[here]
-    count, batches, batch = len(product), len(orders.batches), orders.batches.of_product[product]
-    usual_s = draw(station.work_s, rng, batches)[batch] * draw(station.variation, rng, count)
+def _at_machine(
+    orders: Orders, machine: int, routes: DrawnRoutes, here: Ints, rng: np.random.Generator, disruptions: bool
+) -> dict[str, Floats]:
+    """Return the drawn columns of the visits to one machine."""
+    station = orders.plant.stations[machine]
     cost = orders.costs[machine]
-    scale = cost.units[product] * orders.step_factors[journeys.step[here]]
-    usual_s *= scale
-    slowed_s = usual_s * (cost.factor[product] - 1)
-    setup_s, pause_s, transport_s, away_s = (
-        draw(spread, rng, count)
-        for spread in (station.setup_s, station.handling_s, station.transport_s, station.away_s)
+    product = routes.product[here]
+    batch = orders.batches.of_product[product]
+    count = len(here)
+    size = cost.units[product] * orders.step_factors[routes.step[here]]
+    factor = cost.factor[product]
+    usual_s = (
+        draw(station.work_s, rng, len(orders.batches))[batch] * draw(station.variation, rng, count) * size
     )
-    away_s *= journeys.source[here] < len(orders.plant.machines)
-    taken = transfer_taken(
-        station.transfers, journeys.source[here], orders.plant.machines, orders.meets, product
-    )
-    for number, transfer in enumerate(station.transfers):
-        away_s[taken == number] = draw(transfer.clock_s, rng, int(np.count_nonzero(taken == number)))
-    whim = rng.random(count)
+    slowed_s = usual_s * (factor - 1)
+    drawn = {
+        "slowed_s": slowed_s,
+        "expected_s": size * factor * station.mean_work_s,
+        "setup_s": draw(station.setup_s, rng, count),
+        "pause_s": draw(station.handling_s, rng, count),
+        "transport_s": draw(station.transport_s, rng, count),
+        "away_s": _away_s(orders, machine, routes.source[here], product, rng),
+        "whim": rng.random(count),
+    }
     if disruptions:
-        usual_s *= station.odd_batches.draw(rng, batches, otherwise=1)[batch]
-        pause_s += station.breakdowns.draw(rng, count, otherwise=0)
-    return np.array(
-        [
-            usual_s + slowed_s,
-            slowed_s,
-            setup_s,
-            pause_s,
-            transport_s,
-            away_s,
-            whim,
-            scale * cost.factor[product] * station.mean_work_s,
-        ]
-    )
+        usual_s *= station.odd_batches.draw(rng, len(orders.batches), otherwise=1)[batch]
+        drawn["pause_s"] += station.breakdowns.draw(rng, count, otherwise=0)
+    return drawn | {"work_s": usual_s + slowed_s}
 
 
-def _redone(rework: Slowdown, orders: Orders, draws: Draws, rng: np.random.Generator) -> Mask:
+def _away_s(orders: Orders, machine: int, source: Ints, product: Ints, rng: np.random.Generator) -> Floats:
+    """Draw the time that some products take to come to a machine from the one before."""
+    station = orders.plant.stations[machine]
+    away_s = draw(station.away_s, rng, len(product)) * (source < len(orders.plant.machines))
+    if station.transfers:
+        taken = transfer_taken(station.transfers, source, orders.plant.machines, orders.meets, product)
+        counts = np.bincount(taken + 1)[1:]
+        for number in counts.nonzero()[0]:
+            away_s[taken == number] = draw(station.transfers[number].clock_s, rng, counts[number])
+    return away_s
+
+
+def _spared(rework: Slowdown, orders: Orders, draws: Draws, rng: np.random.Generator) -> Mask:
     """Mark the loops back to a machine that its products would not make, were they like the others."""
-    spared = rng.random(len(orders.products)) < rework.context_share * (
-        1 - rework.usual_rework / rework.rework
+    chance = rework.context_share * (1 - rework.usual_rework / rework.rework)
+    spared = (rng.random(len(orders.products)) < chance) & matches(
+        orders.products.attributes, rework.conditions
     )
-    spared &= matches(orders.products.attributes, rework.conditions)
-    there = pd.Series(draws.machine == orders.plant.machines.index(rework.machine)).groupby(draws.product)
-    earlier, in_all = there.cumsum() - there.obj, there.transform("sum")
-    return np.asarray(spared[draws.product] & (earlier >= 1) & (earlier < in_all))
+    there = pd.Series(draws.machine == orders.plant.machines.index(rework.machine))
+    by_product = there.groupby(draws.product)
+    earlier = by_product.cumsum() - there
+    return np.asarray(spared[draws.product] & (earlier >= 1) & (earlier < by_product.transform("sum")))

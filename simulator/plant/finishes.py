@@ -8,20 +8,14 @@ import numpy as np
 import pandas as pd
 
 from simulator.log import Floats
-from simulator.model.validation import Correction, Method
+from simulator.model.validation import Correction, FinishMethod
 from simulator.plant.orders import Orders
 from simulator.plant.stays import finishes_by_stays
+from simulator.thresholds.plant import PULL_TO_USUAL, RANGE_QUANTILES, STAYS_SHARE, SURELY_OPEN_CHANCE
 
-# Of the draws come from past stays, which hold the waits that no model explains. On simulated job shops
-# and a real one, a quarter gave the least error, and ranges that held eight in ten.
-STAYS_SHARE = 0.25
-USUAL_METHOD: Method = "simulation and past stays"
-# Where the simulation fits badly, a product's median is moved this far toward what those at its machine have
-# usually had left. That was the best of a few tries on two real logs.
-PULL = 0.7
-LEVELS = (0.1, 0.5, 0.9)
+USUAL_METHOD: FinishMethod = "simulation and past stays"
 
-State = Literal["planned", "waiting", "in work"]
+ProductState = Literal["planned", "waiting", "in work"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +31,8 @@ class Place:
 
 @dataclass(frozen=True)
 class ProductForecast:
+    """When one product will be done, and where it is now."""
+
     product: str
     batch: str
     finish: tuple[float, float, float]  # p10, p50 and p90, if it is not done already
@@ -46,13 +42,16 @@ class ProductForecast:
     place: Place | None  # None for one that is only planned
 
     @property
-    def state(self) -> State:
-        return "planned" if self.place is None else "in work" if self.place.in_work else "waiting"
+    def state(self) -> ProductState:
+        """Whether it is only planned, waits, or is in work."""
+        if self.place is None:
+            return "planned"
+        return "in work" if self.place.in_work else "waiting"
 
 
 def time_left(
     orders: Orders, simulated: Floats | None, seed: int, stays: int, fits: bool
-) -> dict[Method, Floats]:
+) -> dict[FinishMethod, Floats]:
     """Return, by method, the plant's working seconds until each real product is done: a row a draw.
 
     `simulated` holds finish times, and NaN where a replication took the product to be done. `fits` says
@@ -61,7 +60,7 @@ def time_left(
     count = 0 if simulated is None else len(simulated)
     extra = round(count * STAYS_SHARE / (1 - STAYS_SHARE))
     by_stays = finishes_by_stays(orders, seed, max(stays, count + extra))
-    draws: dict[Method, Floats] = {"past stays": by_stays}
+    draws: dict[FinishMethod, Floats] = {"past stays": by_stays}
     if simulated is not None:
         draws["simulation"] = np.where(np.isnan(simulated), by_stays[:count], orders.working(simulated))
         draws[USUAL_METHOD] = np.r_[draws["simulation"], by_stays[count : count + extra]]
@@ -70,21 +69,20 @@ def time_left(
 
 def _pulled(orders: Orders, left_s: Floats) -> Floats:
     """Scale each product's draws so that their median moves toward what is usual for its place."""
-    underway, plant = orders.underway, orders.plant
-    usual_s = np.array([station.left_s for station in plant.stations], float)
-    usual_s = usual_s[plant.routes.machine_of[orders.standing_at]]
-    weight = underway.chances * ~np.isnan(usual_s)
-    known, total_s = (
-        np.bincount(underway.product, one, orders.real) for one in (weight, weight * np.nan_to_num(usual_s))
-    )
+    underway = orders.underway
+    by_machine_s = np.array([station.left_s for station in orders.plant.stations], float)
+    by_place_s = by_machine_s[orders.plant.routes.machine_of[orders.standing_at]]
+    weight = underway.chances * ~np.isnan(by_place_s)
+    known = np.bincount(underway.product, weight, orders.real)
+    total_s = np.bincount(underway.product, weight * np.nan_to_num(by_place_s), orders.real)
     median_s = np.maximum(np.median(left_s, axis=0), 1)
-    target_s = np.where(known > 0, total_s / np.maximum(known, 1e-9), median_s)
-    return np.asarray(left_s * (1 - PULL + PULL * target_s / median_s))
+    usual_s = np.where(known > 0, total_s / np.maximum(known, 1e-9), median_s)
+    return np.asarray(left_s * (1 - PULL_TO_USUAL + PULL_TO_USUAL * usual_s / median_s))
 
 
 def quantiles(draws: Floats) -> Floats:
     """Return p10, p50 and p90 of each column: a further draw falls within them eight times in ten."""
-    return np.quantile(draws, LEVELS, axis=0, method="weibull")
+    return np.quantile(draws, RANGE_QUANTILES, axis=0, method="weibull")
 
 
 def corrected_finishes(orders: Orders, left_s: Floats, correction: Correction) -> Floats:
@@ -94,49 +92,52 @@ def corrected_finishes(orders: Orders, left_s: Floats, correction: Correction) -
 
 def product_forecasts(orders: Orders, finish: Floats) -> tuple[ProductForecast, ...]:
     """Describe each real product, given draws of its finish."""
-    count, places, names = orders.real, _places(orders), orders.batches.names(orders.products)
-    due, is_open = orders.due[:count], open_chances(orders)
-    late = (finish > due).mean(axis=0) * is_open
-    columns = (
-        orders.products.ids[:count],
-        orders.batches.of_product[:count],
-        quantiles(finish).T,
-        due,
-        late,
-        is_open,
+    real = slice(orders.real)
+    places = _places(orders)
+    open_chance = open_chances(orders)
+    late_chance = (finish > orders.due[real]).mean(axis=0) * open_chance
+    rows = zip(
+        orders.products.ids[real].tolist(),
+        orders.batches.of_product[real].tolist(),
+        quantiles(finish).T.tolist(),
+        orders.due[real].tolist(),
+        late_chance.tolist(),
+        open_chance.tolist(),
+        strict=True,
     )
     return tuple(
         ProductForecast(
             product=product,
-            batch=names[batch],
+            batch=orders.batch_names[batch],
             finish=tuple(times),
-            due=None if isnan(due_at) else due_at,
-            late_probability=None if isnan(due_at) else chance,
-            open_probability=open_chance,
+            due=None if isnan(due) else due,
+            late_probability=None if isnan(due) else late,
+            open_probability=is_open,
             place=places.get(number),
         )
-        for number, (product, batch, times, due_at, chance, open_chance) in enumerate(
-            zip(*(column.tolist() for column in columns), strict=True)
-        )
+        for number, (product, batch, times, due, late, is_open) in enumerate(rows)
     )
 
 
 def _places(orders: Orders) -> dict[int, Place]:
-    underway, routes = orders.underway, orders.plant.routes
+    """Return the likeliest place of each product under way."""
+    underway = orders.underway
+    routes = orders.plant.routes
     machine = routes.machine_of[orders.standing_at]
-    at_machine = (
-        pd.Series(underway.chances).groupby([underway.product, machine]).transform("sum").to_numpy(float)
-    )
-    return {  # of a product's places the likeliest comes last, and stays
-        int(underway.product[row]): Place(
+    by_machine = pd.Series(underway.chances).groupby([underway.product, machine])
+    machine_chance = by_machine.transform("sum").to_numpy(float)
+    rows = np.lexsort((underway.chances, machine_chance))
+    rows = rows[orders.standing_at[rows] >= 0]
+    likeliest = dict(zip(underway.product[rows].tolist(), rows.tolist(), strict=True))  # the last stays
+    return {
+        product: Place(
             machine=routes.machines[machine[row]],
-            probability=min(float(at_machine[row]), 1),
+            probability=min(float(machine_chance[row]), 1),
             in_work=not isnan(underway.start[row]),
             since=float(underway.arrival[row]),
             there_s=orders.begin - float(underway.arrival[row]),
         )
-        for row in np.lexsort((underway.chances, at_machine))
-        if orders.standing_at[row] >= 0
+        for product, row in likeliest.items()
     }
 
 
@@ -144,4 +145,4 @@ def open_chances(orders: Orders) -> Floats:
     """Return the chance that each real product is not done yet."""
     chances = np.bincount(orders.underway.product, orders.underway.chances, orders.real).astype(float)
     chances[orders.planned] = 1
-    return np.where(chances > 0.98, 1, chances)
+    return np.where(chances > SURELY_OPEN_CHANCE, 1, chances)

@@ -15,17 +15,19 @@ from simulator.log import Floats, Ints, Mask, Products
 from simulator.mining.findings import Slowdown
 from simulator.model.costs import Cost, cost_at, work_units
 from simulator.model.plant import Plant
-from simulator.plant.hours import LONGEST_S, OpenHours
+from simulator.plant.hours import OpenHours
 from simulator.plant.underway import Underway
 from simulator.routing.walks import Walker
+from simulator.thresholds.plant import LONGEST_PAST_S, LONGEST_RUN_S
 from simulator.units import DAY, WEEK
-
-_PAST_S = 8 * WEEK  # a job that began longer ago is taken to have begun then
 
 
 @dataclass(frozen=True)
 class Orders:
-    """What is the same in every replication. Releases are in the plant's working seconds from `begin`."""
+    """A plant and its work: all that is the same in every replication.
+
+    Releases are in the plant's working seconds from `begin`.
+    """
 
     plant: Plant
     products: Products
@@ -36,10 +38,17 @@ class Orders:
 
     @cached_property
     def batches(self) -> Batches:
+        """The batches of the products."""
         return group_batches(self.products)
 
     @cached_property
+    def batch_names(self) -> list[str]:
+        """The name of each of `batches`."""
+        return self.batches.names(self.products)
+
+    @cached_property
     def quantity(self) -> Floats:
+        """What each product counts for in a queue."""
         return self.products.quantities(self.plant.timing.quantity)
 
     @cached_property
@@ -49,13 +58,14 @@ class Orders:
 
     @property
     def real(self) -> int:
+        """How many of the products are real. They come first."""
         return len(self.products) - self.usual
 
     @cached_property
     def hours(self) -> list[OpenHours]:
-        """Of each machine. Those that work the same week share one."""
+        """The hours of each machine. Those that work the same week share one."""
         weeks = [station.hours or self.plant.shifts for station in self.plant.stations]
-        since = max(np.fmin.reduce(self.underway.arrival, initial=self.begin), self.begin - _PAST_S)
+        since = max(np.fmin.reduce(self.underway.arrival, initial=self.begin), self.begin - LONGEST_PAST_S)
         shared = {week: OpenHours(week, since) for week in set(weeks)}
         return [shared[week] for week in weeks]
 
@@ -70,23 +80,20 @@ class Orders:
 
     @cached_property
     def due(self) -> Floats:
-        """In clock time, or NaN. Where a plan names only days, a product is due by the end of its day.
+        """Each product's due time, or NaN. Where a plan names only days, it is the end of the day.
 
         That of a usual product is as if it were released at `begin`.
         """
         if self.products.due is None:
             return np.full(len(self.products), np.nan)
-        zone = self.plant.shifts.timezone
-        due = (
-            pd.to_datetime(self.products.due[: self.real], unit="s", utc=True)
-            .tz_convert(zone)
-            .tz_localize(None)
-            .dropna()
-        )
-        return self.products.due + DAY * bool((due == due.normalize()).all())
+        due = pd.to_datetime(self.products.due[: self.real], unit="s", utc=True).dropna()
+        local = due.tz_convert(self.plant.shifts.timezone).tz_localize(None)
+        only_days = bool((local == local.normalize()).all())
+        return self.products.due + DAY * only_days
 
     @cached_property
     def walker(self) -> Walker:
+        """Sends these products along the plant's routes."""
         return Walker(self.plant.routes, self.products.attributes)
 
     @cached_property
@@ -97,48 +104,45 @@ class Orders:
     @cached_property
     def step_factors(self) -> Floats:
         """How many times its machine's work each step takes."""
-        stations, routes = self.plant.timing.stations, self.plant.routes
+        stations = self.plant.timing.stations
+        routes = self.plant.routes
         own = [stations[one.machine].operations.get(one.operation, 1.0) for one in routes.operations.values()]
         return np.concatenate([np.ones(len(routes.machines)), own])
 
     @cached_property
     def costs(self) -> list[Cost]:
         """What each product costs each machine. Rework is left to the routes."""
-        plant, attributes = self.plant, self.products.attributes
-        return [
-            cost_at(
-                station,
-                [one for one in plant.slowdowns if one.machine == name],
-                work_units(station, plant.timing, self.quantity, attributes),
-                self._meets,
-            )
-            for name, station in zip(plant.machines, plant.stations, strict=True)
-        ]
+        plant = self.plant
+        costs = []
+        for name, station in zip(plant.machines, plant.stations, strict=True):
+            slowdowns = [one for one in plant.slowdowns if one.machine == name]
+            units = work_units(station, plant.timing, self.quantity, self.products.attributes)
+            costs.append(cost_at(station, slowdowns, units, self._meets))
+        return costs
 
     @cached_property
-    def lots(self) -> Ints:
-        """Each product's batch, in parts where a changeover tells its products apart."""
-        lots = self.batches.of_product.astype(np.int64)
+    def setup_groups(self) -> Ints:
+        """Each product's group, which shares a set-up: its batch, cut where a changeover applies."""
+        groups = self.batches.of_product.astype(np.int64)
         for changeover in chain(*(cost.changeovers for cost in self.costs)):
-            lots = pd.factorize(4 * lots + 2 * changeover.to + changeover.after[:-1])[0]
-        return lots
+            groups = pd.factorize(4 * groups + 2 * changeover.to + changeover.after[:-1])[0]
+        return groups
 
     def working(self, times: Floats) -> Floats:
         """Return clock times as working seconds from `begin`. A time in the past stays negative."""
-        times = np.clip(times, self.begin - LONGEST_S, self.begin + LONGEST_S)
-        earliest, latest = (
-            np.fmin.reduce(times, axis=None, initial=self.begin),
-            np.fmax.reduce(times, axis=None, initial=self.begin),
-        )
+        times = np.clip(times, self.begin - LONGEST_RUN_S, self.begin + LONGEST_RUN_S)
+        earliest = np.fmin.reduce(times, axis=None, initial=self.begin)
+        latest = np.fmax.reduce(times, axis=None, initial=self.begin)
         return self._calendar(self.begin - earliest, latest - self.begin).between(self.begin, times)
 
     def clock(self, seconds: Floats) -> Floats:
-        """Undo `working` for times from `begin` on. Past `LONGEST_S`, shifts are ignored."""
-        needed, ahead_s = float(seconds.max(initial=0)), float(WEEK)
-        while (calendar := self._calendar(0, ahead_s)).between(self.begin, self.begin + ahead_s) <= needed:
-            if ahead_s > LONGEST_S:
-                break
+        """Return working seconds from `begin` as clock times. Past `LONGEST_RUN_S`, shifts are ignored."""
+        needed_s = float(seconds.max(initial=0))
+        ahead_s = float(WEEK)
+        calendar = self._calendar(0, ahead_s)
+        while ahead_s <= LONGEST_RUN_S and calendar.between(self.begin, self.begin + ahead_s) <= needed_s:
             ahead_s *= 2
+            calendar = self._calendar(0, ahead_s)
         return calendar.clock(calendar.working(self.begin) + seconds)
 
     @cached_property
@@ -151,7 +155,8 @@ class Orders:
     def _calendar(self, back_s: float, ahead_s: float) -> Calendar:
         weeks = (int(back_s // WEEK), int(ahead_s // WEEK))  # a calendar reaches a week further
         if weeks not in self._calendars:
-            first, last = self.begin - weeks[0] * WEEK, self.begin + weeks[1] * WEEK
+            first = self.begin - weeks[0] * WEEK
+            last = self.begin + weeks[1] * WEEK
             self._calendars[weeks] = self.plant.shifts.calendar(first, last)
         return self._calendars[weeks]
 

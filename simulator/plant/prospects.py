@@ -12,6 +12,8 @@ from simulator.plant.scenario import Scenario
 
 @dataclass(frozen=True)
 class Prospects:
+    """A forecast, the same without the scenario's changes, and advice."""
+
     forecast: Forecast
     changes: tuple[str, ...] = ()  # that the scenario makes to the plant
     before: Forecast | None = None  # without those, and with the same draws
@@ -25,8 +27,10 @@ def look_ahead(
     advice: bool,
     progress: Callable[[str], object] = str,
 ) -> Prospects:
+    """Return the prospects of some products. Remedies are tried only if `advice` is wanted."""
     progress("Simulating")
-    changes, result = tuple(scenario.changes(model)), forecast(products, model, scenario)
+    changes = tuple(scenario.changes(model))
+    result = forecast(products, model, scenario)
     before = forecast(products, model, replace(scenario, more_servers=(), fixed=())) if changes else None
     progress("Trying remedies")
     return Prospects(result, changes, before, advise(products, model, scenario) if advice else None)

@@ -4,23 +4,26 @@ from dataclasses import replace
 from typing import Any
 
 from simulator.mining.findings import Slowdown
-from simulator.model.plant import Plant, Rule
-from simulator.units import HOUR
-
-SHIFT_S = 8 * HOUR
+from simulator.model.plant import DispatchRule, Plant
+from simulator.thresholds.plant import SHIFT_S
 
 
 def with_another_server(plant: Plant, machine: str) -> Plant:
+    """Return the plant with one more server at a machine."""
     return _with_station(plant, machine, servers=plant.timing.stations[machine].servers + 1)
 
 
 def with_another_shift(plant: Plant, machine: str) -> Plant:
+    """Return the plant with a shift more on each of a machine's working days."""
     week = plant.timing.stations[machine].hours or plant.shifts
     return _with_station(plant, machine, hours=week.longer_by(SHIFT_S))
 
 
 def with_half_the_setups(plant: Plant, machine: str, handling_too: bool) -> Plant:
-    """Where each job is a batch of its own, a recorded set-up is part of the station's handling."""
+    """Return the plant with a machine's set-ups halved.
+
+    Where each job is a batch of its own, a recorded set-up is part of the station's handling.
+    """
     station = plant.timing.stations[machine]
     return _with_station(
         plant,
@@ -30,13 +33,17 @@ def with_half_the_setups(plant: Plant, machine: str, handling_too: bool) -> Plan
     )
 
 
-def with_rule(plant: Plant, machine: str, rule: Rule) -> Plant:
-    """Urgent jobs still go first, and the new rule is kept as well as the old one was."""
+def with_rule(plant: Plant, machine: str, rule: DispatchRule) -> Plant:
+    """Return the plant with another order of work at a machine.
+
+    Urgent jobs still go first, and the new rule is kept as well as the old one was.
+    """
     old = plant.timing.stations[machine].rule
     return _with_station(plant, machine, rule=replace(old, order=rule.order, attribute=rule.attribute))
 
 
 def without_slowdown(plant: Plant, slowdown: Slowdown) -> Plant:
+    """Return the plant with a slowdown mended."""
     return replace(
         plant,
         slowdowns=tuple(one for one in plant.slowdowns if one != slowdown),

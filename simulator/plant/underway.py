@@ -12,10 +12,9 @@ from simulator.log import Floats, Ints, Mask, Products
 from simulator.routing.progress import progress_after
 from simulator.routing.routes import Routes
 from simulator.routing.wip import Wip
+from simulator.thresholds.plant import LEAST_OPEN_CHANCE
 
-LEAST_OPEN = 0.02  # a product with less chance of being in the plant is taken to be done
-
-_RECENT = 10_000
+_RECENT = 10_000  # visits, among which each server's last is looked for
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class Underway:
 
     @property
     def chances(self) -> Floats:
+        """The chance of each row."""
         return np.ones(len(self.product)) if self.chance is None else self.chance
 
 
@@ -51,25 +51,27 @@ def underway_at(
     `known` are the rows of visits that wait or are in work. The others are at the places of `wip`.
     """
     visits = history.visits
-    wip, chance = (Wip.empty(), np.empty(0)) if wip is None or chance is None else (wip, chance)
+    if wip is None or chance is None:
+        wip = Wip.empty()
+        chance = np.empty(0)
     known = known[np.unique(visits.product[known], return_index=True)[1]]
-    free = ~np.isin(visits.product[wip.row], visits.product[known]) & (wip.step >= 0) & (chance > 0)
-    wip, chance = wip[free], np.r_[np.ones(len(known)), chance[free]]
-    row, moved_on = np.r_[known, wip.row], np.r_[np.zeros(len(known), bool), ~wip.stays]
+    elsewhere = np.isin(visits.product[wip.row], visits.product[known])
+    row = np.r_[known, wip.row]
     step = np.r_[routes.steps_of(visits[known], history.pools.names), wip.step]
-    is_open = np.bincount(visits.product[row], chance * (step >= 0))[visits.product[row]] >= LEAST_OPEN
-    since = np.r_[visits.arrival[known], wip.since]
-    row, moved_on, step, chance, since = (
-        one[is_open & (step >= 0)] for one in (row, moved_on, step, chance, since)
-    )
+    chance = np.r_[np.ones(len(known)), chance * ~elsewhere] * (step >= 0)
+    open_chance = np.bincount(visits.product[row], chance)[visits.product[row]]
+    kept = (chance > 0) & (open_chance >= LEAST_OPEN_CHANCE)
+    row = row[kept]
+    step = step[kept]
+    moved_on = np.r_[np.zeros(len(known), bool), ~wip.stays][kept]
+    arrival = np.where(moved_on, np.r_[visits.arrival[known], wip.since][kept], visits.arrival[row])
     chosen, product = np.unique(visits.product[row], return_inverse=True)
-    arrival = np.where(moved_on, since, visits.arrival[row])
     return chosen, Underway(
         product=product,
         step=[routes.steps[one] for one in step.tolist()],
         arrival=arrival,
         start=np.where(moved_on | (visits.start[row] > now), np.nan, visits.start[row]),
-        chance=chance,
+        chance=chance[kept],
         progress=_progress_ahead(history, routes, row, moved_on),
         passed_over=_passed_over(history, routes, step, arrival, now),
     )
@@ -80,7 +82,8 @@ def silent_since(history: History, machines: Sequence[str], now: float) -> dict[
     silent = {}
     for pool in (history.machines[name] for name in machines if name in history.machines):
         ended = np.flatnonzero(pool.visits.end <= now)[-_RECENT:]
-        end, member = pool.visits.end[ended], pool.workload.member[ended]
+        end = pool.visits.end[ended]
+        member = pool.workload.member[ended]
         own = (np.sort(end[member == at])[-count:] for at, count in enumerate(pool.workload.member_servers))
         silent[pool.name] = np.sort(np.concatenate([np.empty(0), *own]))
     return silent
@@ -88,30 +91,33 @@ def silent_since(history: History, machines: Sequence[str], now: float) -> dict[
 
 def as_planned(history: History, chosen: Ints) -> Products:
     """Return some products of a history as a plan holds them, with their batches and quantities."""
-    quantity = np.full(len(history.products), np.nan)
-    quantity[history.visits.product] = history.visits.weight
     products = history.products.take(chosen)
-    names = history.batches.names(history.products) if products.batch is None else None
-    batch = (
-        products.batch
-        if names is None
-        else pd.Categorical([names[one] for one in history.batches.of_product[chosen]])
-    )
+    quantity = np.ones(len(history.products))
+    if history.counts_pieces:
+        quantity[history.visits.product] = history.visits.weight
+    batch = products.batch
+    if batch is None:  # each is called after its first product
+        batches = history.batches
+        batch = pd.Categorical(history.products.ids[batches.first[batches.of_product[chosen]]].tolist())
     return replace(products, batch=batch, quantity=quantity[chosen])
 
 
 def _passed_over(history: History, routes: Routes, step: Ints, arrival: Floats, now: float) -> Ints:
-    passed, machine = np.zeros(len(step), np.int64), routes.machine_of[step]
+    """Return how many products that came later than each of these its machine has finished by `now`."""
+    passed = np.zeros(len(step), np.int64)
+    machine = routes.machine_of[step]
     for number in np.unique(machine):
         if pool := history.machines.get(routes.machines[number]):
-            taken = np.sort(pool.visits.arrival[(pool.visits.end <= now) & ~pool.visits.first])
-            passed[machine == number] = len(taken) - np.searchsorted(
-                taken, arrival[machine == number], "right"
-            )
+            here = machine == number
+            visits = pool.visits
+            since = slice(np.searchsorted(visits.start, arrival[here].min()), None)
+            taken = np.sort(visits.arrival[since][(visits.end[since] <= now) & ~visits.first[since]])
+            passed[here] = len(taken) - np.searchsorted(taken, arrival[here], "right")
     return passed
 
 
 def _progress_ahead(history: History, routes: Routes, row: Ints, moved_on: Mask) -> Ints:
+    """Return the progress ahead of each product's step: after its visit if it has moved on, else before."""
     progress = progress_after(history, row, routes.machines)
     machine = routes.machine_of[routes.steps_of(history.visits[row], history.pools.names)]
     progress[moved_on, -1] = machine[moved_on]

@@ -14,10 +14,11 @@ from rulemine.conditions import Condition
 from simulator.hours.shifts import Shifts
 from simulator.log import Products
 from simulator.mining.findings import Slowdown
-from simulator.model.plant import Away, Mishap, Pace, Plant, Rule, Sizing, Station, Timing, lognormal
+from simulator.model.plant import Away, DispatchRule, Mishap, Pace, Plant, Sizing, Station, Timing, lognormal
 from simulator.plant.draws import draw_times
 from simulator.plant.engine import simulate
 from simulator.plant.orders import Orders
+from simulator.plant.trace import Trace
 from simulator.routing.routes import Routes, Way
 from simulator.units import DAY, HOUR, MINUTE
 
@@ -25,7 +26,7 @@ ORDERS_A_DAY = 10
 FIRST_DAY = date(2026, 3, 2)
 ONE_SHIFT, TWO_SHIFTS = (Shifts.parse([f"Mon-Fri 07:00-{end}:00"]) for end in (15, 23))
 DUPLEX = Slowdown(machine="lathes", conditions=(Condition("alloy", ("duplex",)),), slowdown=2.5)
-BY_DUE_DATE = Rule("due", first=Condition("service", ("express",)))
+BY_DUE_DATE = DispatchRule("due", first=Condition("service", ("express",)))
 
 _CATALOGUE = {  # each value with its share in percent
     "article": {"valve": 45, "flange": 35, "manifold": 20},
@@ -37,6 +38,8 @@ _TYPICAL = 20  # pieces in an order
 
 
 def valve_plant() -> Plant:
+    """Return the valve shop, in which duplex steel is slow on the lathes."""
+
     def way(to: str, article: str | None = None, *been: Condition) -> Way:
         return Way((Condition("article", (article,)),) if article else (), {to: 1.0}, been)
 
@@ -70,28 +73,32 @@ def valve_rows(
     >>> valve_rows(weeks=1).columns.tolist()[:4]
     ['order', 'machine', 'start', 'end']
     """
-    plant, begin = plant or valve_plant(), pd.Timestamp(first_day, tz="UTC").timestamp()
-    rng, count = np.random.default_rng(seed), weeks * 5 * ORDERS_A_DAY
+    plant = plant or valve_plant()
+    begin = pd.Timestamp(first_day, tz="UTC").timestamp()
+    rng = np.random.default_rng(seed)
+    count = weeks * 5 * ORDERS_A_DAY
     orders = Orders(plant, _valve_orders(count, rng), begin)
     draws = draw_times(orders, seed, disruptions=True)
     due = (orders.clock(draws.release) // DAY + rng.integers(1, 10, count)) * DAY
     orders = replace(orders, products=replace(orders.products, due=due))
-    trace, parts = simulate(orders, draws), []
-    for number, name in enumerate(plant.machines):
-        here = np.flatnonzero(trace.machine == number)
-        visit, start, end = (
-            orders.hours[number].calendar(trace.end.max()).open.cut(trace.start[here], trace.end[here])
-        )
-        parts.append(
-            pd.DataFrame({"place": trace.product[here[visit]], "machine": name, "start": start, "end": end})
-        )
-    rows = pd.concat(parts).sort_values("end", kind="stable", ignore_index=True)
-    described = orders.products.attributes.astype({"quantity": int}).assign(
-        due=pd.to_datetime(due, unit="s").date
-    )
+    rows = _daily_reports(simulate(orders, draws))
+    described = orders.products.attributes.astype({"quantity": int})
+    described["due"] = pd.to_datetime(due, unit="s").date
     times = {name: pd.to_datetime(rows[name].round(), unit="s") for name in ("start", "end")}
     rows.insert(0, "order", orders.products.ids[rows["place"]])
     return rows.assign(**times).join(described, on="place").drop(columns="place")
+
+
+def _daily_reports(trace: Trace) -> pd.DataFrame:
+    """Return a row for each visit and each of its machine's working days, in the order in which they end."""
+    parts = []
+    for number, name in enumerate(trace.orders.plant.machines):
+        here = np.flatnonzero(trace.machine == number)
+        hours = trace.orders.hours[number].calendar(trace.end.max()).open
+        visit, start, end = hours.cut(trace.start[here], trace.end[here])
+        place = trace.product[here[visit]]
+        parts.append(pd.DataFrame({"place": place, "machine": name, "start": start, "end": end}))
+    return pd.concat(parts).sort_values("end", kind="stable", ignore_index=True)
 
 
 def _valve_orders(count: int, rng: np.random.Generator) -> Products:
@@ -113,7 +120,7 @@ def _station(
     minutes: float,
     servers: int = 1,
     hours: Shifts = TWO_SHIFTS,
-    rule: Rule | None = None,
+    rule: DispatchRule | None = None,
     transfers: tuple[Away, ...] = (),
 ) -> Station:
     return Station(
@@ -122,7 +129,7 @@ def _station(
         sizing=Sizing(0.25, 0.75 / _TYPICAL, _TYPICAL),
         servers=servers,
         hours=hours,
-        rule=rule or Rule(),
+        rule=rule or DispatchRule(),
         transfers=transfers,
         away_s=lognormal(25 * MINUTE, 0.2),
         breakdowns=Mishap(0.003, lognormal(6 * HOUR, 0.4)),

@@ -129,7 +129,7 @@ class _WayLearner:
         left_at = self._history.visits.end[self._moves.row[rows]]
         retired_at = [
             self._last_start[number]
-            for number in np.bincount(machine + 1)[1:].nonzero()[0]
+            for number in np.bincount(machine + 1)[1:].nonzero()[0].tolist()
             if self._is_retired(number, rows, machine, left_at > self._last_start[number])
         ]
         return rows[left_at > max(retired_at)] if retired_at else rows

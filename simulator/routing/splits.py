@@ -74,7 +74,7 @@ class Splitter:
 
     def _split(self, rows: Ints, outcome: Ints, weight: Floats) -> list[_Side]:
         """Return the sides of a split that tells a common outcome from the rest, or nothing."""
-        totals = np.bincount(outcome, weight)
+        totals = np.bincount(outcome, weight).astype(float)
         outcomes = np.count_nonzero(totals)
         if outcomes < 2:
             return []

@@ -62,7 +62,9 @@ def tabulate(
     step_number = _numbered(steps)
     set_number = _numbered([way.conditions for way in ways])
     condition_number = _numbered([one for own in set_number for one in own])
-    tests = [way.been if way.came_from is None else (*way.been, way.came_from) for way in ways]
+    tests: list[tuple[_Test, ...]] = [
+        way.been if way.came_from is None else (*way.been, way.came_from) for way in ways
+    ]
     test_number = _numbered([test for own in tests for test in own])
     test_column, test_allows = _tabulate_tests(list(test_number), machines)
     arrays = WayArrays(

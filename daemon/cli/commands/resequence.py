@@ -48,13 +48,15 @@ def resequence(
 
     _check_out(out)
     outputs.check_outputs([out, json], [plan, model, config])
-    freedom = ordering.Freedom(split, tuple(pin or ()), parse_duration(max_move) if max_move else None)
+    constraints = ordering.Constraints(
+        split, tuple(pin or ()), parse_duration(max_move) if max_move else None
+    )
     learnt = inputs.open_model(model)
     scenario = Scenario(start=start_time(start, learnt.timezone), seed=seed)
     given = inputs.open_plan(plan, learnt, config, plan_options)
     with terminal.progress() as step:
         step("Trying other orders")
-        proposal = ordering.resequence(given.products, learnt, freedom, scenario)
+        proposal = ordering.resequence(given.products, learnt, constraints, scenario)
     if out:
         outputs.write_file(out, plan_file(given, proposal))
     document = proposal_document(proposal, given.products, learnt.timezone)

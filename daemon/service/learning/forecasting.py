@@ -25,7 +25,7 @@ from simulator.live.underway import work_in_plant
 from simulator.log import Ints, Products
 from simulator.model import Model
 from simulator.plant.mix import joined
-from simulator.plant.ordering.resequence import Freedom, resequence
+from simulator.plant.ordering.resequence import Constraints, resequence
 from simulator.plant.prospects import look_ahead
 from simulator.plant.scenario import Scenario
 from simulator.plant.underway import Underway
@@ -59,7 +59,7 @@ class Forecaster:
                 foresight.announce(self._site, tx, document)
         return document
 
-    def resequence(self, freedom: Freedom) -> ProposalDocument:
+    def resequence(self, constraints: Constraints) -> ProposalDocument:
         """Propose an order for what has not begun. It is kept, with its plan file, until the next plan.
 
         If that comes during the search, the search begins again.
@@ -69,7 +69,7 @@ class Forecaster:
                 plan = tx.state.plan
                 if _open_plan(self._site, tx)[0] is None:
                     raise InputError("there is no plan yet; send one first")
-            document, file = self._apart(partial(_resequence, freedom=freedom))
+            document, file = self._apart(partial(_resequence, constraints=constraints))
             with self._store.writing() as tx:
                 if tx.state.plan == plan:
                     tx.state.proposal, tx.state.proposal_file = document, file
@@ -151,11 +151,11 @@ def _forecast(now: _Situation, what_if: Scenario, advice: bool | None) -> LiveFo
     return LiveForecast.of(forecast_document(prospects, zone), zone=zone, made_at=time())
 
 
-def _resequence(now: _Situation, freedom: Freedom) -> tuple[ProposalDocument, bytes]:
+def _resequence(now: _Situation, constraints: Constraints) -> tuple[ProposalDocument, bytes]:
     if now.plan is None or not len(now.unbegun):
         raise InputError("every product of the plan has begun, so there is nothing left to put in order")
     proposal, ahead = (
-        resequence(now.products, now.model, freedom, now.scenario),
+        resequence(now.products, now.model, constraints, now.scenario),
         len(now.products) - len(now.unbegun),
     )
     in_plan = replace(

@@ -1,131 +1,196 @@
 """Learning by which rule a machine picks its next job, from the jobs that it could have picked."""
 
-from collections.abc import Iterator
+from bisect import bisect_right
 from dataclasses import replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from rulemine.conditions import Condition
 from simulator.accounts.machine import Machine
 from simulator.log import Floats, Ints, Mask, Products
-from simulator.model.plant import Rule
+from simulator.model.plant import DispatchRule
+from simulator.thresholds.plant import (
+    FEWEST_PICKS,
+    FIRST_COME_SHARE,
+    JOBS_AHEAD,
+    MOST_RULE_VALUES,
+    PUT_ASIDE_FROM,
+    PUT_ASIDE_QUANTILE,
+    PUT_ASIDE_SAMPLE,
+    RECENT_PICKS,
+    RULE_ATTRIBUTES_TRIED,
+    RULE_EVIDENCE_NATS,
+)
 
-IN_TURN = 0.9  # of its picks are the oldest job: the machine works first come, first served
-FEWEST_PICKS = 20
-EVIDENCE = 8.0  # nats by which a rule must explain the picks better than a simpler one
-NEARLY_ALL, FEWEST_PASSES = 0.98, 10  # a job that is passed over more often than both say has been put aside
-MOST_VALUES = 30  # of an attribute that a rule may go by
-
-_PICKS, _AHEAD, _TRIED, _RECENT = 800, 300, 2, 2_000
-_OBEYED = np.linspace(0, 1, 21)[:-1]
+_FIRST_COME = DispatchRule()
+_OBEYED = np.linspace(0, 1, 21)[:-1]  # the shares of picks that a rule may decide, among which one is chosen
 
 
-def learn_rule(machine: Machine, products: Products, rows: Ints) -> Rule:
-    """Learn from the picks of some visits, which are in order of start."""
+def learn_rule(machine: Machine, products: Products, rows: slice) -> DispatchRule:
+    """Return the rule that best explains the picks of some of the machine's visits."""
     ready = machine.ready[rows]
-    if machine.hours.dates_only or np.mean(ready >= np.maximum.accumulate(ready)) >= IN_TURN:
-        return Rule()
+    if machine.hours.dates_only or np.mean(ready >= np.maximum.accumulate(ready)) >= FIRST_COME_SHARE:
+        return _FIRST_COME
     picks = _Picks(machine, products, rows)
-    if len(picks.waiting) < FEWEST_PICKS or picks.kept(Rule()).mean() >= IN_TURN:
-        return Rule()
-    orders = [Rule(), Rule("newest"), Rule("shortest"), *picks.likely_same()]
-    orders += [] if products.due is None else [Rule("due")]
+    if len(picks) < FEWEST_PICKS or picks.explained_by(_FIRST_COME).mean() >= FIRST_COME_SHARE:
+        return _FIRST_COME
+    orders = [_FIRST_COME, DispatchRule("newest"), DispatchRule("shortest"), *picks.likely_same()]
+    if products.due is not None:
+        orders.append(DispatchRule("due"))
     rules = [replace(rule, first=first) for first in (None, *picks.likely_first()) for rule in orders]
     fits = {rule: picks.fit(rule) for rule in rules}
-    best = max(rules, key=lambda one: fits[one][0] - EVIDENCE * ((one.order != "arrival") + bool(one.first)))
-    return replace(
-        best, obeyed=fits[best][1], aside_after=_aside_after(machine.visits.arrival[rows][-_RECENT:])
-    )
+
+    def score(rule: DispatchRule) -> float:
+        return fits[rule].log_likelihood - RULE_EVIDENCE_NATS * ((rule.order != "arrival") + bool(rule.first))
+
+    best = max(rules, key=score)
+    aside_after = _aside_after(machine.visits.arrival[rows][-PUT_ASIDE_SAMPLE:])
+    return replace(best, obeyed=fits[best].obeyed, aside_after=aside_after)
 
 
 def _aside_after(arrival: Floats) -> int:
     """Return how often nearly all jobs were passed over at most. `arrival` is in order of start."""
-    passed = np.tril(arrival[None, :] > arrival[:, None], -1).sum(axis=1)
-    return max(int(np.quantile(passed, NEARLY_ALL)), FEWEST_PASSES)
+    taken: list[float] = []
+    passed_over = []
+    for came in arrival.tolist():
+        place = bisect_right(taken, came)
+        passed_over.append(len(taken) - place)
+        taken.insert(place, came)
+    return max(int(np.quantile(passed_over, PUT_ASIDE_QUANTILE)), PUT_ASIDE_FROM)
+
+
+class _Fit(NamedTuple):
+    log_likelihood: float
+    obeyed: float  # the share of the picks that the rule decides
+
+
+class _Attribute(NamedTuple):
+    """An attribute with few values, as positions in `values` or -1."""
+
+    values: list[Any]
+    own: Ints  # of each job
+    last: Ints  # of the job that the machine did before the pick
 
 
 class _Picks:
-    """A row for each job that surely waited when the machine made a pick, oldest first within each pick."""
+    """The recent picks among several jobs, with a row for each job that surely waited at each."""
 
-    def __init__(self, machine: Machine, products: Products, rows: Ints) -> None:
-        visits, (earliest, ready) = machine.visits, machine.ready_between
-        picked = rows[~visits.first[rows] & (rows > 0)][-_PICKS:]
-        others = np.minimum(picked[:, None] + np.arange(_AHEAD), len(visits) - 1)
-        waits = (ready[others] <= visits.start[picked, None]) & (
-            visits.start[others] > visits.start[picked, None]
-        )
-        waits &= np.diff(others, prepend=-1) > 0
-        waits[:, 0] = waits.any(axis=1)
-        pick, place = np.nonzero(waits)
+    def __init__(self, machine: Machine, products: Products, rows: slice) -> None:
+        visits = machine.visits
+        earliest, latest = machine.ready_between
+        picked = np.arange(max(rows.start, 1), rows.stop)
+        picked = picked[~visits.first[picked]][-RECENT_PICKS:]
+        picked, self._pick, later = _waiting_at(picked, visits.start, latest)
+        self._is_chosen: Mask = later == 0
+        self._chosen = np.flatnonzero(self._is_chosen)  # the first row of each pick
+        self._waiting = np.bincount(self._pick)
+        self._products = products
+        job = picked[self._pick] + later
+        self._product = visits.product[job]
+        self._last_product = visits.product[picked - 1]  # by pick
+        self._usual_s = machine.usual_s[job]
         # Where the log leaves it open which of two was there first, the picked one is taken to have been.
-        order = np.lexsort((np.where(place, ready[others[pick, place]], earliest[others[pick, place]]), pick))
-        pick, job = pick[order], others[pick, place][order]
-        self.chosen: Mask = job == picked[pick]
-        self.pick = pd.factorize(pick)[0]
-        self.waiting = np.bincount(self.pick)
-        self.begins = np.cumsum(self.waiting) - self.waiting
-        self.own, self.last = visits.product[job], visits.product[picked[pick] - 1]
-        self.usual_s, self.products = machine.usual_s[job], products
+        self._older: Mask = latest[job] < earliest[picked][self._pick]
+        self._older &= ~self._is_chosen
+        self._outranks: dict[tuple[str, str | None], Mask] = {}
+        self._urgent: dict[Condition, Mask] = {}
 
-    def kept(self, rule: Rule) -> Mask:
+    def __len__(self) -> int:
+        return len(self._chosen)
+
+    def explained_by(self, rule: DispatchRule) -> Mask:
         """Mark the picks that a rule would have made too."""
-        rank = self._rank(rule)
-        later = np.zeros(len(rank), bool)
+        order = (rule.order, rule.attribute)
+        if order not in self._outranks:
+            self._outranks[order] = self._ahead_of_chosen(rule)
+        preferred = self._outranks[order]
         if rule.first:
-            later = ~rule.first.matches(self.products.attributes[[rule.first.attribute]].take(self.own))
-        return np.asarray(self.chosen[np.lexsort((rank, later, self.pick))[self.begins]])
+            urgent = self._urgent[rule.first]
+            preferred = np.where(urgent == self._of_chosen(urgent), preferred, urgent)
+        return np.asarray(~np.logical_or.reduceat(preferred, self._chosen))
 
-    def fit(self, rule: Rule) -> tuple[float, float]:
-        """Return the log-likelihood of the picks, and the share of them that the rule decides."""
-        likelihood = np.log(np.outer(_OBEYED, self.kept(rule)) + np.outer(1 - _OBEYED, 1 / self.waiting)).sum(
-            axis=1
-        )
-        return float(likelihood.max()), round(float(_OBEYED[likelihood.argmax()]), 2)
+    def fit(self, rule: DispatchRule) -> _Fit:
+        """Return how well a rule explains the picks, if the machine otherwise takes any job."""
+        explained = self.explained_by(rule)
+        by_chance = np.outer(1 - _OBEYED, 1 / self._waiting[explained])
+        likelihood = np.log(_OBEYED[:, None] + by_chance).sum(axis=1)
+        others = self._waiting[~explained]
+        likelihood += len(others) * np.log(1 - _OBEYED) - np.log(others).sum()
+        return _Fit(float(likelihood.max()), round(float(_OBEYED[likelihood.argmax()]), 2))
 
-    def likely_same(self) -> list[Rule]:
-        """Return the attributes in which a picked job most often matches the last."""
-        lift = {
-            name: self._lift(codes[: len(self.own)] == codes[len(self.own) :])
-            for name, codes, _ in self._coded()
-        }
-        return [Rule("same", name) for name in sorted(lift, key=lambda name: -lift[name])[:_TRIED]]
+    def likely_same(self) -> list[DispatchRule]:
+        """Return a rule for each of the attributes in which a picked job most often matches the last."""
+        lifts = {name: self._lifts(one.own == one.last, 2)[1] for name, one in self._attributes.items()}
+        likeliest = sorted(lifts, key=lambda name: -lifts[name])[:RULE_ATTRIBUTES_TRIED]
+        return [DispatchRule("same", name) for name in likeliest]
 
     def likely_first(self) -> list[Condition]:
-        """Return the values whose jobs are most often picked."""
-        lift = {}
-        for name, codes, values in self._coded():
-            own = codes[: len(self.own)] + 1
-            picked, expected = (
-                np.bincount(own, one, len(values) + 1)[1:] for one in (self.chosen, self._even)
-            )
-            scores = (picked - expected) / np.sqrt(expected + 1)
-            lift[Condition(name, (values[scores.argmax()],))] = scores.max()
-        return sorted(lift, key=lambda condition: -lift[condition])[:_TRIED]
+        """Return the values whose jobs are most often picked, at most one of an attribute."""
+        best_lifts = {}
+        for name, attribute in self._attributes.items():
+            lifts = self._lifts(attribute.own + 1, len(attribute.values) + 1)[1:]
+            condition = Condition(name, (attribute.values[lifts.argmax()],))
+            best_lifts[condition] = lifts.max()
+            self._urgent[condition] = attribute.own == lifts.argmax()
+        return sorted(best_lifts, key=lambda condition: -best_lifts[condition])[:RULE_ATTRIBUTES_TRIED]
 
-    @property
-    def _even(self) -> Floats:
-        """Each job's chance, if any were picked."""
-        return 1 / self.waiting[self.pick]
+    def _lifts(self, group: Ints | Mask, groups: int) -> Floats:
+        """Return by how many standard deviations each group of jobs is picked more often than by chance."""
+        picked = np.bincount(group[self._chosen], minlength=groups)
+        expected = np.bincount(group, self._chance, groups)
+        return np.asarray((picked - expected) / np.sqrt(expected + 1))
 
-    def _lift(self, marked: Mask) -> float:
-        expected = float(self._even[marked].sum())
-        return float((self.chosen[marked].sum() - expected) / np.sqrt(expected + 1))
+    @cached_property
+    def _chance(self) -> Floats:
+        return np.repeat(1 / self._waiting, self._waiting)
 
-    def _coded(self) -> Iterator[tuple[str, Ints, list[Any]]]:
-        """Yield each attribute with few values: the codes of the jobs and then of the last ones."""
-        for name, column in self.products.attributes.items():
-            codes, values = pd.factorize(column.array[np.r_[self.own, self.last]])
-            if 1 < len(values) <= MOST_VALUES:
-                yield str(name), codes, list(np.asarray(values).tolist())
+    @cached_property
+    def _attributes(self) -> dict[str, _Attribute]:
+        place, products = pd.factorize(np.r_[self._product, self._last_product])
+        own, last = np.split(place, [len(self._product)])
+        attributes = {}
+        for name, column in self._products.attributes.items():
+            codes, values = pd.factorize(column.array[products])
+            if 1 < len(values) <= MOST_RULE_VALUES:
+                attributes[str(name)] = _Attribute(values.tolist(), codes[own], codes[last][self._pick])
+        return attributes
 
-    def _rank(self, rule: Rule) -> Floats:
-        if rule.order == "due" and self.products.due is not None:
-            return np.asarray(np.nan_to_num(self.products.due[self.own], nan=np.inf))
-        if rule.order == "same":
-            column = self.products.attributes[rule.attribute].array
-            return np.asarray(column[self.own] != column[self.last], float)
-        if rule.order == "shortest":
-            return np.asarray(self.usual_s)
-        return np.arange(len(self.own), dtype=np.float64) * (-1 if rule.order == "newest" else 1)
+    def _ahead_of_chosen(self, rule: DispatchRule) -> Mask:
+        """Mark the jobs that a rule's order puts ahead of the one that was picked. Ties go to the older."""
+        if rule.order == "arrival":
+            return self._older
+        if rule.order == "newest":
+            return ~self._older & ~self._is_chosen
+        rank = self._usual_s
+        if rule.order == "due" and self._products.due is not None:
+            rank = np.nan_to_num(self._products.due[self._product], nan=np.inf)
+        elif rule.attribute:
+            attribute = self._attributes[rule.attribute]
+            rank = ((attribute.own != attribute.last) | (attribute.own < 0)).astype(float)
+        chosen_rank = self._of_chosen(rank)
+        return np.asarray((rank < chosen_rank) | (rank == chosen_rank) & self._older)
+
+    def _of_chosen(self, column: NDArray[Any]) -> NDArray[Any]:
+        """Give each row the value of the job that was picked instead."""
+        return np.repeat(column[self._chosen], self._waiting)
+
+
+def _waiting_at(picked: Ints, start: Floats, ready: Floats) -> tuple[Ints, Ints, Ints]:
+    """Return the `picked` visits at whose start others waited, and a row for each that did, its own first.
+
+    A row has a position among those picks, and how many visits later the job was started.
+    """
+    never = np.full(JOBS_AHEAD, np.inf)
+    ready_ahead = sliding_window_view(np.r_[ready, never], JOBS_AHEAD)[picked]
+    start_ahead = sliding_window_view(np.r_[start, never], JOBS_AHEAD)[picked]
+    now = start[picked, None]
+    waits = (ready_ahead <= now) & (start_ahead > now)
+    had_choice = waits.any(axis=1)
+    waits[:, 0] = True
+    pick, later = np.nonzero(waits[had_choice])
+    return picked[had_choice], pick, later

@@ -14,6 +14,8 @@ _NUMBERS = dict(enumerate(("two", "three", "four", "five", "six", "seven", "eigh
 
 @dataclass(frozen=True)
 class Part:
+    """Some products of a batch, and where they go."""
+
     products: int
     before: str | None  # the batch that it goes directly ahead of; None at the end of the plan
     before_part: int | None = None  # from 1, if that batch stands in several parts
@@ -52,7 +54,8 @@ def changes_between(order: Ints, batch: Ints, names: Sequence[str]) -> tuple[Cha
     refers only to batches that no later one moves. Whole batches go first, as they are easiest to refer to.
     """
     stretches = runs_of(batch[order])
-    own, sizes = batch[order[stretches[:, 0]]], np.diff(stretches)[:, 0]
+    own = batch[order[stretches[:, 0]]]
+    sizes = np.diff(stretches)[:, 0]
     settled = ~np.isin(own, own[~_unmoved(order[stretches[:, 0]], sizes, batch)])
     parts = np.bincount(own)
 
@@ -88,7 +91,9 @@ def _longest_rise(values: Ints) -> Mask:
         length = bisect_left(ends, value, key=values.__getitem__)
         previous.append(ends[length - 1] if length else -1)
         ends[length : length + 1] = [place]
-    rises, place = np.zeros(len(values), bool), ends[-1] if ends else -1
+    rises = np.zeros(len(values), bool)
+    place = ends[-1] if ends else -1
     while place >= 0:
-        rises[place], place = True, previous[place]
+        rises[place] = True
+        place = previous[place]
     return rises

@@ -18,7 +18,7 @@ def model(tmp_path_factory, doors_analysis):
 @pytest.fixture
 def plan(tmp_path, monkeypatch):
     """Writes a plan of 200 doors, of which the batch SLOW jams milling."""
-    monkeypatch.setattr("simulator.plant.scenario._MOST_REPLICATIONS", 10)
+    monkeypatch.setattr("simulator.plant.scenario.MOST_REPLICATIONS", 10)
 
     def write(**columns):
         table = as_table(door_products(200)).astype(str).assign(wood="birch", shade="sand", width_mm=860)

@@ -42,7 +42,7 @@ def test_before_any_route_is_known_the_products_between_machines_are_counted(mak
 
 def test_open_orders_are_forecast_without_a_plan_and_a_late_one_is_announced_once(make_rig, monkeypatch):
     monkeypatch.setattr("daemon.service.learning.forecasting.run_apart", lambda work, *_: work())
-    monkeypatch.setattr("simulator.plant.scenario._MOST_REPLICATIONS", 20)
+    monkeypatch.setattr("simulator.plant.scenario.MOST_REPLICATIONS", 20)
     rig, rows = make_rig(alerts={"since": "2026-05-20T00:00"}), valve_rows(weeks=16).assign(due="2026-12-01")
     first = rows[rows["end"] <= CUT].query("machine == 'saw' and coating == 'zinc'")["order"].iloc[-1]
     rows.loc[rows["order"] == first, "due"] = "2026-05-20"

@@ -68,4 +68,4 @@ def plan_with():
 
 @pytest.fixture(autouse=True)
 def few_replications(monkeypatch):
-    monkeypatch.setattr("simulator.plant.scenario._MOST_REPLICATIONS", 20)
+    monkeypatch.setattr("simulator.plant.scenario.MOST_REPLICATIONS", 20)

@@ -9,10 +9,11 @@ from simulator.errors import InputError
 from simulator.flagging.flags import flag_batches
 from simulator.plant.doors import TAKT_S, door_plant, door_products
 from simulator.plant.forecast import forecast
-from simulator.plant.ordering.backlog import Bounds, costs, draw_up
 from simulator.plant.ordering.changes import changes_between
-from simulator.plant.ordering.resequence import Freedom, resequence
-from simulator.plant.ordering.search import rate, runs_of
+from simulator.plant.ordering.rating import Bounds, rate, rate_moves
+from simulator.plant.ordering.resequence import Constraints, resequence
+from simulator.plant.ordering.search import runs_of
+from simulator.plant.ordering.workloads import workloads_of
 from simulator.plant.scenario import Scenario
 from simulator.plant.underway import Underway
 
@@ -75,13 +76,13 @@ def test_a_calm_plan_is_left_alone(model, plan_with, count):
 
 
 def test_without_splitting_every_batch_stays_whole(model, plan_with):
-    proposal = resequence(plan_with(5, 6), model, Freedom(split=False))
+    proposal = resequence(plan_with(5, 6), model, Constraints(split=False))
     assert proposal.changes
     assert np.count_nonzero(np.diff(proposal.order // 12)) == 19
 
 
 def test_pinned_batches_keep_their_places(model, plan_with):
-    proposal = resequence(plan_with(5, 6), model, Freedom(pinned=("B5", "B15")))
+    proposal = resequence(plan_with(5, 6), model, Constraints(pinned=("B5", "B15")))
     pinned = np.isin(PLACES // 12, [5, 15])
     assert proposal.changes
     assert proposal.order[pinned].tolist() == PLACES[pinned].tolist()
@@ -89,11 +90,11 @@ def test_pinned_batches_keep_their_places(model, plan_with):
 
 def test_an_unknown_pin_is_refused(model, plan_with):
     with pytest.raises(InputError, match="no batch 'B99' to pin"):
-        resequence(plan_with(), model, Freedom(pinned=("B99",)))
+        resequence(plan_with(), model, Constraints(pinned=("B99",)))
 
 
 def test_nothing_moves_further_than_allowed(model, plan_with):
-    proposal = resequence(plan_with(5, 6), model, Freedom(furthest_s=2700))
+    proposal = resequence(plan_with(5, 6), model, Constraints(furthest_s=2700))
     assert 0 < np.abs(proposal.order - PLACES).max() * TAKT_S <= 2700
 
 
@@ -143,13 +144,15 @@ def test_following_the_changes_one_by_one_gives_the_new_order(seed):
     assert [int(name) for name, size in cards for _ in range(size)] == batch[order].tolist()
 
 
-def test_rating_a_move_from_the_kept_ledger_equals_rating_the_whole_order(model):
-    ledger = draw_up(Scenario().orders(door_products(600, seed=5), model), model)
+def test_rating_a_move_from_the_kept_backlogs_equals_rating_the_whole_order(model):
+    workloads = workloads_of(Scenario().orders(door_products(600, seed=5), model), model)
     anywhere = np.full(600, 600)
     bounds = Bounds(anywhere, anywhere, np.linspace(9000, 24_000, 600), np.ones(600), 50.0)
-    pieces = runs_of(ledger.batch)
+    pieces = runs_of(workloads.batch)
     for mover in range(0, len(pieces), 7):
         places, rest = np.r_[mover, np.arange(len(pieces))], np.delete(pieces, mover, axis=0)
-        whole = np.array([rate(ledger, bounds, np.insert(rest, at, pieces[mover], axis=0)) for at in places])
-        found, _ = costs(ledger, bounds, pieces, mover, places)
+        whole = np.array(
+            [rate(workloads, bounds, np.insert(rest, at, pieces[mover], axis=0)) for at in places]
+        )
+        found, _ = rate_moves(workloads, bounds, pieces, mover, places)
         assert np.minimum(found, found[0]) == pytest.approx(np.minimum(whole, whole[0]))

@@ -8,7 +8,7 @@ import pytest
 from rulemine.conditions import Condition
 from simulator.hours.shifts import Shifts
 from simulator.mining.findings import Slowdown
-from simulator.model.plant import Away, Mishap, Rule, Station
+from simulator.model.plant import Away, DispatchRule, Mishap, Station
 from simulator.plant.draws import draw_times
 from simulator.plant.engine import simulate
 from simulator.plant.orders import Orders
@@ -42,12 +42,12 @@ def test_each_machine_works_its_own_hours_and_an_outside_step_runs_through_the_n
 @pytest.mark.parametrize(
     ("rule", "order"),
     [
-        (Rule(), "abcd"),
-        (Rule("newest"), "adcb"),
-        (Rule("due"), "acdb"),
-        (Rule("shortest"), "adbc"),
-        (Rule("same", "wood"), "acbd"),
-        (Rule("due", first=RED), "abcd"),
+        (DispatchRule(), "abcd"),
+        (DispatchRule("newest"), "adcb"),
+        (DispatchRule("due"), "acdb"),
+        (DispatchRule("shortest"), "adbc"),
+        (DispatchRule("same", "wood"), "acbd"),
+        (DispatchRule("due", first=RED), "abcd"),
     ],
 )
 def test_a_machine_picks_by_its_rule(line, products_of, rule, order):
@@ -58,7 +58,9 @@ def test_a_machine_picks_by_its_rule(line, products_of, rule, order):
 
 
 def test_a_rule_that_is_not_kept_starves_nobody_more_than_chance_does(line, products_of):
-    trace = run(line((11,), press=Station(work_s=(2, 18), rule=Rule(obeyed=0))), products_of(np.arange(5000)))
+    trace = run(
+        line((11,), press=Station(work_s=(2, 18), rule=DispatchRule(obeyed=0))), products_of(np.arange(5000))
+    )
     assert np.mean(np.diff(trace.start) < 0) > 0.2 and trace.wait_s.max() < 200 * trace.wait_s.mean()
 
 
@@ -77,7 +79,7 @@ def test_machines_that_block_each_other_still_finish(line, products_of):
 
 
 def test_a_job_that_has_been_put_aside_waits_until_there_is_no_other(line, products_of):
-    plant = line(press=Station(work_s=(10,), rule=Rule(aside_after=10)))
+    plant = line(press=Station(work_s=(10,), rule=DispatchRule(aside_after=10)))
     trace = run(plant, products_of("abc"), 100, waiting("press", 0, 50, 60, passed_over=np.array([30, 1, 0])))
     assert trace.start.tolist() == [120, 100, 110]
 

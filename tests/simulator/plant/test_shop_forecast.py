@@ -13,7 +13,7 @@ from simulator.history import History
 from simulator.live.underway import work_in_history
 from simulator.log import Log
 from simulator.model import Model
-from simulator.model.plant import Rule, Station
+from simulator.model.plant import DispatchRule, Station
 from simulator.options import Options
 from simulator.plant.advice import advise
 from simulator.plant.draws import draw_times
@@ -50,7 +50,7 @@ def test_hours_rules_and_the_outside_step_are_learnt_back(analysis):
         assert learnt[name].hours.spelt() == true[name].hours.spelt()
         assert (learnt[name].rule.order, learnt[name].rule.first) == ("due", true[name].rule.first)
         assert learnt[name].rule.obeyed >= 0.8 and learnt[name].servers == true[name].servers
-    assert learnt["packing"].rule == Rule()
+    assert learnt["packing"].rule == DispatchRule()
     plating = [one for one in learnt["test bench"].transfers if one.conditions]
     assert {str(one.conditions[0]) for one in plating} == {"coating is zinc"}
     assert [np.mean(one.clock_s) for one in plating] == pytest.approx([2 * 86400] * len(plating), rel=0.15)
@@ -58,7 +58,7 @@ def test_hours_rules_and_the_outside_step_are_learnt_back(analysis):
 
 
 @pytest.mark.parametrize(
-    "press", [Station(work_s=(5, 50), rule=Rule("same", "wood")), Station(work_s=(20, 40), buffer=3)]
+    "press", [Station(work_s=(5, 50), rule=DispatchRule("same", "wood")), Station(work_s=(20, 40), buffer=3)]
 )
 def test_a_rule_that_saves_set_ups_and_a_small_buffer_are_learnt_back(line, products_of, press):
     wood = np.random.default_rng(0).choice(["oak", "fir", "ash"], 3000)
