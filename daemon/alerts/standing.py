@@ -8,7 +8,7 @@ NEWS_STANDS_S = 3600  # an alert that has no end of its own, such as a finding
 
 def standing(tx: Transaction, hook: str, now: float) -> list[Alert]:
     """An alert is over once its subject has a later one, also if the hook's filter leaves that one out."""
-    return [one.alert for one in tx.outbox.last_words(hook) if _holds(tx, one, now)]
+    return [one.alert for one in tx.outbox.latest_sent(hook) if _holds(tx, one, now)]
 
 
 def _holds(tx: Transaction, delivery: Delivery, now: float) -> bool:

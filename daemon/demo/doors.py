@@ -18,7 +18,7 @@ _HISTORY_WEEKS, _LIVE_DAYS = 3, 2
 
 
 @contextmanager
-def running_demo(tell: Tell) -> Iterator["Story"]:
+def running_demo(tell: Tell) -> Iterator["DoorStory"]:
     tell("A door factory with five machines. Three kinds of door jam it, and nobody knows which.", "bold")
     monday = monday_before(_HISTORY_WEEKS + 1)
     log = door_log(5 * _HISTORY_WEEKS + _LIVE_DAYS + 2, monday)
@@ -26,7 +26,7 @@ def running_demo(tell: Tell) -> Iterator["Story"]:
     live_from = float(log.end[log.end < begin + _HISTORY_WEEKS * WEEK].max())
     end = _worst_moment(log, begin + _HISTORY_WEEKS * WEEK + (_LIVE_DAYS - 1) * DAY)
     with staged(tell, live_from, end, SHIFTS) as stage:
-        yield Story(stage, log, begin, end)
+        yield DoorStory(stage, log, begin, end)
 
 
 def _worst_moment(log: Log, day: float) -> float:
@@ -36,7 +36,7 @@ def _worst_moment(log: Log, day: float) -> float:
     return float(longest.times[longest.levels.argmax()])
 
 
-class Story:
+class DoorStory:
     def __init__(self, stage: Stage, log: Log, begin: float, end: float) -> None:
         self.url, self._tell, self._post = stage.url, stage.tell, stage.post
         self._stage, self._log, self._begin = stage, log, begin

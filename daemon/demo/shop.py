@@ -15,15 +15,15 @@ _HISTORY_WEEKS, _LIVE_S = 16, 2 * DAY + 13 * HOUR
 
 
 @contextmanager
-def running_demo(tell: Tell) -> Iterator["Story"]:
+def running_demo(tell: Tell) -> Iterator["ShopStory"]:
     tell("A valve shop with six work centres. Its log shows only finished work, and no routes.", "bold")
     monday = monday_before(_HISTORY_WEEKS + 1)
     live_from = pd.Timestamp(monday, tz="UTC").timestamp() + _HISTORY_WEEKS * WEEK
     with staged(tell, live_from, live_from + _LIVE_S) as stage:
-        yield Story(stage, valve_rows(_HISTORY_WEEKS + 4, monday), live_from)
+        yield ShopStory(stage, valve_rows(_HISTORY_WEEKS + 4, monday), live_from)
 
 
-class Story:
+class ShopStory:
     def __init__(self, stage: Stage, rows: pd.DataFrame, live_from: float) -> None:
         self.url, self._tell = stage.url, stage.tell
         self._stage, self._rows, self._live_from = stage, rows, live_from

@@ -31,14 +31,16 @@ class Evidence(Document):
     surge_only: int
 
 
-def shown(model: Model) -> tuple[Finding, ...]:
+def shown_findings(model: Model) -> tuple[Finding, ...]:
     """Return the findings and then the slowdowns that pages show, in the order of their numbers."""
     return (*model.findings[:MOST_FINDINGS], *model.slowdowns[:MOST_SLOWDOWNS])
 
 
 def evidence_documents(analysis: Analysis) -> dict[str, Evidence]:
     """Return the evidence of those shown, by id. Rework has no times to picture."""
-    return {one.id: _evidence(one, analysis) for one in shown(analysis.model) if one.loses != "rework"}
+    return {
+        one.id: _evidence(one, analysis) for one in shown_findings(analysis.model) if one.loses != "rework"
+    }
 
 
 def _evidence(finding: Finding, analysis: Analysis) -> Evidence:

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 from daemon.documents.base import Document, Time, Whole
 from simulator.flagging.flags import Assumption
 
-Progress = Literal["coming", "under way", "made"]
+BatchProgress = Literal["coming", "under way", "made"]
 _Chance = Annotated[float, AfterValidator(lambda chance: round(chance, 6))]
 
 
@@ -34,7 +34,7 @@ class BatchList(Document):
 
 class FlagDocument(BatchDocument):
     flagged_at: Time
-    progress: Progress
+    progress: BatchProgress
 
 
 class FlagList(Document):

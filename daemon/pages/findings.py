@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from daemon.documents.evidence import Evidence, shown
+from daemon.documents.evidence import Evidence, shown_findings
 from daemon.documents.findings import FindingDocument, finding_document
 from daemon.pages.charts import Chart, evidence_chart
 from daemon.pages.simplex import Point, label_place, simplex_place
@@ -38,9 +38,9 @@ def finding_views(model: Model, evidence: Mapping[str, Evidence]) -> list[Findin
         taken.extend([label] if label else [])
         return FindingView(rank, finding_document(finding, model), measure, jams, own, chart, place, label)
 
-    return [view(rank, finding) for rank, finding in enumerate(shown(model), 1)]
+    return [view(rank, finding) for rank, finding in enumerate(shown_findings(model), 1)]
 
 
 def ranks(model: Model | None) -> dict[str, int]:
     """Return the number under which each finding is shown, by id."""
-    return {one.id: rank for rank, one in enumerate(shown(model), 1)} if model else {}
+    return {one.id: rank for rank, one in enumerate(shown_findings(model), 1)} if model else {}

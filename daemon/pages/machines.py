@@ -11,7 +11,7 @@ from simulator.log import Floats
 
 
 @dataclass(frozen=True)
-class Loss:
+class CauseLoss:
     cause: str
     surges: int  # that it was the main cause of
     lost_s: float  # in the windows that led up to all surges
@@ -24,7 +24,7 @@ class MachineView:
     peak: float
     surges: int
     marked: int
-    losses: list[Loss]
+    losses: list[CauseLoss]
 
 
 def machine_view(
@@ -46,10 +46,10 @@ def largest(surges: Sequence[StoredSurge], most: int) -> list[StoredSurge]:
     return nlargest(most, surges, key=lambda one: one.surge.growth)
 
 
-def losses(surges: Sequence[StoredSurge]) -> list[Loss]:
+def losses(surges: Sequence[StoredSurge]) -> list[CauseLoss]:
     """Return the causes that took any time, or made a surge."""
     each = [
-        Loss(
+        CauseLoss(
             cause,
             sum(one.surge.cause == cause for one in surges),
             sum(one.lost_s.get(cause, 0) for one in surges),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from daemon.documents.evidence import shown
+from daemon.documents.evidence import shown_findings
 from daemon.documents.forecasts import AdviceDocument
 from simulator.mining.sentences import sentence
 from simulator.model import Model
@@ -27,7 +27,7 @@ class OverviewView:
 
 def overview_view(model: Model, advice: AdviceDocument | None) -> OverviewView:
     profiles, constraint = model.machines.values(), model.constraint
-    held = (one for one in shown(model) if one.tested and one.active and not model.dismissed(one.id))
+    held = (one for one in shown_findings(model) if one.tested and one.active and not model.dismissed(one.id))
     slow = (Lead(one.waiting_s, sentence(one, model.timezone), one.id) for one in held)
     return OverviewView(
         model=model,

@@ -17,7 +17,7 @@ from daemon.pages.reasons import surge_reason
 from daemon.pages.rendering import render
 from daemon.service.queues.causes import details
 from daemon.sheets import culprit_batch
-from daemon.store.surges import Details, StoredSurge
+from daemon.store.surges import StoredSurge, SurgeDetails
 from simulator.analysis import Analysis
 from simulator.reading import Reading
 from simulator.surges.profiles import Profile
@@ -41,7 +41,9 @@ def report_file(reading: Reading, analysis: Analysis, notes: Sequence[str], advi
     surges: dict[str, list[StoredSurge]] = {name: [] for name in model.machines}
     for id, one in enumerate(analysis.explanations):
         limit = model.machines[one.surge.machine].limit
-        surges[one.surge.machine].append(StoredSurge(one.surge, limit, details=Details(one.lost_s), id=id))
+        surges[one.surge.machine].append(
+            StoredSurge(one.surge, limit, details=SurgeDetails(one.lost_s), id=id)
+        )
     profiles = sorted(model.machines.values(), key=lambda one: (-len(surges[one.machine]), -one.wait_s))
     queued = [one for one in profiles if one.peak_queue and one.machine not in analysis.unwatched]
     constraint = model.constraint.machine if model.constraint else None

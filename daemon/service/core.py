@@ -12,12 +12,12 @@ from daemon.alerts.hooks.kinds import make_hook
 from daemon.documents.service import HookStatus, JobStatus, MiningRunDocument, SourceStatus, Status
 from daemon.service import flagging, silence
 from daemon.service.intake import HTTP, Intake
-from daemon.service.jobs import Job, scheduled
+from daemon.service.jobs import PeriodicJob, scheduled
 from daemon.service.learning.forecasting import Forecaster
 from daemon.service.learning.mining import Miner
 from daemon.service.queues import reuse, watch
 from daemon.service.site import Site
-from daemon.service.start.flow import Start, with_choices
+from daemon.service.start.flow import FirstLoad, with_choices
 from daemon.settings import Settings
 from daemon.sources.kinds import make_source
 from daemon.store import Store, StoreFull, Transaction
@@ -43,7 +43,7 @@ class Service:
         self.couriers = [
             Courier(name, hook, self.store, give_up_after_s, now) for name, hook in hooks.items()
         ]
-        self.start = Start(settings, self.site, self.store, self.miner, self._resume)
+        self.start = FirstLoad(settings, self.site, self.store, self.miner, self._resume)
         self.jobs = {job.name: job for job in self._jobs()}
         self._resumed = False
         try:
@@ -58,8 +58,8 @@ class Service:
         """Those of the file, with what was chosen on the start page."""
         return self.site.settings
 
-    def feed(self, source: str = HTTP) -> Intake:
-        return Intake(source, self.site, self.store)
+    def feed(self) -> Intake:
+        return Intake(HTTP, self.site, self.store)
 
     def reading(self) -> AbstractContextManager[Transaction]:
         return self.store.reading()
@@ -105,18 +105,20 @@ class Service:
     def _source_status(self, tx: Transaction, name: str) -> SourceStatus:
         record, job = tx.journal.source(name), self.jobs.get(f"source {name}")
         error = job.error if job else None
-        state = "down" if error else silence.state_of(self.site, tx, record)
+        state = "down" if error else silence.source_state(self.site, tx, record)
         return SourceStatus.of(record, zone=self.site.timezone, source=name, state=state, error=error)
 
-    def _jobs(self) -> Iterator[Job]:
+    def _jobs(self) -> Iterator[PeriodicJob]:
         timeout_s, look_s = self.settings.mining.timeout, min(self.settings.mining.every, 5)
-        yield Job("mining", self.miner.mine_if_due, look_s, 2 * timeout_s + HOUR / 4, first_after_s=look_s)
-        yield Job("forecast", self.forecaster.forecast_if_due, 5, 3 * timeout_s, first_after_s=5)
-        yield Job("watch", self._watch, 10)
-        yield Job("retention", self._prune, HOUR, limit_s=HOUR, first_after_s=MINUTE)
-        yield Job("check", self.store.check, 6 * HOUR, limit_s=HOUR, first_after_s=6 * HOUR)
+        yield PeriodicJob(
+            "mining", self.miner.mine_if_due, look_s, 2 * timeout_s + HOUR / 4, first_after_s=look_s
+        )
+        yield PeriodicJob("forecast", self.forecaster.forecast_if_due, 5, 3 * timeout_s, first_after_s=5)
+        yield PeriodicJob("watch", self._watch, 10)
+        yield PeriodicJob("retention", self._prune, HOUR, limit_s=HOUR, first_after_s=MINUTE)
+        yield PeriodicJob("check", self.store.check, 6 * HOUR, limit_s=HOUR, first_after_s=6 * HOUR)
         for one in self.settings.sources:
-            yield Job(f"source {one.label}", partial(self._poll, one.label), one.every)
+            yield PeriodicJob(f"source {one.label}", partial(self._poll, one.label), one.every)
 
     def _poll(self, name: str) -> None:
         self.sources[name].poll(Intake(name, self.site, self.store, self.jobs[f"source {name}"].beat))
@@ -129,7 +131,9 @@ class Service:
             if self.site.now() < (tx.state.first_start or 0):  # the computer's clock was set back
                 tx.state.first_start = self.site.now()
             for name in stated_s:
-                silence.check(self.site, tx, name, stated_s[name], min(self.started, self.site.now()))
+                silence.announce_if_silent(
+                    self.site, tx, name, stated_s[name], min(self.started, self.site.now())
+                )
 
     def _prune(self) -> None:
         self.store.prune(self.settings.storage.retention, self.site.now())

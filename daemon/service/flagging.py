@@ -11,7 +11,7 @@ from daemon.service.plan import current_plan
 from daemon.service.site import Site
 from daemon.store import Transaction
 from daemon.store.selections import (
-    Selection,
+    ProductFilter,
     among,
     begun_before,
     described_like,
@@ -130,7 +130,7 @@ def _still_to_come(site: Site, tx: Transaction, ids: Ints) -> Ints:
     return later[np.isin(later, _unbegun(tx, later))]
 
 
-def _with_neighbours(ids: Ints) -> Selection:
+def _with_neighbours(ids: Ints) -> ProductFilter:
     return among(np.union1d(ids, np.arange(ids.min() - _NEIGHBOURS, ids.min())))
 
 

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Job:
+class PeriodicJob:
     name: str
     work: Callable[[], object]
     every_s: float
@@ -76,7 +76,7 @@ class _Every(BaseTrigger):  # type: ignore[misc]
 
 
 @contextmanager
-def scheduled(jobs: list[Job]) -> Iterator[None]:
+def scheduled(jobs: list[PeriodicJob]) -> Iterator[None]:
     """Run the jobs, each with a thread to itself. Intervals in UTC are not upset by daylight saving."""
     logging.getLogger("apscheduler").setLevel(logging.ERROR)  # it warns each time a long run skips a turn
     scheduler = BackgroundScheduler(

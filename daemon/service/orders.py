@@ -6,18 +6,18 @@ from datetime import datetime
 from daemon.documents.forecasts import OrderDocument
 from daemon.service.site import Site
 from daemon.store import Transaction
-from daemon.store.orders import Seen
+from daemon.store.orders import ProductSpan
 from daemon.store.selections import bearing_on
 from simulator.overview.way import Step, way_of
 from simulator.thresholds.plant import LIKELY_OPEN_CHANCE
 
 
 @dataclass(frozen=True)
-class Order:
+class ForecastOrder:
     """A product of the latest forecast."""
 
     document: OrderDocument
-    seen: Seen | None  # None if it has not begun
+    seen: ProductSpan | None  # None if it has not begun
 
     @property
     def is_open(self) -> bool:
@@ -32,14 +32,14 @@ class Order:
         return (finish - due).total_seconds()
 
 
-def forecast_orders(tx: Transaction) -> list[Order]:
+def forecast_orders(tx: Transaction) -> list[ForecastOrder]:
     """Return the open and the planned products: the likeliest to be late first, and then the oldest."""
     documents = [one for one in tx.state.forecast_products if one.open_probability >= LIKELY_OPEN_CHANCE]
     seen = tx.orders.seen([one.product for one in documents if one.state != "planned"])
-    return sorted((Order(one, seen.get(one.product)) for one in documents), key=_worst_first)
+    return sorted((ForecastOrder(one, seen.get(one.product)) for one in documents), key=_worst_first)
 
 
-def way_so_far(site: Site, tx: Transaction, seen: Seen) -> list[Step]:
+def way_so_far(site: Site, tx: Transaction, seen: ProductSpan) -> list[Step]:
     """Return its visits. Why it waited shows only among all that was in the plant meanwhile."""
     known = site.knowledge(tx)
     loaded = tx.load.log(bearing_on(seen.first, seen.last + 1), site.read_options, known.for_routes)
@@ -48,6 +48,6 @@ def way_so_far(site: Site, tx: Transaction, seen: Seen) -> list[Step]:
     return way_of(known.survey.window(loaded.log, site.options), seen.name)
 
 
-def _worst_first(order: Order) -> tuple[float, float, float]:
+def _worst_first(order: ForecastOrder) -> tuple[float, float, float]:
     chance = round(100 * (order.document.late_probability or 0))  # as it is shown
     return -chance, -(order.late_s or 0) if chance else 0, order.seen.first if order.seen else float("inf")

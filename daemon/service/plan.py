@@ -42,7 +42,7 @@ def current_plan(site: Site, tx: Transaction) -> JudgedPlan | None:
 
 def begun_of(site: Site, tx: Transaction, plan: Plan) -> Mask:
     """Return which products of the plan have begun."""
-    begun = tx.products.standing(tx.products.find(plan.products.ids.tolist())).begun
+    begun = tx.products.status(tx.products.find(plan.products.ids.tolist())).begun
     note = tx.state.plan
     if note is None or not counts_by_batch(plan):
         return begun

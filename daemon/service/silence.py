@@ -16,7 +16,7 @@ _FRESH_S = 4 * DAY  # older rows are history, and whoever loads that does not go
 _ENOUGH_FOR_SHIFTS_S = 7 * DAY
 
 
-def heard(site: Site, tx: Transaction, name: str, latest: float) -> None:
+def note_rows(site: Site, tx: Transaction, name: str, latest: float) -> None:
     """Note that a source has brought new events up to `latest`, and learn its rhythm."""
     record, now = tx.journal.source(name), site.now()
     if latest < now - _FRESH_S:
@@ -32,7 +32,7 @@ def heard(site: Site, tx: Transaction, name: str, latest: float) -> None:
     tx.journal.save_source(record)
 
 
-def state_of(site: Site, tx: Transaction, record: SourceRecord) -> SourceState:
+def source_state(site: Site, tx: Transaction, record: SourceRecord) -> SourceState:
     if record.silent:
         return "silent"
     if record.rows_at is None:
@@ -40,7 +40,9 @@ def state_of(site: Site, tx: Transaction, record: SourceRecord) -> SourceState:
     return "ok" if _is_working(site, tx) or site.now() - record.rows_at < SHORTEST_S else "idle"
 
 
-def check(site: Site, tx: Transaction, name: str, stated_s: float | None, listening_since: float) -> None:
+def announce_if_silent(
+    site: Site, tx: Transaction, name: str, stated_s: float | None, listening_since: float
+) -> None:
     """Announce a source, once, that has been quiet for too long a working time while the service listened."""
     record = tx.journal.source(name)
     general_s = site.settings.alerts.silent_after if record.fresh_at else None  # not for one of plans only

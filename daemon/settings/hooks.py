@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from daemon.settings.values import Place, Seconds, Secret, Section, Url
+from daemon.settings.values import Seconds, Secret, Section, SettingsPath, Url
 
 AlertType = Literal[
     "surge.started",
@@ -42,7 +42,7 @@ class HookSettings(Section):
 
 class HttpHookSettings(HookSettings):
     url: Url | Secret
-    ca_file: Place | None = None
+    ca_file: SettingsPath | None = None
 
 
 class WebhookSettings(HttpHookSettings):
@@ -76,13 +76,13 @@ class AlertmanagerSettings(HttpHookSettings):
 class AppriseSettings(HookSettings):
     kind: Literal["apprise"]
     url: str | Secret
-    ca_file: Place | None = None
+    ca_file: SettingsPath | None = None
 
 
 class CommandSettings(HookSettings):
     kind: Literal["command"]
     command: tuple[str, ...]
-    folder: Place = Field(Path(), validate_default=True)
+    folder: SettingsPath = Field(Path(), validate_default=True)
     pass_env: tuple[str, ...] = ()
 
     @field_validator("command", mode="before")

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from daemon.settings.hooks import Alerts
 from daemon.settings.sources import AnySource
-from daemon.settings.values import Place, Seconds, Secret, Section, Url, is_loopback
+from daemon.settings.values import Seconds, Secret, Section, SettingsPath, Url, is_loopback
 from simulator.errors import InputError
 from simulator.hours.shifts import Shifts
 from simulator.options import MethodName, Options
@@ -134,7 +134,7 @@ class Limits(Section):
 
 class Settings(Section):
     timezone: str | None = None
-    data_dir: Place = Field(Path("data"), validate_default=True)
+    data_dir: SettingsPath = Field(Path("data"), validate_default=True)
     reading: ReadOptions = ReadOptions()
     detection: Detection = Detection()
     calendar: WorkingTime = WorkingTime()

@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
-from daemon.settings.values import Place, Seconds, Secret, Section
+from daemon.settings.values import Seconds, Secret, Section, SettingsPath
 
-Table = Literal["events", "products", "plan"]
+TableKind = Literal["events", "products", "plan"]
 _SQL_TEXT = re.compile(r"""--.*|/\*(?s:.*?)\*/|'[^']*'|"[^"]*"|`[^`]*`""")  # comments and what is quoted
 _NO_PASSWORD = 'a password does not go in this file; write password = { env = "NAME" }'
 
@@ -33,7 +33,7 @@ class SourceSettings(Section):
 
 class FolderSettings(SourceSettings):
     kind: Literal["folder"]
-    path: Place
+    path: SettingsPath
     events: str = "*"  # patterns of file names; plans and products are matched first
     products: str = "*products*"
     plan: str = "*plan[!te]*"
@@ -44,7 +44,7 @@ class SqlSettings(SourceSettings):
     url: str | Secret
     password: Secret | None = None
     query: str
-    table: Table = "events"
+    table: TableKind = "events"
     cursor: str | None = None  # a column that grows with each new or changed row
     order_by: tuple[str, ...] = ()  # for a query without a cursor
     timeout: Seconds = 120
@@ -84,10 +84,10 @@ class MqttSettings(SourceSettings):
     kind: Literal["mqtt"]
     url: str
     topic: str
-    table: Table = "events"
+    table: TableKind = "events"
     username: str | None = None
     password: Secret | None = None
-    ca_file: Place | None = None
+    ca_file: SettingsPath | None = None
     client_id: str | None = None
     version: Literal["5", "3.1.1"] = "5"
     every: Seconds = 1

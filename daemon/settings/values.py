@@ -66,7 +66,7 @@ def is_loopback(host: str) -> bool:
 
 
 Seconds = Annotated[int, BeforeValidator(_duration)]
-Place = Annotated[Path, AfterValidator(_beside_the_file)]
+SettingsPath = Annotated[Path, AfterValidator(_beside_the_file)]
 Url = Annotated[str, AfterValidator(http_address)]
 
 
@@ -74,7 +74,7 @@ class Secret(Section):
     """Where a secret is kept. It is read only by the command that needs it."""
 
     env: str | None = None
-    file: Place | None = None
+    file: SettingsPath | None = None
 
     @model_validator(mode="before")
     @classmethod

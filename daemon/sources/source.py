@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Protocol
 
 from daemon.settings.sections import Limits
-from daemon.settings.sources import Table as Kind
+from daemon.settings.sources import TableKind
 from simulator.reading import ReadOptions, Table
 
 
@@ -12,7 +12,7 @@ class SourceError(Exception):
     """The source is down. The message is logged and shown, so it must not hold a secret."""
 
 
-class Outcome(Protocol):
+class RowsTaken(Protocol):
     @property
     def rejected(self) -> int: ...
 
@@ -26,20 +26,20 @@ class Feed(Protocol):
     def positions(self) -> dict[str, object]:
         """Return the positions that were stored with this source's rows."""
 
-    def read_options(self, kind: Kind) -> ReadOptions:
+    def read_options(self, kind: TableKind) -> ReadOptions:
         """Return the options by which this source's bytes become a table."""
 
-    def settings_digest(self, kind: Kind) -> str:
+    def settings_digest(self, kind: TableKind) -> str:
         """Return a text that changes with whatever could make a refused row usable."""
 
     def take(
         self,
-        kind: Kind,
+        kind: TableKind,
         table: Table,
         moved: Mapping[str, object] | None = None,
         more: bool = False,
         rereading: bool = False,
-    ) -> Outcome:
+    ) -> RowsTaken:
         """Store the rows, and the positions in `moved`; both are on disk when this returns.
 
         Raises `InputError` if the table as a whole cannot be used, and `StoreFull`; nothing is stored then.

@@ -1,7 +1,7 @@
 """How rows are read, as far as the settings leave that open: the first delivery decides, for good."""
 
 from daemon.store.journal import Journal
-from daemon.store.part import Part
+from daemon.store.part import StorePart
 from simulator.live.renames import with_successors
 from simulator.reading import ReadOptions
 from simulator.reading.options import Decided
@@ -9,7 +9,7 @@ from simulator.reading.options import Decided
 _OF_THE_LOG = ("shape", "clock", "duration_unit")
 
 
-class Decisions(Part):
+class Decisions(StorePart):
     """What deliveries have shown of how rows are read."""
 
     def for_source(self, source: str, options: ReadOptions) -> ReadOptions:

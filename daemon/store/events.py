@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from daemon.store.cells import store_cells
 from daemon.store.corrections import Delivered, correct
-from daemon.store.machines import Machines
-from daemon.store.part import Part
+from daemon.store.machines import MachineRows
+from daemon.store.part import StorePart
 from daemon.store.rows import COLUMNS, ONE_ROW, Rows
 from daemon.store.state import Span
 from daemon.store.timeline import Timeline
@@ -26,7 +26,7 @@ _INSERT = f"INSERT OR IGNORE INTO events ({_KEY}, number, sources, local) VALUES
 
 
 @dataclass(frozen=True)
-class Added:
+class AddedRows:
     rows: int = 0
     replaced: int = 0  # earlier rows that these correct, or give more exactly
     spans: list[Span] = field(default_factory=list)  # of time, in which queues may have changed
@@ -35,8 +35,8 @@ class Added:
     returns: int = 0  # new rows that took a product back to the beginning, and were not held to be a new one
 
 
-class Events(Part):
-    def add(self, rows: pa.Table, source: str, local_times: bool) -> Added:
+class Events(StorePart):
+    def add(self, rows: pa.Table, source: str, local_times: bool) -> AddedRows:
         """Store parsed rows. Their products bear on every later queue until they are given up."""
         db, number, mark = self._db, self._state.next_row, f"\x02{source}\x03"
         columns = self._columns(rows)
@@ -46,7 +46,7 @@ class Events(Part):
         inserted = db.executemany(query, zip(*columns, [id and mark for id in row_ids], strict=True)).rowcount
         self._state.next_row += len(rows)
         if not inserted and not any(row_ids):
-            return Added()
+            return AddedRows()
         stored = Rows.of_products(db, products)
         copies = rounded_copies(stored.bookings)
         db.executemany(f"DELETE FROM events WHERE {ONE_ROW}", stored[copies].keys())
@@ -62,9 +62,9 @@ class Events(Part):
         stored, returns = Uses(db).split(stored, new_from=number)
         extended, begun = Timeline(db).extend(stored, new_from=number)
         latest = np.fmax.reduce(new.times)
-        names = Machines(db).names()
+        names = MachineRows(db).names()
         times = {names[id]: latest[new.machine == id] for id in np.unique(new.machine).tolist()}
-        return Added(
+        return AddedRows(
             len(new) + len(restored), len(replaced) + len(outdone), spans + extended, begun, times, returns
         )
 
@@ -78,7 +78,7 @@ class Events(Part):
         self._state.events -= len(found)
         Timeline(db).measure(np.unique(columns[0]))
         for machine in set(columns[1]):
-            Machines(db).drop_if_unused(machine)
+            MachineRows(db).drop_if_unused(machine)
         return spans
 
     def sightings(self, since: float, until: float) -> set[Sighting]:
@@ -101,7 +101,7 @@ class Events(Part):
         return [*(column.tolist() for column in (products, machines, *times, cells)), _row_ids(rows)]
 
     def _machine_ids(self, column: pa.ChunkedArray, is_open: np.ndarray) -> Ints:
-        coded, machines = column.combine_chunks().dictionary_encode(), Machines(self._db)
+        coded, machines = column.combine_chunks().dictionary_encode(), MachineRows(self._db)
         names, codes = coded.dictionary.to_pylist(), np.asarray(coded.indices)
         machines.add(names, starting=[names[code] for code in np.unique(codes[is_open])])
         ids = machines.ids()

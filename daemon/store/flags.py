@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from daemon.documents.flags import BatchDocument, Progress
-from daemon.store.part import Part
+from daemon.documents.flags import BatchDocument, BatchProgress
+from daemon.store.part import StorePart
 from daemon.store.selections import AMONG, id_list
 from simulator.log import Ints
 from simulator.units import HOUR
@@ -15,11 +15,11 @@ _REPLANNED_WITHIN_S = 12 * HOUR  # a batch that leaves the plan and is back soon
 class StoredFlag:
     id: int
     at: float  # when it was first flagged, by the wall clock
-    progress: Progress
+    progress: BatchProgress
     document: BatchDocument
 
 
-class Flags(Part):
+class Flags(StorePart):
     """Each flag, and the products that it is on."""
 
     def on(self, products: Ints, batch: str | None) -> int | None:

@@ -6,7 +6,7 @@ from dataclasses import asdict, astuple, dataclass, field
 from hashlib import blake2b
 from typing import Any
 
-from daemon.store.part import Db, Part
+from daemon.store.part import Db, StorePart
 from simulator.reading import Rejected
 
 KEPT = 1000  # rejected rows, and mining runs
@@ -46,7 +46,7 @@ class MiningRun:
     error: str | None = None
 
 
-class Journal(Part):
+class Journal(StorePart):
     """Sources, rejected rows and mining runs."""
 
     def source(self, name: str) -> SourceRecord:

@@ -1,9 +1,9 @@
 """Several descriptions of one id. The last holds, unless the id comes round: then each use takes one."""
 
-from daemon.store.part import Part
+from daemon.store.part import StorePart
 
 
-class Listings(Part):
+class Listings(StorePart):
     def uses(self, name: str) -> list[tuple[int, bool]]:
         """Return the products of an id, oldest first, each with whether it was listed in its own right."""
         query = """

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from daemon.store.cells import load_cells
 from daemon.store.decisions import Decisions
-from daemon.store.part import Db, Part
-from daemon.store.selections import Selection
+from daemon.store.part import Db, StorePart
+from daemon.store.selections import ProductFilter
 from simulator.log import Floats, Ints, Log, Products
 from simulator.reading import Learnt, ReadOptions, assemble, assemble_products
 from simulator.reading.headers import find_header
@@ -19,17 +19,19 @@ from simulator.reading.vocabulary import ROLES
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedLog:
     log: Log
     ids: Ints  # in the store, of each of the log's products
     last: Floats
     until: Floats
 
 
-class Loader(Part):
-    """Reads the rows of a `Selection` of products."""
+class Loader(StorePart):
+    """Reads the rows of the products that a `ProductFilter` selects."""
 
-    def log(self, selection: Selection, options: ReadOptions, learnt: Learnt | None = None) -> Loaded | None:
+    def log(
+        self, selection: ProductFilter, options: ReadOptions, learnt: Learnt | None = None
+    ) -> LoadedLog | None:
         """Return all the rows of the selected products, or None if they have none."""
         ids, times, described = _described(self._db, selection, learnt)
         events = _events(self._db, selection, ids, described["product"].combine_chunks())
@@ -38,15 +40,17 @@ class Loader(Part):
         options = Decisions(self._db).for_stored(options)
         log = assemble(events, described if described.num_columns > 1 else None, options, learnt).log
         place = pd.Index(described["product"].to_pandas()).get_indexer(log.products.ids)
-        return Loaded(log, ids[place], *times[:, place]) if len(log) else None
+        return LoadedLog(log, ids[place], *times[:, place]) if len(log) else None
 
-    def products(self, selection: Selection, options: ReadOptions, learnt: Learnt) -> tuple[Products, Ints]:
+    def products(
+        self, selection: ProductFilter, options: ReadOptions, learnt: Learnt
+    ) -> tuple[Products, Ints]:
         """Return the selected products as they were listed, and their ids in the store."""
         ids, _, described = _described(self._db, selection, learnt)
         return assemble_products(described, Decisions(self._db).for_stored(options), learnt), ids
 
 
-def _described(db: Db, selection: Selection, learnt: Learnt | None) -> tuple[Ints, Floats, pa.Table]:
+def _described(db: Db, selection: ProductFilter, learnt: Learnt | None) -> tuple[Ints, Floats, pa.Table]:
     def wanted(header: str) -> bool:
         return (
             learnt is None or header in ROLES or bool(find_header(header.removeprefix(OTHER), list(learnt)))
@@ -62,7 +66,7 @@ def _described(db: Db, selection: Selection, learnt: Learnt | None) -> tuple[Int
     return np.array(ids, np.int64), np.array(times, float), described
 
 
-def _events(db: Db, selection: Selection, ids: Ints, names: pa.Array) -> pa.Table:
+def _events(db: Db, selection: ProductFilter, ids: Ints, names: pa.Array) -> pa.Table:
     where, parameters = selection
     query = f"""
         SELECT number, product, machine, e.cells, start, "end", arrival

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 from pydantic import TypeAdapter
 
-from daemon.store.part import Part
+from daemon.store.part import StorePart
 from simulator.live.reporting import Reporting
 
 _REPORTING = TypeAdapter(Reporting)
 
 
-class Machines(Part):
+class MachineRows(StorePart):
     def ids(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT name, id FROM machines ORDER BY id"))
 

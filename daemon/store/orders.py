@@ -3,12 +3,12 @@
 import json
 from dataclasses import dataclass
 
-from daemon.store.part import Part
+from daemon.store.part import StorePart
 from simulator.reading.states import NO_PRODUCT
 
 
 @dataclass(frozen=True)
-class Seen:
+class ProductSpan:
     """The span of a product's events."""
 
     name: str
@@ -16,21 +16,21 @@ class Seen:
     last: float
 
 
-class Orders(Part):
+class ProductSearch(StorePart):
     """The products that have events."""
 
-    def seen(self, names: list[str]) -> dict[str, Seen]:
+    def seen(self, names: list[str]) -> dict[str, ProductSpan]:
         query = """
             SELECT name, first, last FROM products
             WHERE name IN (SELECT value FROM json_each(?)) AND first IS NOT NULL
         """
-        return {row[0]: Seen(*row) for row in self._db.execute(query, (json.dumps(names),))}
+        return {row[0]: ProductSpan(*row) for row in self._db.execute(query, (json.dumps(names),))}
 
-    def search(self, part: str, limit: int) -> list[Seen]:
+    def search(self, part: str, limit: int) -> list[ProductSpan]:
         """Return those with this in their name: first an exact match, and then the latest."""
         query = """
             SELECT name, first, last FROM products
             WHERE instr(lower(name), lower(?1)) AND +last IS NOT NULL AND instr(name, ?2) != 1
             ORDER BY lower(name) = lower(?1) DESC, +last DESC LIMIT ?3
         """
-        return [Seen(*row) for row in self._db.execute(query, (part, NO_PRODUCT, limit))]
+        return [ProductSpan(*row) for row in self._db.execute(query, (part, NO_PRODUCT, limit))]

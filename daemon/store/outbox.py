@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from daemon.documents.service import DeliveryState
 from daemon.settings.hooks import Alerts, AlertType
-from daemon.store.part import Part
+from daemon.store.part import StorePart
 
 _ALERT = "a.id, a.type, a.subject, a.machine, a.at, a.data"
 _DELIVERY = f"""
@@ -45,7 +45,7 @@ class Delivery:
     alert: Alert
 
 
-class Outbox(Part):
+class Outbox(StorePart):
     """Alerts and their deliveries."""
 
     def enqueue(
@@ -119,7 +119,7 @@ class Outbox(Part):
     def surges_raised(self, machine: str, cause: str) -> int:
         return self._counted(f"{cause} {machine}")
 
-    def last_words(self, hook: str) -> list[Delivery]:
+    def latest_sent(self, hook: str) -> list[Delivery]:
         """Return what the hook has sent on subjects that have neither ended nor had an alert since."""
         later = "SELECT 1 FROM alerts b WHERE b.subject = a.subject AND b.number > a.number"
         query = f"""

@@ -2,11 +2,11 @@
 
 import sqlite3
 
-from daemon.store.state import State
+from daemon.store.state import ServiceState
 
 Db = sqlite3.Connection
 
 
-class Part:
+class StorePart:
     def __init__(self, db: Db) -> None:
-        self._db, self._state = db, State(db)
+        self._db, self._state = db, ServiceState(db)

@@ -2,12 +2,12 @@
 
 import pyarrow as pa
 
-from daemon.store.part import Part
+from daemon.store.part import StorePart
 from daemon.store.state import PlanNote
 from simulator.reading import Table
 
 
-class CurrentPlan(Part):
+class PlanRows(StorePart):
     def save(self, table: Table, note: PlanNote) -> None:
         """Replace the plan, and drop what was worked out for the last."""
         sink, state = pa.BufferOutputStream(), self._state

@@ -9,15 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from daemon.store.cells import load_cells, store_cells
-from daemon.store.part import Db, Part
-from daemon.store.selections import AMONG, Selection, id_list
+from daemon.store.part import Db, StorePart
+from daemon.store.selections import AMONG, ProductFilter, id_list
 from simulator.log import Ints, Mask
 from simulator.reading import NUMBER_COLUMNS
 from simulator.reading.headers import find_header
 from simulator.reading.rows import OTHER
 
 
-class Standing(NamedTuple):
+class ProductStatus(NamedTuple):
     """How far some products have come."""
 
     cells: Ints
@@ -26,7 +26,7 @@ class Standing(NamedTuple):
     finished: Mask
 
 
-class ProductRows(Part):
+class ProductRows(StorePart):
     """The products, each with what is listed of it."""
 
     def ids(self, names: list[str]) -> Ints:
@@ -42,7 +42,7 @@ class ProductRows(Part):
 
         return np.fromiter(map(one, names), np.int64, len(names))
 
-    def selected(self, selection: Selection) -> Ints:
+    def selected(self, selection: ProductFilter) -> Ints:
         """Return the ids of the selected products, in the order in which they became known."""
         rows = self._db.execute(f"SELECT id FROM products p WHERE {selection.where}", selection.parameters)
         return np.array(sorted(id for (id,) in rows), np.int64)
@@ -58,14 +58,14 @@ class ProductRows(Part):
         )
         return np.array([id for (id,) in self._db.execute(query, (json.dumps(names),))], np.int64)
 
-    def standing(self, ids: Ints) -> Standing:
+    def status(self, ids: Ints) -> ProductStatus:
         query = """
             SELECT ifnull(cells, 0), listed IS NOT NULL, first IS NOT NULL, ifnull(until <= ?, 0)
             FROM json_each(?) j LEFT JOIN products p ON p.id = j.value ORDER BY j.key
         """
         rows = self._db.execute(query, (self._state.clock, id_list(ids))).fetchall()
         cells, *marks = np.array(rows, np.int64).reshape(-1, 4).T
-        return Standing(cells, *(one > 0 for one in marks))
+        return ProductStatus(cells, *(one > 0 for one in marks))
 
     def cells_of(self, rows: pa.Table, stored: Ints, changing: Collection[str] | None = None) -> Ints:
         """Return the cells of parsed rows, with those `stored` for each in the columns that they lack.
@@ -89,7 +89,7 @@ class ProductRows(Part):
 
     def stored_columns(self, names: list[str], but: list[str]) -> dict[str, pa.Array]:
         """Return what is listed of these products, as text under the headers that it came with."""
-        columns = _other_columns(self._db, self.standing(self.find(names)).cells, but)
+        columns = _other_columns(self._db, self.status(self.find(names)).cells, but)
         return {name.removeprefix(OTHER): one for name, one in columns.items() if name not in NUMBER_COLUMNS}
 
 

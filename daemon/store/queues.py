@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from daemon.store.part import Db, Part
+from daemon.store.part import Db, StorePart
 from simulator.flow.queues import Queue
 from simulator.live.flows import Flow
 from simulator.log import Floats, Ints
@@ -17,13 +17,13 @@ _STEP = np.dtype([("time", "<f8"), ("level", "<f8")])
 
 
 @dataclass(frozen=True)
-class Totals:
+class QueueTotals:
     visits: int = 0
     wait_s: float = 0.0
     peak_queue: float = 0.0  # of the waits that the log shows
 
 
-class Current(NamedTuple):
+class QueueNow(NamedTuple):
     """A queue as far as its rows are in: at the event clock, unless they come late."""
 
     level: float
@@ -31,26 +31,26 @@ class Current(NamedTuple):
     at: float
 
 
-class Queues(Part):
+class Queues(StorePart):
     """The queues, as worked out from the events."""
 
-    def current(self) -> dict[str, Current]:
+    def current(self) -> dict[str, QueueNow]:
         rows = self._db.execute("SELECT machine, level, growth, judged FROM queues ORDER BY machine")
         clock = self._state.clock
-        return {machine: Current(level, growth, judged or clock) for machine, level, growth, judged in rows}
+        return {machine: QueueNow(level, growth, judged or clock) for machine, level, growth, judged in rows}
 
-    def set_current(self, machine: str, current: Current) -> None:
+    def set_current(self, machine: str, current: QueueNow) -> None:
         query = "UPDATE queues SET level = ?, growth = ?, judged = ? WHERE machine = ?"
         self._db.execute(query, (*current, machine))
 
-    def totals(self, machine: str, since: float = 0, until: float = np.inf) -> Totals:
+    def totals(self, machine: str, since: float = 0, until: float = np.inf) -> QueueTotals:
         """Sum up the hours that begin from `since` and before `until`."""
         query = """
             SELECT total(visits), total(wait_s), ifnull(max(logged_peak), 0) FROM hours
             WHERE machine = ? AND hour >= ? AND hour < ?
         """
         visits, wait_s, peak = self._db.execute(query, (machine, since / HOUR, until / HOUR)).fetchone()
-        return Totals(int(visits), wait_s, peak)
+        return QueueTotals(int(visits), wait_s, peak)
 
     def load(self, machine: str, since: float, until: float) -> Queue:
         """Return a queue that is exact from `since` to `until`."""

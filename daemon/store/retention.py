@@ -1,6 +1,6 @@
 """Forgetting what is older than the retention period, in steps short enough not to hold up intake."""
 
-from daemon.store.part import Part
+from daemon.store.part import StorePart
 from daemon.store.selections import AMONG, id_list
 from simulator.units import DAY, HOUR
 
@@ -10,7 +10,7 @@ _PAGES_AT_ONCE = 2000
 _SWEEP_FROM = 0.05  # of the events: finding unused cells reads them all, so it waits until this many are gone
 
 
-class Retention(Part):
+class Retention(StorePart):
     def prune_some(self, retention_s: float, now: float) -> bool:
         """Take one step, and return whether more may follow.
 

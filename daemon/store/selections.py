@@ -12,12 +12,12 @@ FOREVER = 1e18  # the `until` of a product whose queues have not been worked out
 AMONG = "p.id IN (SELECT value FROM json_each(?))"
 
 
-class Selection(NamedTuple):
+class ProductFilter(NamedTuple):
     where: str  # a condition on `products p`
     parameters: tuple[object, ...]
 
-    def also(self, other: "Selection") -> "Selection":
-        return Selection(f"{self.where} AND {other.where}", (*self.parameters, *other.parameters))
+    def also(self, other: "ProductFilter") -> "ProductFilter":
+        return ProductFilter(f"{self.where} AND {other.where}", (*self.parameters, *other.parameters))
 
 
 def id_list(ids: Iterable[int] | Ints) -> str:
@@ -25,54 +25,56 @@ def id_list(ids: Iterable[int] | Ints) -> str:
     return json.dumps(ids.tolist() if isinstance(ids, np.ndarray) else list(ids))
 
 
-def among(ids: Iterable[int] | Ints) -> Selection:
-    return Selection(AMONG, (id_list(ids),))
+def among(ids: Iterable[int] | Ints) -> ProductFilter:
+    return ProductFilter(AMONG, (id_list(ids),))
 
 
-def bearing_on(since: float, until: float) -> Selection:
+def bearing_on(since: float, until: float) -> ProductFilter:
     """Select the products that may be in a queue or on a machine at some time in this span."""
-    return Selection("p.until >= ? AND p.first < ?", (since, until))
+    return ProductFilter("p.until >= ? AND p.first < ?", (since, until))
 
 
-def active_since(since: float) -> Selection:
-    return Selection("p.last >= ?", (since,))
+def active_since(since: float) -> ProductFilter:
+    return ProductFilter("p.last >= ?", (since,))
 
 
-def not_waiting(since: float, clock: float) -> Selection:
+def not_waiting(since: float, clock: float) -> ProductFilter:
     """As `active_since`, without the products that were waiting at `clock` and have had no row since."""
-    return Selection("p.last >= ? AND (p.until <= ? OR p.until = ?)", (since, clock, FOREVER))
+    return ProductFilter("p.last >= ? AND (p.until <= ? OR p.until = ?)", (since, clock, FOREVER))
 
 
-def unbegun() -> Selection:
-    return Selection("+p.first IS NULL", ())
+def unbegun() -> ProductFilter:
+    return ProductFilter("+p.first IS NULL", ())
 
 
-def finished_before(time: float) -> Selection:
-    return Selection("+p.until < ?", (time,))
+def finished_before(time: float) -> ProductFilter:
+    return ProductFilter("+p.until < ?", (time,))
 
 
-def last_seen(since: float, until: float) -> Selection:
-    return Selection("p.last BETWEEN ? AND ?", (since, until))
+def last_seen(since: float, until: float) -> ProductFilter:
+    return ProductFilter("p.last BETWEEN ? AND ?", (since, until))
 
 
-def begun_since(time: float) -> Selection:
-    return Selection("p.last >= ? AND p.first >= ?", (time, time))
+def begun_since(time: float) -> ProductFilter:
+    return ProductFilter("p.last >= ? AND p.first >= ?", (time, time))
 
 
-def begun_before(time: float) -> Selection:
-    return Selection("p.first < ?", (time,))
+def begun_before(time: float) -> ProductFilter:
+    return ProductFilter("p.first < ?", (time,))
 
 
-def unjudged_since(since: float) -> Selection:
+def unjudged_since(since: float) -> ProductFilter:
     """Select the products that began from `since` on, and were not judged before."""
-    return Selection("p.flag IS NULL AND p.first >= ?", (since,))
+    return ProductFilter("p.flag IS NULL AND p.first >= ?", (since,))
 
 
-def expected_since(now: float) -> Selection:
+def expected_since(now: float) -> ProductFilter:
     """Select the products that were listed as still to be made, from this time of the wall clock on."""
-    return Selection("p.expected >= ?", (now,))
+    return ProductFilter("p.expected >= ?", (now,))
 
 
-def described_like(ids: Ints) -> Selection:
+def described_like(ids: Ints) -> ProductFilter:
     """Select the products that are listed, or only in the log, as these are."""
-    return Selection(f"(p.cells > 0) IN (SELECT cells > 0 FROM products p WHERE {AMONG})", (id_list(ids),))
+    return ProductFilter(
+        f"(p.cells > 0) IN (SELECT cells > 0 FROM products p WHERE {AMONG})", (id_list(ids),)
+    )

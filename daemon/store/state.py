@@ -32,14 +32,14 @@ class Kept(Generic[Value]):
     def _json(self) -> TypeAdapter[Value]:
         return TypeAdapter(self._type)
 
-    def __get__(self, state: "State", owner: type) -> Value:
+    def __get__(self, state: "ServiceState", owner: type) -> Value:
         row = state._db.execute("SELECT value FROM state WHERE key = ?", (self._key,)).fetchone()
         if row is None or row[0] == "null":
             return copy(self._unset)
         value: Value = row[0] if self._type is bytes else self._json.validate_json(row[0])
         return value
 
-    def __set__(self, state: "State", value: Value) -> None:
+    def __set__(self, state: "ServiceState", value: Value) -> None:
         stored = value if self._type is bytes else self._json.dump_json(value).decode()
         state._db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", (self._key, stored))
 
@@ -80,7 +80,7 @@ class Backlog:
     until: float = 0.0
 
 
-class State:
+class ServiceState:
     """Times are event times, unless they say otherwise."""
 
     __slots__ = ("_db",)  # so that a misspelt name is an error

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import TypeAdapter
 
 from daemon.documents.surges import BatchOnMachine
-from daemon.store.part import Db, Part
+from daemon.store.part import Db, StorePart
 from simulator.surges.detector import Cause, Limit, Surge
 
 _COLUMNS = """machine, start, "end", growth, queue_before, cause, threshold, window_s,
@@ -17,7 +17,7 @@ _BATCHES = TypeAdapter(list[BatchOnMachine])
 
 
 @dataclass(frozen=True)
-class Details:
+class SurgeDetails:
     """What explains a surge. The batches stay JSON until asked for, as years of them are millions."""
 
     lost_s: Mapping[Cause, float]
@@ -35,7 +35,7 @@ class StoredSurge:
     drained: float | None = None  # when its queue was back near where it began
     withdrawn: bool = False  # later rows showed that it was none; kept so that it is not announced again
     alert: Literal["open", "closed"] | None = None
-    details: Details | None = None
+    details: SurgeDetails | None = None
     id: int | None = None
 
     @property
@@ -64,7 +64,7 @@ class StoredSurge:
         return max(all_s - sum(one.lost_s for one in self.batches[:listed]), 0)
 
 
-class Surges(Part):
+class Surges(StorePart):
     """The surges of all queues."""
 
     def save(self, stored: StoredSurge) -> StoredSurge:
@@ -117,5 +117,5 @@ def _select(db: Db, where: str, *parameters: object) -> list[StoredSurge]:
 
 def _stored(row: tuple[Any, ...]) -> StoredSurge:
     drained, withdrawn, alert, lost_s, batches, id = row[8:]
-    details = Details(json.loads(lost_s), batches or "[]") if lost_s else None
+    details = SurgeDetails(json.loads(lost_s), batches or "[]") if lost_s else None
     return StoredSurge(Surge(*row[:6]), Limit(*row[6:8]), drained, bool(withdrawn), alert, details, id)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from daemon.store.part import Part
+from daemon.store.part import StorePart
 from daemon.store.rows import Rows
 from daemon.store.selections import AMONG, FOREVER, id_list
 from daemon.store.state import Span
@@ -10,7 +10,7 @@ from simulator.log import Floats, Ints
 from simulator.reading.states import NO_PRODUCT
 
 
-class Timeline(Part):
+class Timeline(StorePart):
     def extend(self, rows: Rows, new_from: int) -> tuple[list[Span], list[int]]:
         """Take the spans of some products from all their rows, of which those from a number on are new.
 

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from daemon.store.listings import Listings
-from daemon.store.machines import Machines
-from daemon.store.part import Part
+from daemon.store.machines import MachineRows
+from daemon.store.part import StorePart
 from daemon.store.products import ProductRows
 from daemon.store.rows import ONE_ROW, Rows
 from daemon.store.selections import AMONG, id_list
@@ -24,7 +24,7 @@ _NEAR = """
 """
 
 
-class Uses(Part):
+class Uses(StorePart):
     def owners(self, names: pa.ChunkedArray, times: Floats) -> Ints:
         """Return the product of each row: of the uses of its id, the one nearest in time."""
         coded = names.combine_chunks().dictionary_encode()
@@ -49,7 +49,7 @@ class Uses(Part):
 
         Return the rows as they are then, and how many of the new ones went back to an entry all the same.
         """
-        reuse, names = self._state.reuse, Machines(self._db).names()
+        reuse, names = self._state.reuse, MachineRows(self._db).names()
         machines = [names.get(id, "") for id in range(max(names, default=0) + 1)]
         holding = np.flatnonzero(~rows.replaced)
         use = np.zeros(len(rows), np.int64)

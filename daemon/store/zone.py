@@ -8,8 +8,8 @@ from functools import cache
 import numpy as np
 
 from daemon.store.cells import digest_of
-from daemon.store.machines import Machines
-from daemon.store.part import Part
+from daemon.store.machines import MachineRows
+from daemon.store.part import StorePart
 from daemon.store.timeline import Timeline
 from simulator.errors import InputError
 from simulator.reading.cells.times import both_readings
@@ -18,7 +18,7 @@ _QUARTER_S = 900  # every zone changes its offset on one
 _AT_ONCE = 20_000
 
 
-class Zone(Part):
+class Zone(StorePart):
     def follow(self, timezone: str) -> bool:
         """Move all that was written without an offset to where `timezone` puts it. Say whether any moved."""
         db, before = self._db, self._state.timezone
@@ -39,7 +39,7 @@ class Zone(Part):
         self._move_cells(moved)
         db.execute('UPDATE surges SET start = moved(start), "end" = moved("end"), drained = moved(drained)')
         self._state.clock = moved(self._state.clock)
-        machines = Machines(db)
+        machines = MachineRows(db)
         machines.set_reporting(
             {
                 name: replace(

@@ -17,7 +17,7 @@ from daemon.service.core import Service
 from daemon.service.intake import Intake, Receipt
 from daemon.service.learning.comparing import compare_stored
 from daemon.service.plan import current_plan
-from daemon.settings.sources import Table
+from daemon.settings.sources import TableKind
 from daemon.web.requests import ROWS, SLOW, Body, Posted, TheService, api_router, parse_time
 from simulator.errors import InputError
 from simulator.plans import absent_column_notes
@@ -170,7 +170,7 @@ def get_journal(service: TheService, limit: Count = 50) -> JournalDocument:
         return views.journal_document(service.site, tx, limit)
 
 
-def take(feed: Intake, kind: Table, body: Posted, name: str = "") -> Receipt:
+def take(feed: Intake, kind: TableKind, body: Posted, name: str = "") -> Receipt:
     """Hand a posted table to the service. One that cannot be used is also noted, for the admin to see."""
     name = name or f"the posted {kind}"
     try:

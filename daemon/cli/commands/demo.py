@@ -10,7 +10,7 @@ from daemon.cli import arguments as shared
 from simulator.errors import InputError
 
 
-class Plant(StrEnum):
+class DemoPlant(StrEnum):
     """The simulated plants."""
 
     DOORS = "doors"
@@ -18,7 +18,7 @@ class Plant(StrEnum):
 
 
 def demo(
-    plant: Annotated[Plant, Argument(help="A door line, or a job shop.")] = Plant.DOORS,
+    plant: Annotated[DemoPlant, Argument(help="A door line, or a job shop.")] = DemoPlant.DOORS,
     files: Annotated[
         Path | None, Option(metavar="FOLDER", help="Only write the plant's sample files into this folder.")
     ] = None,
@@ -33,13 +33,13 @@ def demo(
         _play(plant, json)
 
 
-def _write_samples(plant: Plant, folder: Path) -> None:
+def _write_samples(plant: DemoPlant, folder: Path) -> None:
     from daemon.cli import outputs
     from daemon.cli.terminal import say
     from daemon.demo.samples import door_files, shop_files
     from simulator.wording import counted
 
-    tables = shop_files() if plant == Plant.SHOP else door_files()
+    tables = shop_files() if plant == DemoPlant.SHOP else door_files()
     contents = {folder / name: table.to_csv(index=False).encode() for name, table in tables.items()}
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -53,7 +53,7 @@ def _write_samples(plant: Plant, folder: Path) -> None:
         say(f"Wrote {path}, with {counted(len(tables[path.name]), 'row')}.")
 
 
-def _play(plant: Plant, json: Path | None) -> None:
+def _play(plant: DemoPlant, json: Path | None) -> None:
     import sys
     import time
 
@@ -71,7 +71,7 @@ def _play(plant: Plant, json: Path | None) -> None:
         if not quiet:
             say(text, style)
 
-    with (shop if plant == Plant.SHOP else doors).running_demo(tell) as story:
+    with (shop if plant == DemoPlant.SHOP else doors).running_demo(tell) as story:
         outputs.write_json(json, story.play())
         if sys.stdout.isatty() and not quiet:
             say(f"\nThe service is still running at {story.url}. Ctrl-C stops it.", "bold")

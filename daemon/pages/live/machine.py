@@ -8,9 +8,9 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from daemon.documents.machines import QueueDocument, account_document
 from daemon.pages.charts import wall_clock
 from daemon.pages.findings import ranks
-from daemon.pages.live.now import state_of
+from daemon.pages.live.now import machine_state
 from daemon.pages.live.responses import PageRoute, page
-from daemon.pages.live.span import LENGTHS_S, Span, asked_span, whole_history
+from daemon.pages.live.span import LENGTHS_S, ShownSpan, asked_span, whole_history
 from daemon.pages.machines import MachineView, largest, losses, machine_view
 from daemon.pages.reasons import surge_reason
 from daemon.service import views
@@ -82,7 +82,7 @@ def _named(site: Site, tx: Transaction, name: str) -> QueueDocument:
 
 
 def _over(
-    site: Site, tx: Transaction, machine: QueueDocument, span: Span, mark: float | None = None
+    site: Site, tx: Transaction, machine: QueueDocument, span: ShownSpan, mark: float | None = None
 ) -> dict[str, object]:
     """Return what the page shows of a machine over a span. The chart gets a line at the time to `mark`."""
     name, survey = machine.machine, site.knowledge(tx).survey
@@ -92,7 +92,7 @@ def _over(
         view = replace(view, chart=view.chart | {"edges": {"change": wall_clock([mark], site.timezone)[0]}})
     return {
         "machine": machine,
-        "state": state_of(machine),
+        "state": machine_state(machine),
         "view": view,
         "span": span,
         "lengths": LENGTHS_S,
@@ -104,7 +104,7 @@ def _over(
     }
 
 
-def _mean_queue(tx: Transaction, machine: str, span: Span) -> float | None:
+def _mean_queue(tx: Transaction, machine: str, span: ShownSpan) -> float | None:
     length_s = span.until - span.since
     if length_s > _MEAN_QUEUE_UP_TO_S:
         return None
@@ -113,6 +113,6 @@ def _mean_queue(tx: Transaction, machine: str, span: Span) -> float | None:
     return float(queue.at(edges[:-1]) @ np.diff(edges)) / length_s
 
 
-def _view(tx: Transaction, machine: str, span: Span, found: list[StoredSurge], zone: str) -> MachineView:
+def _view(tx: Transaction, machine: str, span: ShownSpan, found: list[StoredSurge], zone: str) -> MachineView:
     thinned = tx.queues.peaks(machine, span.since, span.until, _POINTS)
     return machine_view(machine, thinned, span.until, found, zone, _MOST_MARKED)

@@ -24,8 +24,8 @@ from simulator.wording import counted, in_natural_order
 
 router = APIRouter(route_class=PageRoute)
 
-State = Literal["surging", "jammed", "growing", "calm", "learning", "unwatched", "unknown"]
-_URGENCY: dict[State, int] = {"surging": 0, "jammed": 0, "growing": 1}
+MachineState = Literal["surging", "jammed", "growing", "calm", "learning", "unwatched", "unknown"]
+_URGENCY: dict[MachineState, int] = {"surging": 0, "jammed": 0, "growing": 1}
 NOTICEABLE_LAG_S = 5 * MINUTE
 _TREND_WINDOWS, _TREND_POINTS = 6, 48
 _ROOM_FOR = 10  # tiles; beyond these, machines with no queue are only named
@@ -35,7 +35,7 @@ _RECENT_S, _OLD_S = HOUR, 4 * DAY  # the second outlasts a long weekend
 @dataclass(frozen=True)
 class Tile:
     machine: QueueDocument
-    state: State
+    state: MachineState
     trend: str  # the points of its line
     trend_s: float
     recent_peak: float
@@ -76,7 +76,7 @@ def now_page(request: Request, service: TheService) -> Response:
     )
 
 
-def state_of(machine: QueueDocument) -> State:
+def machine_state(machine: QueueDocument) -> MachineState:
     if machine.surge:
         return "jammed" if machine.surge.end else "surging"
     if not machine.watched:
@@ -90,7 +90,7 @@ def state_of(machine: QueueDocument) -> State:
 
 def headline(machines: list[QueueDocument]) -> tuple[str, str]:
     """Return a tone, and the few words that someone across the room should take in."""
-    jammed, states = [one.machine for one in machines if one.surge], set(map(state_of, machines))
+    jammed, states = [one.machine for one in machines if one.surge], set(map(machine_state, machines))
     if jammed:
         return "bad", f"Jams at {counted(len(jammed), 'machine')}" if jammed[1:] else f"Jam at {jammed[0]}"
     if "growing" in states:
@@ -137,4 +137,4 @@ def _tile(tx: Transaction, machine: QueueDocument, clock: float, model: Model | 
     jam = machine.surge and tx.surges.by_id(machine.surge.id)
     reason = surge_reason(jam, model) if jam and jam.surge.cause in ("products", "size") else None
     is_behind = clock - as_of >= NOTICEABLE_LAG_S
-    return Tile(machine, state_of(machine), trend, trend_s, float(peaks.max()), reason, is_behind)
+    return Tile(machine, machine_state(machine), trend, trend_s, float(peaks.max()), reason, is_behind)

@@ -6,7 +6,7 @@ from math import ceil
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from daemon.pages.live.responses import PageRoute, page
-from daemon.service.orders import Order, forecast_orders, way_so_far
+from daemon.service.orders import ForecastOrder, forecast_orders, way_so_far
 from daemon.web.requests import SLOW, TheService
 from simulator.overview.sentences import PARTS
 from simulator.overview.way import Step
@@ -49,7 +49,9 @@ def orders_page(request: Request, service: TheService, find: str = "", part: int
 def order_page(request: Request, service: TheService, name: str = "") -> Response:
     with service.reading() as tx:
         seen, forecast = tx.orders.seen([name]).get(name), tx.state.forecast
-        order = next((Order(one, seen) for one in tx.state.forecast_products if one.product == name), None)
+        order = next(
+            (ForecastOrder(one, seen) for one in tx.state.forecast_products if one.product == name), None
+        )
         if seen is None and order is None:
             raise HTTPException(404, f"there is no order {name[:60]!r} in the log or in the plan")
         steps, clock = way_so_far(service.site, tx, seen) if seen else [], tx.state.clock
@@ -70,7 +72,7 @@ def order_page(request: Request, service: TheService, name: str = "") -> Respons
     )
 
 
-def _matches(order: Order, find: str) -> bool:
+def _matches(order: ForecastOrder, find: str) -> bool:
     one = order.document
     return any(find.casefold() in text.casefold() for text in (one.product, one.batch, one.machine or ""))
 

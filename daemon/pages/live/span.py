@@ -14,7 +14,7 @@ _SHORTEST_S = 10 * MINUTE
 
 
 @dataclass(frozen=True)
-class Span:
+class ShownSpan:
     """A part of a machine's history, which runs from `first` to `last`."""
 
     since: float
@@ -22,17 +22,17 @@ class Span:
     first: float
     last: float
 
-    def moved(self, since: float, until: float) -> "Span":
+    def moved(self, since: float, until: float) -> "ShownSpan":
         """Return a span of that length, pushed or cut to lie within the history.
 
-        >>> Span(0, 0, first=1000, last=9000).moved(8000, 10_000)
-        Span(since=7000, until=9000, first=1000, last=9000)
+        >>> ShownSpan(0, 0, first=1000, last=9000).moved(8000, 10_000)
+        ShownSpan(since=7000, until=9000, first=1000, last=9000)
         """
         length_s = max(min(until - since, self.last - self.first), _SHORTEST_S)
         until = min(max(until, self.first + length_s), self.last)
-        return Span(until - length_s, until, self.first, self.last)
+        return ShownSpan(until - length_s, until, self.first, self.last)
 
-    def steps(self) -> dict[str, "Span"]:
+    def steps(self) -> dict[str, "ShownSpan"]:
         """Return the ways to move and zoom without a mouse."""
         since, until, length_s = self.since, self.until, self.until - self.since
         return {
@@ -55,14 +55,14 @@ class Span:
         return urlencode({"name": machine, "last": length, "until": iso(round(until), zone)})
 
 
-def whole_history(tx: Transaction, machine: str) -> Span:
+def whole_history(tx: Transaction, machine: str) -> ShownSpan:
     clock = tx.state.clock
     first = tx.queues.first_time(machine)
     first = first if first <= clock else clock - HOUR
-    return Span(first, clock, first, clock)
+    return ShownSpan(first, clock, first, clock)
 
 
-def asked_span(history: Span, length: str, since: str, until: str, zone: str) -> tuple[Span, bool]:
+def asked_span(history: ShownSpan, length: str, since: str, until: str, zone: str) -> tuple[ShownSpan, bool]:
     """Return the span to show, and whether a time that was asked for lies outside the history."""
     if length and length not in LENGTHS_S:
         raise InputError(f"last={length[:60]!r} is not one of {', '.join(LENGTHS_S)}")

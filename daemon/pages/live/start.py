@@ -9,7 +9,7 @@ from fastapi.responses import RedirectResponse
 from pydantic import TypeAdapter, ValidationError
 
 from daemon.pages.live.responses import PageRoute, page
-from daemon.service.start.flow import Kind
+from daemon.service.start.flow import FileKind
 from daemon.service.start.preview import ATTRIBUTE, CONTEXT, OPEN, UNUSED
 from daemon.web.requests import Body, TheService
 from simulator.errors import InputError
@@ -62,14 +62,14 @@ router.include_router(_page)
 
 @router.put("/start/files/{kind}")
 def put_file(
-    service: TheService, kind: Kind, body: Body, name: Annotated[str, Query()] = ""
+    service: TheService, kind: FileKind, body: Body, name: Annotated[str, Query()] = ""
 ) -> dict[str, str]:
     service.start.offer(kind, name, body.content)
     return {}
 
 
 @router.delete("/start/files/{kind}")
-def delete_file(service: TheService, kind: Kind) -> dict[str, str]:
+def delete_file(service: TheService, kind: FileKind) -> dict[str, str]:
     service.start.offer(kind, "", None)
     return {}
 

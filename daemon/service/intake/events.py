@@ -8,7 +8,7 @@ from daemon.service.learning import backlog
 from daemon.service.queues import changes, reuse, watch
 from daemon.service.site import Site
 from daemon.store import Transaction
-from daemon.store.events import Added
+from daemon.store.events import AddedRows
 from simulator.reading import Parsed
 from simulator.reading.cells.times import both_readings
 from simulator.reading.repeated_hour import in_order_of_arrival
@@ -27,7 +27,7 @@ def take_events(site: Site, tx: Transaction, source: str, parsed: Parsed) -> Rec
     return Receipt.of(parsed, added.rows, added.replaced)
 
 
-def _note_delivery(site: Site, tx: Transaction, source: str, added: Added) -> None:
+def _note_delivery(site: Site, tx: Transaction, source: str, added: AddedRows) -> None:
     now, clock, reporting = site.now(), tx.state.clock, tx.machines.reporting()
     before = {name: reporting[name] for name in added.times}
     tx.machines.set_reporting(
@@ -35,8 +35,8 @@ def _note_delivery(site: Site, tx: Transaction, source: str, added: Added) -> No
     )
     changes.note_renames(site, tx, before)
     times = np.concatenate(list(added.times.values()))
-    silence.heard(site, tx, source, latest=float(times.max()))
-    backlog.note(site, tx, int((times < now - DAY).sum()))
+    silence.note_rows(site, tx, source, latest=float(times.max()))
+    backlog.add_rows(site, tx, int((times < now - DAY).sum()))
 
 
 def _with_autumn_told_apart(site: Site, tx: Transaction, parsed: Parsed) -> Parsed:

@@ -18,7 +18,7 @@ from daemon.service.plan import plan_options
 from daemon.service.queues import watch
 from daemon.service.site import Site
 from daemon.settings.sections import Limits
-from daemon.settings.sources import Table as Kind
+from daemon.settings.sources import TableKind
 from daemon.store import Store, Transaction
 from simulator.errors import InputError
 from simulator.plans import with_ids, with_its_ids
@@ -45,7 +45,7 @@ class Intake:
     def limits(self) -> Limits:
         return self.site.settings.limits
 
-    def settings_digest(self, kind: Kind) -> str:
+    def settings_digest(self, kind: TableKind) -> str:
         settings = self.site.settings
         parts = (self.read_options(kind), settings.limits, settings.storage)
         return sha256("".join(one.model_dump_json() for one in parts).encode()).hexdigest()[:16]
@@ -65,14 +65,14 @@ class Intake:
         with self.store.reading() as tx:
             return tx.journal.positions(self.name)
 
-    def read_options(self, kind: Kind) -> ReadOptions:
+    def read_options(self, kind: TableKind) -> ReadOptions:
         with self.store.reading() as tx:
             options = tx.decisions.for_source(self.name, self.site.read_options)
         return options if kind == "events" else options.for_products()
 
     def take(
         self,
-        kind: Kind,
+        kind: TableKind,
         table: Table,
         moved: Mapping[str, object] | None = None,
         more: bool = False,
@@ -122,7 +122,7 @@ class Intake:
             watch.settle(self.site, tx)
 
     def _stored(
-        self, tx: Transaction, kind: Kind, table: Table, parsed: Parsed, options: ReadOptions
+        self, tx: Transaction, kind: TableKind, table: Table, parsed: Parsed, options: ReadOptions
     ) -> Receipt:
         if kind == "plan":
             receipt = take_plan(self.site, tx, table, parsed)
@@ -136,7 +136,7 @@ class Intake:
             tx.decisions.keep(options, self.site.read_options)
         return receipt
 
-    def _decide(self, kind: Kind, table: Table) -> tuple[Table, ReadOptions]:
+    def _decide(self, kind: TableKind, table: Table) -> tuple[Table, ReadOptions]:
         with self.store.reading() as tx:
             options = tx.decisions.for_source(self.name, self.site.read_options)
             clock = tx.state.clock

@@ -46,17 +46,17 @@ def _describe(site: Site, tx: Transaction, plan: Plan, rows: pa.Table, revised: 
     """
     place, names = pd.factorize(rows["product"].to_pandas())
     rows, ids = rows.take(np.unique(place, return_index=True)[1]), tx.products.ids(names.tolist())
-    standing, is_rule, now = tx.products.standing(ids), tx.state.reuse.is_rule, site.now()
+    status, is_rule, now = tx.products.status(ids), tx.state.reuse.is_rule, site.now()
     others = _are_others(site, tx, plan, ids, names)
-    returned = standing.finished & (others | is_rule & ~np.isin(ids, revised))
+    returned = status.finished & (others | is_rule & ~np.isin(ids, revised))
     ids[returned] = [tx.uses.open_next(id) for id in ids[returned].tolist()]
 
-    cells, under_way = tx.products.cells_of(rows, standing.cells), standing.begun & ~standing.finished
+    cells, under_way = tx.products.cells_of(rows, status.cells), status.begun & ~status.finished
     for one in np.flatnonzero(under_way & others & is_rule):  # its next use is meant
-        tx.listings.put(int(ids[one]), [int(standing.cells[one]), int(cells[one])], now)
+        tx.listings.put(int(ids[one]), [int(status.cells[one]), int(cells[one])], now)
     if (own := under_way & ~(others & is_rule)).any():
-        cells[own] = tx.products.cells_of(rows.filter(own), standing.cells[own], changing=_MAY_CHANGE)
-    changed = returned | (~standing.begun | own) & (~standing.listed | (cells != standing.cells))
+        cells[own] = tx.products.cells_of(rows.filter(own), status.cells[own], changing=_MAY_CHANGE)
+    changed = returned | (~status.begun | own) & (~status.listed | (cells != status.cells))
     tx.products.describe(ids[changed], cells[changed], now)
     tx.state.rows_taken += int(changed.sum())
     watch.mark(tx, tx.timeline.reopen(ids[changed]))

@@ -17,15 +17,15 @@ def take_products(site: Site, tx: Transaction, parsed: Parsed) -> Receipt:
     place, index = pd.factorize(parsed.rows["product"].to_pandas())
     names, now = index.tolist(), site.now()
     ids = tx.products.ids(names)
-    standing, counts = tx.products.standing(ids), np.bincount(place)
-    of_rows = tx.products.cells_of(parsed.rows, standing.cells[place])
+    status, counts = tx.products.status(ids), np.bincount(place)
+    of_rows = tx.products.cells_of(parsed.rows, status.cells[place])
     cells = np.zeros(len(ids), np.int64)
     cells[place] = of_rows
-    changed = (counts == 1) & (~standing.listed | (cells != standing.cells))
-    again = changed & standing.listed & standing.begun & (standing.finished | tx.state.reuse.is_rule)
+    changed = (counts == 1) & (~status.listed | (cells != status.cells))
+    again = changed & status.listed & status.begun & (status.finished | tx.state.reuse.is_rule)
     tx.products.describe(ids[changed & ~again], cells[changed & ~again], now)
     for one in np.flatnonzero(again):
-        ids[one] = _list_again(tx, int(ids[one]), int(cells[one]), standing.finished[one], now)
+        ids[one] = _list_again(tx, int(ids[one]), int(cells[one]), status.finished[one], now)
     touched: list[int] = ids[changed].tolist()
     if (counts > 1).any():
         by_id = np.split(of_rows[np.argsort(place, kind="stable")], np.cumsum(counts)[:-1])
@@ -35,9 +35,9 @@ def take_products(site: Site, tx: Transaction, parsed: Parsed) -> Receipt:
     tx.state.rows_taken += len(described)
     watch.mark(tx, spans := tx.timeline.reopen(described))
     learnt_until = site.knowledge(tx).survey.last
-    backlog.note(site, tx, sum(last <= learnt_until for _, last in spans))
+    backlog.add_rows(site, tx, sum(last <= learnt_until for _, last in spans))
     flagging.judge_listed(site, tx, ids, described)
-    corrected = changed & standing.listed & ~(again & tx.state.reuse.is_rule)
+    corrected = changed & status.listed & ~(again & tx.state.reuse.is_rule)
     return Receipt.of(parsed, min(len(described), len(parsed.rows)), int(corrected.sum()))
 
 

@@ -10,7 +10,7 @@ SETTLED_AFTER_S = 10
 WORTH_A_RUN = 0.01  # of the rows that the last run saw
 
 
-def note(site: Site, tx: Transaction, rows: int) -> None:
+def add_rows(site: Site, tx: Transaction, rows: int) -> None:
     if rows:
         before, now = tx.state.backlog, site.now()
         since = now if has_settled(site, tx) else before.since

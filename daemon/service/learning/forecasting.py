@@ -13,7 +13,7 @@ import pandas as pd
 
 from daemon.documents.forecasts import LiveForecast, ProposalDocument, forecast_document, proposal_document
 from daemon.plan_file import plan_file
-from daemon.service.learning import foresight
+from daemon.service.learning import forecast_alerts
 from daemon.service.learning.child import run_apart
 from daemon.service.plan import begun_of, current_plan
 from daemon.service.site import Site
@@ -56,7 +56,7 @@ class Forecaster:
             if tx.state.plan == basis[0]:
                 tx.state.forecast = document.model_copy(update={"products": []})
                 tx.state.forecast_products = document.products
-                foresight.announce(self._site, tx, document)
+                forecast_alerts.announce(self._site, tx, document)
         return document
 
     def resequence(self, constraints: Constraints) -> ProposalDocument:

@@ -13,7 +13,7 @@ from daemon.service.queues.spans import merged
 from daemon.service.site import Site
 from daemon.store import Transaction
 from daemon.store.selections import bearing_on
-from daemon.store.surges import Details, StoredSurge
+from daemon.store.surges import StoredSurge, SurgeDetails
 from simulator.accounts.machine import Machine
 from simulator.hours.shifts import Shifts
 from simulator.log import Ints
@@ -38,7 +38,7 @@ def explain(site: Site, tx: Transaction, unexplained: Sequence[StoredSurge]) -> 
     return explained
 
 
-def details(explanation: Explanation, machine: Machine, model: Model | None) -> Details:
+def details(explanation: Explanation, machine: Machine, model: Model | None) -> SurgeDetails:
     """Return the time lost by cause, and the batches that were on the machine, costliest first."""
     runs, products = machine.runs, machine.floor.products
     lost_s = explanation.run_lost_s + explanation.run_size_s
@@ -63,7 +63,7 @@ def details(explanation: Explanation, machine: Machine, model: Model | None) -> 
                 findings=covering[rank],
             )
         )
-    return Details.of(explanation.lost_s, batches)
+    return SurgeDetails.of(explanation.lost_s, batches)
 
 
 def _findings_of(runs: Ints, machine: Machine, findings: list[Finding]) -> list[list[str]]:
@@ -133,4 +133,4 @@ def _standstill(stored: StoredSurge, survey: Survey) -> StoredSurge:
     lost_s: dict[Cause, int] = dict.fromkeys(get_args(Cause), 0)
     lost_s.update({"stoppage": open_s, "closed": window_s - open_s})
     cause = max(lost_s, key=lost_s.__getitem__)
-    return replace(stored, surge=replace(surge, cause=cause), details=Details(lost_s))
+    return replace(stored, surge=replace(surge, cause=cause), details=SurgeDetails(lost_s))

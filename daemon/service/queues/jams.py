@@ -10,7 +10,7 @@ from daemon.service.queues.causes import explain
 from daemon.service.queues.spans import merged
 from daemon.service.site import Site
 from daemon.store import Transaction
-from daemon.store.queues import Current
+from daemon.store.queues import QueueNow
 from daemon.store.state import Span
 from daemon.store.surges import StoredSurge
 from simulator.live.jams import drained_at, is_same_jam, pair_up, surges_from
@@ -34,7 +34,7 @@ def review(
         earlier, level = tx.queues.load(machine, horizon - window_s, horizon).at(
             [horizon - window_s, horizon]
         )
-        tx.queues.set_current(machine, Current(level, level - earlier, horizon))
+        tx.queues.set_current(machine, QueueNow(level, level - earlier, horizon))
         watched = limit if site.watches(tx, machine) else None
         own = [*(span for span in spans if span[0] <= horizon), (min(before.at, horizon), horizon)]
         own = merged(((since // MINUTE * MINUTE, until) for since, until in own), window_s)

@@ -18,7 +18,7 @@ _AGAIN_AT = 1.5  # times the rows
 _MOST_RETURNS = 50  # it is also learnt again when returns to the beginning have doubled, or after so many
 
 
-def learn_if_due(site: Site, tx: Transaction, returns: int = 0) -> None:
+def learn_if_due(site: Site, tx: Transaction, returns: int) -> None:
     seen = tx.state.reuse_evidence
     if returns:
         tx.state.reuse_evidence = seen = replace(seen, returns_since=seen.returns_since + returns)

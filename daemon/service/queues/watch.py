@@ -12,7 +12,7 @@ from daemon.service.queues import changes, jams
 from daemon.service.queues.spans import merged
 from daemon.service.site import Site
 from daemon.store import Transaction
-from daemon.store.loading import Loaded
+from daemon.store.loading import LoadedLog
 from daemon.store.selections import active_since, bearing_on, not_waiting
 from daemon.store.state import Span
 from simulator.history import History
@@ -87,7 +87,7 @@ def _event_clock(tx: Transaction, now: float) -> float:
 def _redo_marked(site: Site, tx: Transaction, clock_before: float) -> list[Span]:
     spans, tx.state.unsettled = tx.state.unsettled, []
     presumption, clock = site.presumption(tx), tx.state.clock
-    spans = merged((_with_wake(span, presumption, clock) for span in spans), HOUR)
+    spans = merged((_until_given_up(span, presumption, clock) for span in spans), HOUR)
     return merged([_redo(site, tx, presumption, span, late=span[0] < clock_before) for span in spans], HOUR)
 
 
@@ -109,7 +109,7 @@ def _survey_if_due(site: Site, tx: Transaction) -> bool:
     return True
 
 
-def _with_wake(span: Span, presumption: Presumption, clock: float) -> Span:
+def _until_given_up(span: Span, presumption: Presumption, clock: float) -> Span:
     """A product may be presumed to wait for a while after its last row."""
     since, until = span
     wake_end = until if until >= clock else min(presumption.latest_expiry(until), clock)
@@ -141,7 +141,7 @@ def _redo(site: Site, tx: Transaction, presumption: Presumption, span: Span, lat
     return since, until
 
 
-def _give_up(tx: Transaction, loaded: Loaded | None, plant: LivePlant, low: float, high: float) -> None:
+def _give_up(tx: Transaction, loaded: LoadedLog | None, plant: LivePlant, low: float, high: float) -> None:
     if loaded:
         changed = (
             (np.maximum(plant.until, loaded.last) < loaded.until)

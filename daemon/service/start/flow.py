@@ -22,11 +22,11 @@ from simulator.errors import InputError
 from simulator.reading import Reading, ReadOptions, Table, read_table
 from simulator.reading.layout import lay_out
 
-Kind = Literal["events", "products"]
+FileKind = Literal["events", "products"]
 _ROWS_AT_ONCE = 50_000
 
 
-class Progress(NamedTuple):
+class LoadProgress(NamedTuple):
     doing: str
     share: float | None = None  # None where it cannot be told
 
@@ -40,7 +40,7 @@ def with_choices(settings: Settings, tx: Transaction) -> Settings:
     return settings.model_copy(update={"timezone": zone, "reading": reading.changed(timezone=None)})
 
 
-class Start:
+class FirstLoad:
     """The files wait in the data folder, and nothing is stored, until `load`."""
 
     def __init__(
@@ -55,8 +55,8 @@ class Start:
         )
         self._folder, self._turn = store.folder / "start", threading.Lock()
         self.zone_is_stated = settings.timezone is not None
-        self.progress: Progress | None = None
-        self.files: dict[Kind, Path] = {}
+        self.progress: LoadProgress | None = None
+        self.files: dict[FileKind, Path] = {}
         self.options: ReadOptions = settings.reading.changed(timezone=site.timezone)
         self.shown: Preview | None = None
         self._forget()
@@ -64,7 +64,7 @@ class Start:
     def is_open(self, tx: Transaction) -> bool:
         return not tx.state.events or tx.state.starting
 
-    def offer(self, kind: Kind, name: str, content: bytes | None) -> None:
+    def offer(self, kind: FileKind, name: str, content: bytes | None) -> None:
         """Take a file in place of the last of its kind, or with no `content` only drop that."""
         with self._turn:
             self._refuse_unless_open()
@@ -111,11 +111,11 @@ class Start:
 
     def _mine(self) -> None:
         """Mine before the queues are worked out, which would otherwise need a survey of their own."""
-        self.progress = Progress("Looking for where the time goes, and for what causes jams")
+        self.progress = LoadProgress("Looking for where the time goes, and for what causes jams")
         try:
             self._miner.mine()
         except (ChildFailed, InputError):
-            self.progress = Progress("Working out the queues")
+            self.progress = LoadProgress("Working out the queues")
             Intake(HTTP, self._site, self._store).settle()
             raise
 
@@ -144,14 +144,14 @@ class Start:
             self._site.configure(with_choices(self._stated, tx))
         self._resume()
 
-    def _store_file(self, kind: Kind) -> None:
+    def _store_file(self, kind: FileKind) -> None:
         feed, path = Intake(HTTP, self._site, self._store), self.files[kind]
         table = read_table(path, options := feed.read_options(kind), path.name)
         if kind == "events" and options.shape == "grouped":  # an id holds on into the next part
             table = lay_out(table, options).table
         size = min(_ROWS_AT_ONCE, feed.limits.rows) if kind == "events" else feed.limits.rows
         for first in range(0, len(table), size):
-            self.progress = Progress(f"Storing {path.name}", first / len(table))
+            self.progress = LoadProgress(f"Storing {path.name}", first / len(table))
             feed.take(kind, _part(table, first, size), more=True)
 
 

@@ -25,7 +25,7 @@ _SAMPLE_ROWS, _MOST_STATES = 3, 12
 
 
 @dataclass(frozen=True)
-class Column:
+class PreviewColumn:
     header: str
     use: str  # a role, or one of `NO_ROLES`
     why: str  # it is not used
@@ -36,7 +36,7 @@ class Column:
 class Preview:
     """Without a `reading` there is a `fault`, and the columns' uses are only a proposal."""
 
-    columns: list[Column] = field(default_factory=list)
+    columns: list[PreviewColumn] = field(default_factory=list)
     reading: Reading | None = None
     span: tuple[str, ...] = ()  # its first and its last day
     fault: str | None = None
@@ -78,12 +78,12 @@ def _proposed(head: Table, options: ReadOptions) -> dict[str, str]:
     return dict.fromkeys(head.data.column_names, OPEN) | dict.fromkeys(options.exclude, UNUSED) | uses
 
 
-def _columns(head: Table, uses: dict[str, str], left_out: dict[str, str]) -> list[Column]:
+def _columns(head: Table, uses: dict[str, str], left_out: dict[str, str]) -> list[PreviewColumn]:
     columns = []
     for header in head.data.column_names:
         use = uses.get(find_header(header, list(uses)) or "", UNUSED)
         cells = [cell or "" for cell in as_text(head.data[header][:_SAMPLE_ROWS]).to_pylist()]
-        columns.append(Column(header, use, left_out.get(header, "") if use == UNUSED else "", cells))
+        columns.append(PreviewColumn(header, use, left_out.get(header, "") if use == UNUSED else "", cells))
     return columns
 
 

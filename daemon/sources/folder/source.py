@@ -4,13 +4,13 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-from daemon.settings.sources import FolderSettings, Table
+from daemon.settings.sources import FolderSettings, TableKind
 from daemon.sources.folder.file import WatchedFile
-from daemon.sources.folder.sorting import kind_by_name
-from daemon.sources.folder.tailing import Position
+from daemon.sources.folder.file_kinds import kind_by_name
+from daemon.sources.folder.tailing import FilePosition
 from daemon.sources.source import Feed, SourceError
 
-_ORDER: tuple[Table, ...] = ("products", "events", "plan")
+_ORDER: tuple[TableKind, ...] = ("products", "events", "plan")
 
 
 class Folder:
@@ -30,7 +30,7 @@ class Folder:
             stored: Any = positions.get(file.path.name, {})
             try:
                 with suppress(FileNotFoundError):
-                    file.read(feed, Position(**stored), is_last=file is files[-1])
+                    file.read(feed, FilePosition(**stored), is_last=file is files[-1])
             except OSError as error:
                 unreadable.append(f"cannot read {file.path.name}: {error.strerror}")
         feed.settle()

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from daemon.settings.sources import Table as Kind
+from daemon.settings.sources import TableKind
 from simulator.reading import ReadOptions, Table, read_table
 from simulator.reading.formats.delimited import encoding_of
 from simulator.reading.formats.source import pieces
@@ -25,33 +25,33 @@ _ENDING_BYTES = 20_000
 BY_LINES = re.compile(r"\.(csv|tsv|txt|log|jsonl|ndjson)([.-]\d[\d_-]*|\.old)?$", re.IGNORECASE)
 
 
-class Position(NamedTuple):
+class FilePosition(NamedTuple):
     offset: int = 0  # all before it is stored
     line: int = 0
     head: int = 0  # lines up to and including the header
     checksum: int = 0  # of all that comes before the offset
     done: object = None  # set once nothing is left to read in the file as it stands
     unended: str = ""  # a last line that was stored though it had no line end, byte for letter
-    kind: Kind | None = None  # the table that the file holds
+    kind: TableKind | None = None  # the table that the file holds
     faulty: str | None = None  # the settings under which some of it could not be used
 
 
-class Piece(NamedTuple):
+class NewRows(NamedTuple):
     rows: Table | None
-    position: Position  # after them
+    position: FilePosition  # after them
     cut_short: Table | None = (
         None  # a row that was stored, and has since proved to be the start of a longer one
     )
 
 
-def new_pieces(
-    path: Path, position: Position, options: ReadOptions, quiet_s: float, whole: bool
-) -> Iterator[Piece]:
+def new_rows(
+    path: Path, position: FilePosition, options: ReadOptions, quiet_s: float, whole: bool
+) -> Iterator[NewRows]:
     """Yield the rows after `position`. A file that is read `whole`, or must be, waits until it rests.
 
     The file is never open while rows are stored, as on Windows that would keep its writer from renaming it.
     """
-    file, top = _File(path), Position(kind=position.kind, faulty=position.faulty)
+    file, top = _File(path), FilePosition(kind=position.kind, faulty=position.faulty)
     start = file.read(0, _BLOCK_BYTES)
     by_lines = BY_LINES.search(path.name) and b"\0" not in start and not re.search(rb"\r[^\n]", start)
     if by_lines and not whole:
@@ -63,12 +63,12 @@ def new_pieces(
     if quiet_s < AT_REST_S or (by_lines and len(start) < _BLOCK_BYTES and not _is_finished(start, quiet_s)):
         return
     if whole:
-        yield Piece(read_table(path, options, path.name), top._replace(done=True))
+        yield NewRows(read_table(path, options, path.name), top._replace(done=True))
         return
     with TemporaryDirectory() as folder:
         copy = shutil.copyfile(path, Path(folder, "copy"))
-        yield from (Piece(piece(), top) for piece, _ in pieces(copy, options, path.name))
-    yield Piece(None, top._replace(done=True))
+        yield from (NewRows(piece(), top) for piece, _ in pieces(copy, options, path.name))
+    yield NewRows(None, top._replace(done=True))
 
 
 class _File:
@@ -91,7 +91,7 @@ class _File:
         return checksum
 
 
-def _tail(file: _File, position: Position, options: ReadOptions, quiet_s: float) -> Iterator[Piece]:
+def _tail(file: _File, position: FilePosition, options: ReadOptions, quiet_s: float) -> Iterator[NewRows]:
     name, start = file.path.name, file.read(0, _BLOCK_BYTES)
     while True:
         head, block = (
@@ -125,12 +125,12 @@ def _tail(file: _File, position: Position, options: ReadOptions, quiet_s: float)
                 unended=position.unended if table is None else text[len(rows) :].decode("latin-1"),
             )
         if table is not None or done:
-            yield Piece(table, position._replace(done=done or None), cut_short)
+            yield NewRows(table, position._replace(done=done or None), cut_short)
         if at_end or not position.offset:
             return
 
 
-def _table(text: bytes, name: str, position: Position, options: ReadOptions) -> Table | None:
+def _table(text: bytes, name: str, position: FilePosition, options: ReadOptions) -> Table | None:
     """Return the rows with the line numbers that they have in the file, or None if there are none."""
     table, shift = read_table(text, options, name), position.line - position.head
     rejected = tuple(replace(row, line=row.line + shift) for row in table.rejected)

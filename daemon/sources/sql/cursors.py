@@ -22,7 +22,7 @@ class _Untyped(UserDefinedType[str]):
 
 
 @dataclass(frozen=True)
-class Cursor:
+class CursorColumn:
     """Rows with one mark are always read and counted together."""
 
     column: ColumnClause[Any]
@@ -53,7 +53,7 @@ class Cursor:
         return ~self.beyond(mark)
 
 
-class TimestampCursor(Cursor):
+class TimestampColumn(CursorColumn):
     """A TIMESTAMP of MySQL, which is sorted as an instant but compared by the server's clock.
 
     The two disagree in the hour that autumn repeats, so both go by its Unix time. A second, looser

@@ -13,7 +13,7 @@ from daemon.extras import needing
 from daemon.settings.sources import SqlSettings
 from daemon.settings.values import revealed
 from daemon.sources.source import SourceError
-from daemon.sources.sql.drivers import begin_reading, patience
+from daemon.sources.sql.drivers import begin_reading, timeout_options
 from simulator.errors import InputError
 from simulator.wording import duration
 
@@ -36,7 +36,7 @@ class Database:
                 self._engine = create_engine(
                     self._url,
                     pool_pre_ping=driver != "pysqlite",  # there the last query's deadline could end the ping
-                    connect_args=patience(self._url, settings.timeout),
+                    connect_args=timeout_options(self._url, settings.timeout),
                 )
         except (ArgumentError, ValueError, TypeError):
             raise InputError(f"the url of {settings.title} names an unknown database or option") from None

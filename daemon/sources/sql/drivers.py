@@ -22,7 +22,7 @@ _OPENING = {
 }
 
 
-def patience(url: URL, timeout_s: int) -> dict[str, Any]:
+def timeout_options(url: URL, timeout_s: int) -> dict[str, Any]:
     """Return a driver's options. Without them it waits for hours on a server that is off the network."""
     libpq = {"connect_timeout": _CONNECT_S, "keepalives_idle": 30, "keepalives_interval": 5}
     mysql = {"connect_timeout": _CONNECT_S, "read_timeout": timeout_s + _GRACE_S}

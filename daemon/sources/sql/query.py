@@ -13,7 +13,7 @@ from sqlalchemy import ColumnClause, Select, column, false, func, quoted_name, s
 
 from daemon.sources.source import SourceError
 from daemon.sources.sql.cells import Cells, as_cells, plant_time
-from daemon.sources.sql.cursors import Cursor, TimestampCursor
+from daemon.sources.sql.cursors import CursorColumn, TimestampColumn
 from daemon.sources.sql.database import Database
 from simulator.reading import Table
 from simulator.wording import listed
@@ -95,8 +95,8 @@ class Query:
     def _column(self, name: str) -> ColumnClause[Any]:
         return column(self.headers[self.place(name)])
 
-    def _cursor(self, name: str) -> Cursor:
-        return (TimestampCursor if self.place(name) in self._timestamps else Cursor)(self._column(name))
+    def _cursor(self, name: str) -> CursorColumn:
+        return (TimestampColumn if self.place(name) in self._timestamps else CursorColumn)(self._column(name))
 
     def _fetch(self, rows: Select[Any]) -> Sequence[Sequence[Any]]:
         with self._database.reading() as connection:

@@ -12,9 +12,9 @@ from zoneinfo import ZoneInfo
 from daemon.settings.sources import SqlSettings
 from daemon.sources.source import Feed, SourceError
 from daemon.sources.sql.cells import Cells
+from daemon.sources.sql.cursor_position import BLOCK_ROWS, MOST_READ_AGAIN, CursorPosition, can_be_cursor
 from daemon.sources.sql.database import Database
 from daemon.sources.sql.query import Query
-from daemon.sources.sql.trail import BLOCK_ROWS, MOST_READ_AGAIN, Trail, can_be_cursor
 
 AUDIT_EVERY_S = 60
 _TAKEN_AT_ONCE = 20_000
@@ -56,41 +56,41 @@ class Sql:
         self._seen = set(map(hash, rows))
 
     def _follow(self, feed: Feed, query: Query, cursor: str, stored: Any) -> None:
-        trail = Trail.from_json(stored) if stored else Trail()
+        position = CursorPosition.from_json(stored) if stored else CursorPosition()
         if audited := time.monotonic() >= self._audit_at:
-            trail.audit(partial(query.count, cursor))
-        reached = trail.last
-        trail.step_back()
-        expects_rows = trail.last != reached
-        if not self._read_on(feed, query, cursor, trail, stored) and expects_rows:
+            position.audit(partial(query.count, cursor))
+        reached = position.last
+        position.step_back()
+        expects_rows = position.last != reached
+        if not self._read_on(feed, query, cursor, position, stored) and expects_rows:
             self._read_on(
-                feed, query, cursor, Trail(), stored
+                feed, query, cursor, CursorPosition(), stored
             )  # emptied or restored: its ids may start again
         if audited:
             self._audit_at = time.monotonic() + AUDIT_EVERY_S
 
-    def _read_on(self, feed: Feed, query: Query, cursor: str, trail: Trail, stored: Any) -> bool:
-        """Hand over the rows after the trail's end. Return whether there were any."""
+    def _read_on(self, feed: Feed, query: Query, cursor: str, position: CursorPosition, stored: Any) -> bool:
+        """Hand over the rows after the position. Return whether there were any."""
         seen: deque[int] = deque(maxlen=MOST_READ_AGAIN)
         new: list[Cells] = []
-        for last, block in _blocks(query.after(cursor, trail.last), cursor):
+        for last, block in _blocks(query.after(cursor, position.last), cursor):
             new += [row for row in block if hash(row) not in self._seen]
             seen.extend(map(hash, block))
             if len(block) >= BLOCK_ROWS:
-                trail.add(last, len(block))
+                position.add(last, len(block))
             if len(new) >= _TAKEN_AT_ONCE:
-                self._hand_over(feed, query, new, trail)
+                self._hand_over(feed, query, new, position)
                 new = []
             if self._stopping.is_set():
                 break
-        if new or trail.to_json() != stored:
-            self._hand_over(feed, query, new, trail)
+        if new or position.to_json() != stored:
+            self._hand_over(feed, query, new, position)
         self._seen = set(seen)
         return bool(seen)
 
-    def _hand_over(self, feed: Feed, query: Query, rows: list[Cells], trail: Trail) -> None:
+    def _hand_over(self, feed: Feed, query: Query, rows: list[Cells], position: CursorPosition) -> None:
         """The position goes with the last rows, so it is never ahead of what is stored."""
-        moved, size = {self._key: trail.to_json()}, min(2 * _TAKEN_AT_ONCE, feed.limits.rows)
+        moved, size = {self._key: position.to_json()}, min(2 * _TAKEN_AT_ONCE, feed.limits.rows)
         place = query.place(self._settings.cursor or "")
         for first in range(0, len(rows), size):
             part, is_last = rows[first : first + size], first + size >= len(rows)

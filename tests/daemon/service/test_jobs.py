@@ -9,7 +9,7 @@ import pytest
 from flow_line import flow_line, history, hour
 from servers import eventually
 
-from daemon.service.jobs import Job, scheduled
+from daemon.service.jobs import PeriodicJob, scheduled
 from daemon.service.learning.child import run_apart
 from daemon.service.learning.mining import is_due
 
@@ -79,7 +79,7 @@ def test_mining_waits_while_history_loads_and_uses_what_comes_after(due, door_ta
 
 @pytest.mark.parametrize("set_back_s", [3600, -50 * 365 * 86400])
 def test_jobs_go_on_when_the_computer_s_clock_is_set(monkeypatch, set_back_s):
-    job, real_s, back_s = Job("tick", tuple, every_s=0.05), time.time, [0]
+    job, real_s, back_s = PeriodicJob("tick", tuple, every_s=0.05), time.time, [0]
 
     class SetBack(datetime):
         @classmethod
@@ -96,7 +96,7 @@ def test_jobs_go_on_when_the_computer_s_clock_is_set(monkeypatch, set_back_s):
 
 def test_the_service_is_unhealthy_while_a_job_is_stuck(make_rig):
     rig, release = make_rig(), threading.Event()
-    job = rig.service.jobs["hung"] = Job("hung", release.wait, every_s=0.01, limit_s=0.05)
+    job = rig.service.jobs["hung"] = PeriodicJob("hung", release.wait, every_s=0.01, limit_s=0.05)
     assert rig.client.get("/-/healthy").status_code == 200
     with scheduled([job]):
         time.sleep(0.1)
@@ -112,7 +112,7 @@ def test_a_child_is_deaf_to_ctrl_c_from_its_first_moment():
 
 def test_a_job_that_fails_says_so_and_runs_again():
     outcomes = iter([0, 1])
-    job = Job("divide", lambda: 1 / next(outcomes), every_s=1)
+    job = PeriodicJob("divide", lambda: 1 / next(outcomes), every_s=1)
     job.run()
     assert "ZeroDivisionError" in job.error
     job.run()

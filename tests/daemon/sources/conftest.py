@@ -1,12 +1,12 @@
 import pytest
 
+from daemon.sources.sql import cursor_position
 from daemon.sources.sql import source as sql_source
-from daemon.sources.sql import trail
 
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    for module in (trail, sql_source):
+    for module in (cursor_position, sql_source):
         monkeypatch.setattr(module, "BLOCK_ROWS", 10)
         monkeypatch.setattr(module, "MOST_READ_AGAIN", 100)
     monkeypatch.setattr(sql_source, "_TAKEN_AT_ONCE", 30)

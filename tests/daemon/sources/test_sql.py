@@ -14,8 +14,8 @@ from sql_log import QUERY, TABLE, counts, sql
 from sqlalchemy import Engine, event
 
 from daemon.service.intake import Intake
+from daemon.sources.sql import cursor_position
 from daemon.sources.sql import source as sql_source
-from daemon.sources.sql import trail
 from simulator.errors import InputError
 
 
@@ -154,7 +154,7 @@ def test_a_cursor_at_the_end_of_time_hides_no_later_row(mes, connect, small_bloc
 
 
 def test_ids_that_start_again_are_read(mes, connect, small_blocks, monkeypatch):
-    monkeypatch.setattr(trail, "_BLOCKS_KEPT", 2)
+    monkeypatch.setattr(cursor_position, "_BLOCKS_KEPT", 2)
     service = connect(sql())
     mes.run(insert(100, 159))
     poll(service)
@@ -273,7 +273,7 @@ def test_settings_that_cannot_work_are_refused(connect, monkeypatch, url, given,
 
 def test_each_kind_of_cursor_survives_being_stored():
     values = [2**60, 0.1, Decimal("7.50"), "007", date(2025, 5, 5), datetime(2025, 5, 5, tzinfo=UTC), b"\0\1"]
-    walked = trail.Trail()
+    walked = cursor_position.CursorPosition()
     for value in values:
         walked.add(value, 3)
-    assert trail.Trail.from_json(walked.to_json()) == walked
+    assert cursor_position.CursorPosition.from_json(walked.to_json()) == walked

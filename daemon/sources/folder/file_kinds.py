@@ -6,8 +6,7 @@ from contextlib import closing
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from daemon.settings.sources import FolderSettings
-from daemon.settings.sources import Table as Kind
+from daemon.settings.sources import FolderSettings, TableKind
 from simulator.errors import InputError
 from simulator.reading import SUFFIXES, ReadOptions
 from simulator.reading.formats.source import pieces
@@ -17,11 +16,11 @@ _ROTATED = re.compile(r"([.-]\d[\d_-]*|\.old)?(\.gz)?$")
 _SAYS_PLAN = re.compile(r"(?<![a-z])plan(s|ned|ning)?(?![a-z])", re.IGNORECASE)
 
 
-def kind_by_name(name: str, settings: FolderSettings) -> Kind | None:
+def kind_by_name(name: str, settings: FolderSettings) -> TableKind | None:
     """Return what a file of this name is meant to hold, or None if it is not to be read."""
     if name.startswith((".", "~")) or not name.isprintable():
         return None
-    patterns: dict[Kind, str] = {
+    patterns: dict[TableKind, str] = {
         "plan": settings.plan,
         "products": settings.products,
         "events": settings.events,
@@ -33,7 +32,7 @@ def kind_by_name(name: str, settings: FolderSettings) -> Kind | None:
     return None
 
 
-def kind_by_content(path: Path, named: Kind, options: ReadOptions) -> Kind | None:
+def kind_by_content(path: Path, named: TableKind, options: ReadOptions) -> TableKind | None:
     """Return what the file holds, if it has a row. Raises `InputError` for a log that is called a plan."""
     with closing(pieces(path, options, path.name)) as parts:
         table = next(parts)[0]()

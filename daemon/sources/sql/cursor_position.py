@@ -1,7 +1,7 @@
 """How far a query has been read, kept so that rows which turn up behind that point are found.
 
 A database hands out ids and times when a row is written, not when it is committed: 41 may appear
-after 42 was read. So the position is not one value but a trail of blocks, each with the mark of
+after 42 was read. So the position is not one value but a list of blocks, each with the mark of
 its last row and its number of rows. The newest block is read again at every poll. The others are counted
 now and then, and one that has grown is read again.
 """
@@ -37,7 +37,7 @@ class Block:
 
 
 @dataclass
-class Trail:
+class CursorPosition:
     """The first block only says where the second begins."""
 
     blocks: list[Block] = field(default_factory=lambda: [Block(None, 0)])
