@@ -20,6 +20,7 @@ DurationColumn = Callable[[str, Floats], tuple[str, Any]]  # from a name and sec
 
 
 def contrast_sheet(analysis: Analysis) -> pa.Table:
+    """Return the contrast dataset for a CSV file, with its times as text."""
     table = contrast_table(analysis.history, analysis.explanations, METHODS[analysis.summary.method].snapshot)
     columns = [pa.array(column) for _, column in table.items()]
     for place in (1, 3):  # the starts of the surge and of the visit

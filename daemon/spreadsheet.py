@@ -13,6 +13,7 @@ _NUMBER = r"^\s*[+-]?[\d.,]*([eE][+-]?\d+)?$"
 
 
 def csv_file(table: pa.Table) -> bytes:
+    """Return a table as CSV in which no cell can run as a formula."""
     headers = _inert(pa.array(table.column_names)).to_pylist()
     sink = pa.BufferOutputStream()
     pyarrow.csv.write_csv(pa.table([_inert(as_text(column)) for column in table.columns], headers), sink)

@@ -8,7 +8,7 @@ from daemon.alerts.hook import HookError
 LONGEST_RETRY_S = 300  # of one alert
 _LONGEST_PAUSE_S = 60  # of a whole hook; short, as it holds back new alerts too
 _LONGEST_ASKED_S = 3600  # of a Retry-After, so that a wrong one does not silence a hook for days
-_JITTER = 0.25
+_JITTER = 0.25  # the random part of a pause, as a share of it
 
 
 def backoff_s(failures: int, longest_s: float) -> float:
@@ -25,11 +25,14 @@ class Pause:
     until: float = 0
 
     def holds(self, now: float) -> bool:
-        """It also ends if the system clock is set back."""
+        """Say whether the pause still lasts. It also ends if the system clock is set back."""
         return self.since <= now < self.until
 
     def note(self, error: HookError | None, now: float) -> None:
-        """Take in how an attempt ended. A receiver that refuses one alert may well take the next."""
+        """Begin or end the pause by how an attempt ended.
+
+        A receiver that refuses one alert may well take the next.
+        """
         if error is None or not error.busy:
             self.failures = 0
             return

@@ -14,12 +14,12 @@ from daemon.documents.service import DeliveryState
 from daemon.store import Store, StoreFull, reading
 from daemon.store.outbox import Delivery
 
-_LOOK_EVERY_S = 0.25
+_LOOK_EVERY_S = 0.25  # at an empty outbox, which is the most that this delays an alert
 log = logging.getLogger(__name__)
 
 
 class Courier:
-    """A thread for one hook, so that a receiver that hangs holds up no other."""
+    """Sends one hook's alerts from a thread of its own, so that a receiver that hangs holds up no other."""
 
     def __init__(
         self, name: str, hook: Hook, store: Store, give_up_after_s: float, now: Callable[[], float]
@@ -33,16 +33,20 @@ class Courier:
         self._thread = threading.Thread(target=self._run, name=f"hook {name}", daemon=True)
 
     def start(self) -> None:
+        """Begin to send what is owed."""
         self._thread.start()
 
     def stop(self) -> None:
-        """An attempt that does not end at once is left behind, and made again after the next start."""
+        """Stop sending.
+
+        An attempt that does not end at once is left behind, and made again after the next start.
+        """
         self._stopping.set()
         if self._thread.is_alive():
             self._thread.join(1)
 
     def deliver_next(self) -> bool:
-        """Make one attempt, if one is due."""
+        """Make one attempt if one is due, and return whether one was."""
         if self._pause.holds(self._now()):
             return False
         with reading(self._store.path) as tx:

@@ -39,6 +39,7 @@ class Repeating(Protocol):
 
 
 def attempt(use_hook: Callable[[], None]) -> HookError | None:
+    """Use a hook, and return its failure in a form that can be shown, or None."""
     try:
         use_hook()
     except HookError as error:

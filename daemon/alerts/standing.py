@@ -7,7 +7,10 @@ NEWS_STANDS_S = 3600  # an alert that has no end of its own, such as a finding
 
 
 def standing(tx: Transaction, hook: str, now: float) -> list[Alert]:
-    """An alert is over once its subject has a later one, also if the hook's filter leaves that one out."""
+    """Return the alerts that a hook has sent and that still hold.
+
+    An alert is over once its subject has a later one, also if the hook's filter leaves that one out.
+    """
     return [one.alert for one in tx.outbox.latest_sent(hook) if _holds(tx, one, now)]
 
 

@@ -8,6 +8,8 @@ from typer import Argument, Option
 
 
 class MethodName(StrEnum):
+    """The choices of `--method`, spelt out here so that `--help` need not import the simulator."""
+
     DEFAULT = "default"
     CLASSIC = "classic"
 

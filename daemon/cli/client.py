@@ -10,6 +10,7 @@ _TIMEOUT_S = 120  # it may be taking over a mining run
 
 
 def ask(server: Server, method: str, path: str, body: object = None) -> bytes:
+    """Send a request to the running service, and return the body of its answer."""
     own = {"0.0.0.0": f"127.0.0.1:{server.port}", "::": f"[::1]:{server.port}"}.get(
         server.host, server.listen
     )

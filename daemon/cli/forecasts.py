@@ -10,8 +10,12 @@ from simulator.plant.forecast import Forecast, MachineForecast
 from simulator.plant.prospects import Prospects
 from simulator.wording import counted, day, duration, figure, listed, moment
 
-_MOST_MACHINES, _MOST_LATE, _MOST_PRODUCTS = 12, 8, 15
-_SURE = 0.9
+# How many are printed, so that a forecast fits on a screen or two. --json has all.
+_MOST_MACHINES = 12
+_MOST_LATE = 8
+_MOST_PRODUCTS = 15
+
+_SURE = 0.9  # a chance from which no doubt is shown
 
 
 def when(time: float, timezone: str) -> str:
@@ -20,6 +24,7 @@ def when(time: float, timezone: str) -> str:
 
 
 def show(prospects: Prospects, timezone: str) -> None:
+    """Print a forecast: its headline, any what-if, the products, the queues and the advice."""
     result = prospects.forecast
     _show_headline(result, timezone)
     if prospects.before:
@@ -72,7 +77,10 @@ def _show_products(result: Forecast, timezone: str) -> None:
 
 
 def _worst_first(one: ProductForecast) -> tuple[float, ...]:
-    """One that may be done already, as it has been unseen for so long, comes after those that are not."""
+    """Return a key that puts the likeliest to be late first.
+
+    One that may be done already, as it has been unseen for so long, comes after those that are not.
+    """
     there_s = one.place.there_s if one.place else 0
     return -round(one.late_probability or 0, 1), one.open_probability < _SURE, -there_s
 

@@ -10,6 +10,7 @@ from simulator.errors import InputError
 
 
 def to_stdout(target: Path | None) -> bool:
+    """Say whether an output was given as `-`."""
     return str(target) == "-"
 
 

@@ -11,10 +11,11 @@ from simulator.surges.profiles import busiest_first
 from simulator.units import HOUR
 from simulator.wording import duration, figure, listed, percent
 
-MOST_MACHINES = 10
+MOST_MACHINES = 10  # rows of a table; --json has all
 
 
 def show_overview(survey: Survey) -> None:
+    """Print the constraint, the lead time, the waiting and the time accounts."""
     if survey.constraint:
         say("\nConstraint", "bold")
         say(" ".join(constraint_sentences(survey.constraint, survey.machines)))
@@ -35,6 +36,7 @@ def show_overview(survey: Survey) -> None:
 
 
 def show_pools(members: dict[str, tuple[str, ...]]) -> None:
+    """Print the members of each pool that has several."""
     if pools := [(name, own) for name, own in members.items() if len(own) > 1]:
         say("\nPools, each with one queue", "bold")
         say_list(("-", f"{name}: {listed(own, 4)}") for name, own in pools[:MOST_MACHINES])
@@ -42,6 +44,7 @@ def show_pools(members: dict[str, tuple[str, ...]]) -> None:
 
 
 def show_surges(analysis: Analysis) -> None:
+    """Print the surges by cause and by machine, if there are any."""
     if not analysis.surges:
         return
     causes = Counter(surge.cause for surge in analysis.surges)

@@ -12,12 +12,17 @@ from simulator.model import Model
 from simulator.reading import Reading
 from simulator.wording import counted, day, duration
 
-MOST_FINDINGS, MOST_SLOWDOWNS, MOST_BATCHES, MOST_REJECTED = 10, 5, 25, 3
+# How many are printed, so that a result fits on a screen or two. --json has all.
+MOST_FINDINGS = 10
+MOST_SLOWDOWNS = 5
+MOST_BATCHES = 25
+MOST_REJECTED = 3
 
 
 def show_analysis(
     reading: Reading, analysis: Analysis, notes: Sequence[str], together: Sequence[Finding] | None
 ) -> None:
+    """Print what `analyze` has found. `together` holds the findings of `--together`."""
     model = analysis.summary
     machines = sum(len(one.members) for one in model.machines.values())
     say(
@@ -46,12 +51,15 @@ def show_analysis(
 
 
 def show_slowdowns(model: Model, most: int = MOST_SLOWDOWNS) -> None:
+    """Print the slowdowns that are behind no surge, if there are any."""
     if model.slowdowns:
         say("\nSlowdowns: real, but behind no surge so far", "bold")
         show_findings(model.slowdowns, model, most)
 
 
 def show_findings(findings: Sequence[Finding], model: Model, most: int = MOST_FINDINGS) -> None:
+    """Print the first findings as a numbered list, each with its certainty and its id."""
+
     def told(finding: Finding) -> str:
         state = ("" if finding.active else " It has gone.") + verdict_on(finding.id, model)
         return f"{sentence(finding, model.timezone)}{state}\n{certainty(finding)} (id {finding.id})"
@@ -62,6 +70,7 @@ def show_findings(findings: Sequence[Finding], model: Model, most: int = MOST_FI
 
 
 def verdict_on(id: str, model: Model) -> str:
+    """Return the verdict on a finding or rule as words to put after it, or an empty text."""
     if id not in model.verdicts:
         return ""
     note = model.verdicts[id].note
@@ -69,6 +78,7 @@ def verdict_on(id: str, model: Model) -> str:
 
 
 def show_flags(flags: Sequence[Flag], model: Model) -> None:
+    """Print the riskiest flagged batches, their findings, and what could not be judged."""
     flagged = [flag for flag in flags if flag.flagged]
     say(f"{len(flagged):,} of {counted(len(flags), 'batch')} flagged.", "bold")
     if not model.can_flag:

@@ -14,10 +14,11 @@ from simulator.notes import estimate_notes
 from simulator.reading import Reading
 from simulator.wording import counted, listed, moment
 
-MOST_REJECTED = 10
+MOST_REJECTED = 10  # rows printed, which is enough to see what is wrong with them
 
 
 def show_reading(reading: Reading, settings: Settings) -> None:
+    """Print the log's size and span, the use of each column, and the rows set aside."""
     history, log = History(reading.log, settings.options()), reading.log
     first, last = (moment(time, settings.timezone or "UTC") for time in (history.first, history.last))
     say(
@@ -52,6 +53,7 @@ def show_reading(reading: Reading, settings: Settings) -> None:
 
 
 def show_next_steps(out: Path, logs: Sequence[str], products: str | None, guessed_zone: str | None) -> None:
+    """Print the commands to run once the settings file is written."""
     config = ["--config", str(out)]
     say(f"\nWrote {out}.", "bold")
     if guessed_zone:

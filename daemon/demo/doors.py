@@ -19,6 +19,7 @@ _HISTORY_WEEKS, _LIVE_DAYS = 3, 2
 
 @contextmanager
 def running_demo(tell: Tell) -> Iterator["DoorStory"]:
+    """Start a service for the door line, and yield its story."""
     tell("A door factory with five machines. Three kinds of door jam it, and nobody knows which.", "bold")
     monday = monday_before(_HISTORY_WEEKS + 1)
     log = door_log(5 * _HISTORY_WEEKS + _LIVE_DAYS + 2, monday)
@@ -37,6 +38,8 @@ def _worst_moment(log: Log, day: float) -> float:
 
 
 class DoorStory:
+    """Feeds the door line to a service, and tells what that finds."""
+
     def __init__(self, stage: Stage, log: Log, begin: float, end: float) -> None:
         self.url, self._tell, self._post = stage.url, stage.tell, stage.post
         self._stage, self._log, self._begin = stage, log, begin

@@ -16,6 +16,7 @@ _HISTORY_WEEKS, _LIVE_S = 16, 2 * DAY + 13 * HOUR
 
 @contextmanager
 def running_demo(tell: Tell) -> Iterator["ShopStory"]:
+    """Start a service for the valve shop, and yield its story."""
     tell("A valve shop with six work centres. Its log shows only finished work, and no routes.", "bold")
     monday = monday_before(_HISTORY_WEEKS + 1)
     live_from = pd.Timestamp(monday, tz="UTC").timestamp() + _HISTORY_WEEKS * WEEK
@@ -24,6 +25,8 @@ def running_demo(tell: Tell) -> Iterator["ShopStory"]:
 
 
 class ShopStory:
+    """Feeds the valve shop to a service, and tells what that finds."""
+
     def __init__(self, stage: Stage, rows: pd.DataFrame, live_from: float) -> None:
         self.url, self._tell = stage.url, stage.tell
         self._stage, self._rows, self._live_from = stage, rows, live_from

@@ -31,6 +31,7 @@ Tell = Callable[[str, str], None]  # a text, and its style
 
 
 def monday_before(weeks: int) -> date:
+    """Return the Monday so many weeks before this week's."""
     today = date.today()
     return today - timedelta(days=today.weekday(), weeks=weeks)
 
@@ -60,6 +61,8 @@ def staged(tell: Tell, live_from: float, end: float, shifts: Sequence[str] = ())
 
 
 class Stage:
+    """A running service, as a story talks to it."""
+
     def __init__(self, service: Service, client: httpx.Client, tell: Tell) -> None:
         self.url, self.tell = service.settings.server.url, tell
         self._service, self._client = service, client
@@ -73,6 +76,7 @@ class Stage:
         return answer
 
     def get(self, path: str) -> Answer:
+        """Return the API's answer for a path."""
         answer: Answer = self._client.get(path).raise_for_status().json()
         return answer
 

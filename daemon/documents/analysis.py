@@ -18,12 +18,16 @@ if TYPE_CHECKING:
 
 
 class RowCounts(Document):
+    """What became of a log's rows."""
+
     read: int
     rejected: int
     duplicates: int
 
 
 class ReadingDocument(Document):
+    """How a log was read: its rows, and the use of each column."""
+
     rows: RowCounts
     rejected_rows: list[Rejected]
     columns: dict[str, str]
@@ -34,16 +38,22 @@ class ReadingDocument(Document):
 
 
 class AnalysisDocument(Found, PlantDocument, ReadingDocument):
+    """What `analyze --json` writes."""
+
     machines: list[MachineDocument]
     surges: list[SurgeDocument]
     notes: list[str]
 
 
 class AnalysisTogether(AnalysisDocument):
+    """What `analyze --together --json` writes."""
+
     findings_together: list[FindingDocument]
 
 
 class ChangeDocument(Document):
+    """One measure of one machine, before and after a date."""
+
     machine: str
     measure: Literal["piece", "setup", "wait"]
     subject: str = Field(description="The measure in words.")
@@ -56,6 +66,8 @@ class ChangeDocument(Document):
 
 
 class ComparisonDocument(Document):
+    """All machines, before and after a date."""
+
     at: Time
     changes: list[ChangeDocument] = Field(description="Those of the comparisons that show a clear change.")
     comparisons: list[ChangeDocument]
@@ -64,6 +76,7 @@ class ComparisonDocument(Document):
 def analysis_document(
     reading: Reading, analysis: Analysis, notes: Sequence[str], together: Sequence[Finding] | None
 ) -> AnalysisDocument:
+    """Return an analysis as JSON shows it."""
     model = analysis.summary
     document = AnalysisDocument.of(
         plant_document(model),
@@ -88,6 +101,7 @@ def analysis_document(
 
 
 def comparison_document(comparisons: Iterable["Comparison"], at: float, timezone: str) -> ComparisonDocument:
+    """Return the comparisons around the time `at` as JSON shows them."""
     each = [ChangeDocument.of(one, interval=(one.low, one.high)) for one in comparisons]
     changes = [one for one in each if one.changed]
     return ComparisonDocument.of(zone=timezone, at=at, changes=changes, comparisons=each)

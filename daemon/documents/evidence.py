@@ -10,8 +10,10 @@ from simulator.mining.findings import Finding
 from simulator.model import Model
 from simulator.surges.profiles import usual
 
-MOST_FINDINGS, MOST_SLOWDOWNS = 30, 10
-_MOST_MATCHING, _MOST_OTHERS = 250, 500
+MOST_FINDINGS = 30  # on a page, each with a chart; the classic method has hundreds
+MOST_SLOWDOWNS = 10
+_MOST_MATCHING = 250  # points in a chart; more would only cover each other
+_MOST_OTHERS = 500
 
 
 class TimeSample(Document):
@@ -24,6 +26,8 @@ class TimeSample(Document):
 
 
 class Evidence(Document):
+    """The times of the batches that match a finding and of the others, and how many started a surge."""
+
     matching: TimeSample
     others: TimeSample
     both: int  # batches that match and started a surge
@@ -66,7 +70,10 @@ def _times_s(finding: Finding, machine: Machine) -> Floats:
 
 
 def _group(start: Floats, took_s: Floats, members: Mask, held: Mask, most: int) -> TimeSample:
-    """The sample is even in order of time and blind to the values, so that it flatters nothing."""
+    """Return a sample of the times of some runs.
+
+    The sample is even in order of time and blind to the values, so that it flatters nothing.
+    """
     known = np.flatnonzero(members & ~np.isnan(took_s))
     sample = known[np.linspace(0, len(known) - 1, min(most, len(known))).round().astype(int)]
     return TimeSample(

@@ -13,12 +13,14 @@ from simulator.model import Model
 
 
 class ValuesCondition(Document):
+    """An attribute has one of these values."""
+
     attribute: str
     values: list[str | bool | int | float]
 
 
 class RangeCondition(Document):
-    """It includes both ends."""
+    """An attribute lies in a range, which includes both ends."""
 
     attribute: str
     min: int | float | None
@@ -30,17 +32,23 @@ VerdictWord = Literal["accepted", "dismissed"]
 
 
 class VerdictDocument(Document):
+    """What a person made of a finding or a rule."""
+
     id: str
     verdict: VerdictWord | None = None
     note: str = ""
 
 
 class KindDocument(Document):
+    """A kind of work, described by conditions."""
+
     conditions: Conditions
     after: Conditions | None = Field(description="Conditions on the product before.")
 
 
 class FindingDocument(KindDocument, VerdictDocument):
+    """A kind of work that is slow at a machine, with its evidence."""
+
     machine: str
     active: bool = Field(description="False once the cause has gone away.")
     loses: Loss
@@ -67,15 +75,21 @@ class FindingDocument(KindDocument, VerdictDocument):
 
 
 class Found(Document):
+    """The findings and the slowdowns of a model."""
+
     findings: list[FindingDocument]
     slowdowns: list[FindingDocument] = Field(description="Real, but behind no surge so far.")
 
 
 class FindingList(Found):
+    """The findings and the slowdowns, with the notes of the mining run."""
+
     notes: list[str]
 
 
 class RuleDocument(VerdictDocument):
+    """A rule among attributes. Once accepted, it fills a plan's blanks."""
+
     antecedent: Conditions
     consequent: Conditions
     sentence: str
@@ -86,6 +100,8 @@ class RuleDocument(VerdictDocument):
 
 
 class RuleList(Document):
+    """The rules that have a verdict or need one."""
+
     rules: list[RuleDocument]
 
 
@@ -94,6 +110,7 @@ class Review(RuleList, Found):
 
 
 def finding_document(finding: Finding, model: Model) -> FindingDocument:
+    """Return a finding with its sentence and its verdict."""
     return FindingDocument.of(
         _kind_document(finding),
         verdict_document(finding.id, model),
@@ -107,6 +124,7 @@ def finding_document(finding: Finding, model: Model) -> FindingDocument:
 
 
 def found_document(model: Model | None) -> Found:
+    """Return a model's findings and slowdowns; without a model there are none."""
     if model is None:
         return Found(findings=[], slowdowns=[])
     return Found(
@@ -116,6 +134,7 @@ def found_document(model: Model | None) -> Found:
 
 
 def rule_document(rule: Rule, model: Model) -> RuleDocument:
+    """Return a rule with its sentence and its verdict."""
     return RuleDocument.of(
         verdict_document(rule.id, model),
         rule,
@@ -127,6 +146,7 @@ def rule_document(rule: Rule, model: Model) -> RuleDocument:
 
 
 def verdict_document(id: str, model: Model) -> VerdictDocument:
+    """Return the verdict and the note on a finding or rule."""
     verdict = model.verdicts.get(id)
     if verdict is None:
         return VerdictDocument(id=id, note=model.note_on(id))
@@ -139,6 +159,7 @@ def verdict_word(accepted: bool) -> VerdictWord:
 
 
 def conditions_document(conditions: Iterable[Condition]) -> Conditions:
+    """Return conditions as JSON shows them."""
     return [
         (RangeCondition if one.values is None else ValuesCondition).model_validate(one) for one in conditions
     ]

@@ -12,6 +12,8 @@ _Chance = Annotated[float, AfterValidator(lambda chance: round(chance, 6))]
 
 
 class BatchDocument(Document):
+    """The judgement of one batch."""
+
     batch: str
     products: int
     flagged: bool
@@ -29,13 +31,19 @@ class BatchDocument(Document):
 
 
 class BatchList(Document):
+    """The judgement of each batch of a plan."""
+
     batches: list[BatchDocument]
 
 
 class FlagDocument(BatchDocument):
+    """A flagged batch, with when it was flagged and how far it has come."""
+
     flagged_at: Time
     progress: BatchProgress
 
 
 class FlagList(Document):
+    """The batches that the service has flagged."""
+
     batches: list[FlagDocument]

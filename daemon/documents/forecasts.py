@@ -16,12 +16,16 @@ from simulator.plant.prospects import Prospects
 
 
 class NumberRange(Document):
+    """The 10th, 50th and 90th percentile of a figure over the replications."""
+
     p10: Number
     p50: Number
     p90: Number
 
 
 class TimeRange(Document):
+    """The 10th, 50th and 90th percentile of a time over the replications."""
+
     p10: Time
     p50: Time
     p90: Time
@@ -36,6 +40,8 @@ class QueueBand(Document):
 
 
 class MachineOutlook(Document):
+    """A machine's likely peak queue, and its chance of a surge."""
+
     machine: str
     peak_queue: NumberRange
     surge_probability: Number
@@ -52,6 +58,8 @@ class JamDocument(Document):
 
 
 class MachineOutlookOverTime(MachineOutlook):
+    """A machine's outlook, with its queue over time and the batches that may jam it."""
+
     jams: list[JamDocument] = Field(default_factory=list)
     queue: QueueBand
 
@@ -73,11 +81,15 @@ class OrderDocument(Document):
 
 
 class LateBatch(Document):
+    """A batch, and its chance of being late."""
+
     batch: str
     probability: Number
 
 
 class ValidationDocument(Document):
+    """How well the plant model reproduced recent days of the log."""
+
     fit: Literal["good", "fair", "poor"]
     days: int
     products: int
@@ -88,6 +100,8 @@ class ValidationDocument(Document):
 
 
 class RemedyDocument(Document):
+    """A change to the plant, and the lead time and waiting that it would save."""
+
     kind: Kind
     machine: str
     action: str
@@ -99,6 +113,8 @@ class RemedyDocument(Document):
 
 
 class AdviceDocument(Document):
+    """The remedies that would help most, or why none can be named."""
+
     remedies: list[RemedyDocument]
     lead_time_s: Whole | None
     why_none: str | None
@@ -118,6 +134,8 @@ class UnchangedForecast(_Totals):
 
 
 class ForecastDocument(_Totals):
+    """When the work will be done, and which queues it will build."""
+
     start: Time
     planned: int
     underway: Number
@@ -135,28 +153,38 @@ class ForecastDocument(_Totals):
 
 
 class LiveForecast(ForecastDocument):
+    """A forecast by the service, with when it was made."""
+
     made_at: Time
 
 
 class MoveDocument(Document):
+    """One change to a plan's order: a batch that is moved or split."""
+
     batch: str
     parts: list[Part]
     sentence: str
 
 
 class Gain(Document):
+    """A figure as planned and in the new order, with the range of the gain."""
+
     before: Number
     after: Number
     gain: NumberRange
 
 
 class FinishGain(Document):
+    """The plan's finish as planned and in the new order, with the range of the gain."""
+
     before: Time
     after: Time
     gain_s: NumberRange
 
 
 class ProposalDocument(Document):
+    """A better order for a plan, and what it gains."""
+
     order: list[str]
     changed: bool
     order_matters: bool = True
@@ -171,6 +199,7 @@ class ProposalDocument(Document):
 
 
 def forecast_document(prospects: Prospects, timezone: str) -> ForecastDocument:
+    """Return a forecast, with any what-if and advice, as JSON shows it."""
     forecast = prospects.forecast
     return ForecastDocument.of(
         forecast,
@@ -185,6 +214,7 @@ def forecast_document(prospects: Prospects, timezone: str) -> ForecastDocument:
 
 
 def proposal_document(proposal: Proposal, plan: Products, timezone: str) -> ProposalDocument:
+    """Return a proposed order as JSON shows it."""
     return ProposalDocument.of(
         proposal,
         zone=timezone,
@@ -210,6 +240,7 @@ def _machine(machine: MachineForecast, timezone: str) -> MachineOutlookOverTime:
 
 
 def advice_document(advice: Advice) -> AdviceDocument:
+    """Return the remedies, each with its sentence."""
     return AdviceDocument.of(
         advice, remedies=[RemedyDocument.of(one, sentence=str(one)) for one in advice.remedies]
     )

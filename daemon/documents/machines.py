@@ -70,11 +70,15 @@ class LiveMachine(AccountDocument, QueueDocument, _Totals):
 
 
 class MachineList(Document):
+    """Every machine as it stands."""
+
     machines: list[LiveMachine]
     between_machines: Number
 
 
 class PlantDocument(Document):
+    """The plant's constraint, and where its lead time goes."""
+
     constraint: str | None = Field(description="The machine whose speeding up would shorten lead time most.")
     constraint_by_month: list[MonthlyConstraint]
     constraint_may_be: list[str] = Field(description="First machines, whose queues the log cannot show.")
@@ -90,16 +94,20 @@ class Overview(PlantDocument):
 
 
 class QueueHistory(Document):
+    """A machine's queue over time, thinned for a chart."""
+
     machine: str
     times: list[Time]
     peaks: list[float] = Field(description="The highest queue from each time to the next.")
 
 
 def machine_document(profile: Profile) -> MachineDocument:
+    """Return a machine's totals and accounts over a whole log."""
     return MachineDocument.of(account_document(profile), profile.limit, profile)
 
 
 def account_document(profile: Profile | None) -> AccountDocument:
+    """Return a machine's time and waiting accounts, all null if they are not known."""
     if profile is None or profile.norms is None or profile.waiting_s is None:
         return AccountDocument()
     account, waiting = profile.time_s, profile.waiting_s
@@ -117,6 +125,7 @@ def account_document(profile: Profile | None) -> AccountDocument:
 
 
 def plant_document(survey: Survey) -> PlantDocument:
+    """Return the constraint and the lead time of a survey."""
     constraint = survey.constraint or Constraint()
     return PlantDocument.of(
         constraint=constraint.machine,

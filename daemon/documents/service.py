@@ -14,16 +14,21 @@ DeliveryState = Literal["pending", "sent", "failed"]
 
 
 class Problem(Document):
+    """Why a request failed."""
+
     error: str
     plain: str = Field(description="The same for a page: without advice on options and settings.")
     unclear: str | None = Field(description="The parameter that would settle what is open, if one would.")
 
     @classmethod
     def saying(cls, error: str, unclear: str | None = None) -> dict[str, object]:
+        """Return the body of an answer with this error."""
         return cls(error=error, plain=without_options(error), unclear=unclear).model_dump()
 
 
 class RowOutcomes(Document):
+    """What became of some rows."""
+
     accepted: int
     duplicates: int
     rejected: int
@@ -31,15 +36,21 @@ class RowOutcomes(Document):
 
 
 class ReceiptDocument(RowOutcomes):
+    """What became of the rows of one request."""
+
     rejections: list[Rejected] = Field(description="The first twenty rejected rows.")
 
 
 class PlanReceipt(ReceiptDocument):
+    """What became of a plan's rows, and the judgement of its batches."""
+
     batches: list[BatchDocument]
     notes: list[str]
 
 
 class SourceStatus(RowOutcomes):
+    """A source's state, and what became of all its rows."""
+
     source: str
     state: SourceState
     error: str | None
@@ -47,18 +58,24 @@ class SourceStatus(RowOutcomes):
 
 
 class Silence(Document):
+    """A source that has brought no rows for too long."""
+
     source: str
     since: Time
     silent_s: Whole = Field(description="In working time.")
 
 
 class HookStatus(Document):
+    """What a hook owes, and why its last attempt failed."""
+
     hook: str
     pending: int
     error: str | None
 
 
 class JobStatus(Document):
+    """How a periodic job is doing."""
+
     job: str
     stuck: bool
     error: str | None
@@ -66,6 +83,8 @@ class JobStatus(Document):
 
 
 class MiningRunDocument(Document):
+    """One mining run, and how it ended."""
+
     at: Time
     took_s: float
     rows: int
@@ -74,6 +93,8 @@ class MiningRunDocument(Document):
 
 
 class Status(Document):
+    """The state of the service: its store, sources, hooks and jobs."""
+
     version: str
     events: int = Field(description="Rows stored.")
     alerts_pending: int = Field(description="Deliveries owed.")
@@ -87,6 +108,8 @@ class Status(Document):
 
 
 class RejectionDocument(Document):
+    """A row that could not be used, and why."""
+
     at: Time
     source: str
     file: str
@@ -96,6 +119,8 @@ class RejectionDocument(Document):
 
 
 class DeliveryDocument(Document):
+    """One alert at one hook."""
+
     id: str
     type: str
     summary: str
@@ -107,6 +132,8 @@ class DeliveryDocument(Document):
 
 
 class JournalDocument(Document):
+    """The latest rejected rows, mining runs and deliveries."""
+
     rejections: list[RejectionDocument]
     mining_runs: list[MiningRunDocument]
     deliveries: list[DeliveryDocument]

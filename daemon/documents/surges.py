@@ -7,6 +7,8 @@ from simulator.surges.detector import Cause
 
 
 class SurgeDocument(Document):
+    """A sudden growth of a machine's queue."""
+
     machine: str
     start: Time
     end: Time | None = Field(description="When it stopped growing.")
@@ -15,6 +17,8 @@ class SurgeDocument(Document):
 
 
 class LiveSurge(SurgeDocument):
+    """A surge as the service follows it."""
+
     id: int = Field(description="It stays the same when late rows move the start.")
     queue_before: Number
     threshold: Number
@@ -25,10 +29,14 @@ class LiveSurge(SurgeDocument):
 
 
 class SurgeList(Document):
+    """Surges in order of start."""
+
     surges: list[LiveSurge]
 
 
 class BatchOnMachine(Document):
+    """A batch that the machine worked on before a surge, and the time that it lost."""
+
     batch: str
     products: int
     product_ids: list[str] = Field(description="The first sixty.")
@@ -39,5 +47,7 @@ class BatchOnMachine(Document):
 
 
 class SurgeInDetail(LiveSurge):
+    """A surge, with the batches that were on its machine."""
+
     batches: list[BatchOnMachine] = Field(description="The twenty costliest.")
     other_batches_s: Number

@@ -10,6 +10,7 @@ from simulator.model import Survey
 
 
 def account_metrics(survey: Survey) -> Iterator[Metric]:
+    """Yield each machine's accounts, the constraint and the lead time."""
     yield from _machines(survey)
     constraint, lead_time = survey.constraint, survey.lead_time
     yield gauge(

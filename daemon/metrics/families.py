@@ -10,14 +10,17 @@ Values = Mapping[Any, float | None]  # a key is one label's value, or a tuple of
 
 
 def gauge(name: str, meaning: str, labels: str, values: Values) -> Metric:
+    """Return a gauge. `labels` holds the labels' names, with spaces between them."""
     return _filled(GaugeMetricFamily(f"queuewatch_{name}", meaning, labels=labels.split()), values)
 
 
 def single(name: str, meaning: str, value: float | None) -> Metric:
+    """Return a gauge without labels."""
     return gauge(name, meaning, "", {(): value})
 
 
 def counter(name: str, meaning: str, labels: str, values: Values) -> Metric:
+    """Return a counter. `labels` is as for a gauge."""
     return _filled(CounterMetricFamily(f"queuewatch_{name}", meaning, labels=labels.split()), values)
 
 

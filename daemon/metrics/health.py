@@ -19,6 +19,7 @@ _ATTEMPT_OUTCOMES = {"sent": "sent", "pending": "retried", "failed": "given_up"}
 
 
 def health_metrics(service: Service, tx: Transaction) -> Iterator[Metric]:
+    """Yield the metrics of the store, the sources, the jobs, mining and the hooks."""
     yield gauge("build_info", "The release that is running.", "version", {_VERSION: 1})
     yield from _store(service.store, tx)
     yield from _sources(service, tx)
@@ -50,7 +51,7 @@ def _sources(service: Service, tx: Transaction) -> Iterator[Metric]:
 
 
 def _jobs(service: Service) -> Iterator[Metric]:
-    """The label is `task`, as Prometheus takes `job` for itself."""
+    """Yield the jobs' metrics. The label is `task`, as Prometheus takes `job` for itself."""
     jobs = service.jobs.values()
     yield counter("job_runs", "Runs of each periodic job.", "task", {one.name: one.runs for one in jobs})
     yield counter("job_failures", "Runs that failed.", "task", {one.name: one.failures for one in jobs})

@@ -18,8 +18,8 @@ from simulator.mining.findings import Finding
 from simulator.surges.detector import Cause
 from simulator.units import DAY
 
-MOST_FINDINGS = 20
-_LONGEST_LABEL = 200
+MOST_FINDINGS = 20  # with a series of their own, as each one is a cost to Prometheus
+_LONGEST_LABEL = 200  # characters, as a finding may list many values
 _OF_MACHINES = {
     "queue": ("queue_products", "Products that wait in front of the machine."),
     "queue_work_s": ("queue_work_seconds", "Working time that the machine usually needs for such a queue."),
@@ -31,6 +31,7 @@ _OF_MACHINES = {
 
 
 def plant_metrics(site: Site, tx: Transaction) -> Iterator[Metric]:
+    """Yield the metrics of queues, surges, findings, flags, the forecast and the accounts."""
     queues, model = views.queue_documents(site, tx), site.knowledge(tx).model
     for key, (name, meaning) in _OF_MACHINES.items():
         yield gauge(name, meaning, "machine", {one.machine: getattr(one, key) for one in queues})

@@ -9,6 +9,7 @@ from daemon.service.core import Service
 
 
 def make_registry(service: Service) -> CollectorRegistry:
+    """Return a registry with the metrics of the service and of its process."""
     registry = CollectorRegistry()
     ProcessCollector(registry=registry)
     registry.register(_ServiceCollector(service))

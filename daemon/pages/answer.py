@@ -19,6 +19,7 @@ _CAUSES = {
 
 
 def three_sentences(model: Model, surges: Sequence[Surge]) -> tuple[str, str, str]:
+    """Return what happened, why, and where to begin."""
     span = f"From {day(model.first, model.timezone)} to {day(model.last, model.timezone)}"
     if not surges:
         return (

@@ -18,18 +18,22 @@ FILES = {
 
 @cache
 def asset(name: str) -> str:
+    """Return the text of a style sheet, script or icon."""
     return FILES[name].read_text("utf-8")
 
 
 @cache
 def fingerprint(name: str) -> str:
-    """Part of an asset's address, so that a browser may keep it for ever."""
+    """Return a digest for an asset's address, so that a browser may keep it for ever."""
     return sha256(asset(name).encode()).hexdigest()[:12]
 
 
 @cache
 def map_style_ids() -> list[str]:
-    """plotly adds a style sheet for maps, which the policy refuses, unless an element has the sheet's id."""
+    """Return the ids of plotly's style sheet for maps.
+
+    plotly adds that sheet, which the policy refuses, unless an element has its id.
+    """
     return re.findall(r'getElementById\("([0-9a-f]{64})"\)', asset("plotly.js"))
 
 

@@ -21,7 +21,10 @@ Chart = dict[str, object]
 def queue_chart(
     times: Floats, peaks: Floats, until: float, surges: Sequence[StoredSurge], zone: str
 ) -> Chart:
-    """`peaks` holds the highest queue from each of `times` to the next, so that thinning hides none."""
+    """Return the chart of a queue with its surges.
+
+    `peaks` holds the highest queue from each of `times` to the next, so that thinning hides none.
+    """
     changes = np.diff(peaks, prepend=np.nan) != 0
     starts = np.array([one.surge.start for one in surges])
     ends = np.array([one.surge.end or until for one in surges])
@@ -45,6 +48,7 @@ def queue_chart(
 
 
 def evidence_chart(finding: Finding, evidence: Evidence, zone: str) -> Chart:
+    """Return the chart of the times of a finding's batches against the others."""
     groups = {"matching": evidence.matching, "others": evidence.others}
     top_s = 1.2 * max(float(np.quantile(one.took_s or [0], 0.97)) for one in groups.values())
     unit, unit_s = ("h", HOUR) if top_s > 3 * HOUR else ("min", MINUTE) if top_s > 3 * MINUTE else ("s", 1)

@@ -13,6 +13,8 @@ from simulator.model import Model
 
 @dataclass(frozen=True)
 class FindingView:
+    """A finding as a page shows it: numbered, with its chart and its place in the triangle."""
+
     rank: int
     document: FindingDocument
     measure: str  # what its chart shows
@@ -24,6 +26,7 @@ class FindingView:
 
 
 def finding_views(model: Model, evidence: Mapping[str, Evidence]) -> list[FindingView]:
+    """Return the findings and slowdowns that pages show, in order."""
     places = {id: simplex_place(one.both, one.match_only, one.surge_only) for id, one in evidence.items()}
     taken = [place for place in places.values() if place]
 

@@ -12,6 +12,8 @@ from simulator.log import Floats
 
 @dataclass(frozen=True)
 class CauseLoss:
+    """What one cause of surges has cost."""
+
     cause: str
     surges: int  # that it was the main cause of
     lost_s: float  # in the windows that led up to all surges
@@ -19,6 +21,8 @@ class CauseLoss:
 
 @dataclass(frozen=True)
 class MachineView:
+    """A machine's chart, with the figures that stand beside it."""
+
     name: str
     chart: Chart
     peak: float
@@ -35,7 +39,10 @@ def machine_view(
     zone: str,
     most_marked: int,
 ) -> MachineView:
-    """`thinned` holds the starts of periods, and the highest queue in each."""
+    """Return a machine's chart and its figures.
+
+    `thinned` holds the starts of periods, and the highest queue in each.
+    """
     times, peaks = thinned
     marked = largest(surges, most_marked)
     chart = queue_chart(times, peaks, until, marked, zone)
@@ -43,6 +50,7 @@ def machine_view(
 
 
 def largest(surges: Sequence[StoredSurge], most: int) -> list[StoredSurge]:
+    """Return the surges that grew most, the largest first."""
     return nlargest(most, surges, key=lambda one: one.surge.growth)
 
 

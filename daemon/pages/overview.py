@@ -10,11 +10,14 @@ from simulator.overview.leads import Lead, largest_leads
 from simulator.overview.sentences import constraint_sentences, lead_time_sentences
 from simulator.surges.profiles import Profile, busiest_first
 
-_MOST_LEADS, _MOST_RIVALS = 5, 4
+_MOST_LEADS = 5  # causes of waiting, which is as many as a team can follow up
+_MOST_RIVALS = 4  # the constraint and the machines next to it
 
 
 @dataclass(frozen=True)
 class OverviewView:
+    """All that the overview shows, on its page and in the report."""
+
     model: Model
     constraint: list[str]  # sentences
     rivals: list[tuple[str, float]]  # the constraint and those next to it, with what speeding up saves
@@ -26,6 +29,7 @@ class OverviewView:
 
 
 def overview_view(model: Model, advice: AdviceDocument | None) -> OverviewView:
+    """Gather the overview from a model."""
     profiles, constraint = model.machines.values(), model.constraint
     held = (one for one in shown_findings(model) if one.tested and one.active and not model.dismissed(one.id))
     slow = (Lead(one.waiting_s, sentence(one, model.timezone), one.id) for one in held)

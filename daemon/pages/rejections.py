@@ -11,6 +11,8 @@ _PARTICULAR = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\d+""")
 
 @dataclass(frozen=True)
 class RejectionGroup:
+    """The rows of one delivery that were set aside for one reason."""
+
     example: Rejection  # the first of them in the file
     lines: list[int]  # of all, in order
 

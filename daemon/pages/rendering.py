@@ -39,7 +39,7 @@ KINDS = {  # of a machine's time, and of a product's
 
 
 def render(template: str, **values: object) -> str:
-    """The filters for times need `zone` among the values."""
+    """Return a filled template. The filters for times need `zone` among the values."""
     return _templates.get_template(template).render(values)
 
 

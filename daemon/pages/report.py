@@ -24,7 +24,9 @@ from simulator.surges.profiles import Profile
 from simulator.units import MINUTE
 
 _MOST_CHARTED = 40  # machines; the three limits below are shared among them
-_POINTS, _MARKED, _OPENED = 60_000, 3_000, 120
+_POINTS = 60_000  # of queues; with these limits the report can be mailed, however long the log
+_MARKED = 3_000  # surges in the charts
+_OPENED = 120  # surges with their batches
 _MOST_OPENED = 10  # surges of one machine
 
 
@@ -37,6 +39,7 @@ class _Section:
 
 
 def report_file(reading: Reading, analysis: Analysis, notes: Sequence[str], advice: AdviceDocument) -> bytes:
+    """Return the report, with its styles and scripts inside it."""
     model = analysis.model
     surges: dict[str, list[StoredSurge]] = {name: [] for name in model.machines}
     for id, one in enumerate(analysis.explanations):

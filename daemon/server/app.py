@@ -25,7 +25,8 @@ from daemon.web.requests import TheService
 from daemon.web.sessions import Sessions, wants_a_page
 from simulator.errors import InputError, TooMuch
 
-_UPLOADS_AT_ONCE, _SLOW_AT_ONCE = 3, 4
+_UPLOADS_AT_ONCE = 3  # being parsed, which takes many times the memory of their text
+_SLOW_AT_ONCE = 4  # waiting for a child process, each of which holds one of the server's threads
 _STATUS = {
     TooMuch: 413,
     InputError: 400,
@@ -39,6 +40,7 @@ operations = APIRouter(default_response_class=PlainTextResponse)
 
 
 def make_app(service: Service) -> FastAPI:
+    """Return the application with the API, the pages and the metrics of a service."""
     # FastAPI's own documentation pages load their scripts from the internet.
     app = FastAPI(title="queuewatch", version=version("queuewatch"), docs_url=None, redoc_url=None)
     app.state.service, app.state.registry = service, make_registry(service)
@@ -58,6 +60,7 @@ def make_app(service: Service) -> FastAPI:
 
 @operations.get("/metrics")
 def metrics(request: Request) -> Response:
+    """The metrics, in Prometheus's text format."""
     return Response(generate_latest(request.app.state.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
@@ -70,6 +73,7 @@ async def healthy(service: TheService) -> Response:
 
 @operations.get("/-/ready")
 async def ready(service: TheService) -> Response:
+    """Succeeds once the service takes requests, until it begins to stop."""
     return PlainTextResponse(*(("stopping\n", 503) if service.stopping.is_set() else ("ready\n", 200)))
 
 

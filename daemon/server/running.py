@@ -16,11 +16,12 @@ from daemon.service.core import Service
 from daemon.settings import Settings
 from simulator.errors import InputError
 
-_GRACE_S = 20
+_GRACE_S = 20  # for requests under way at a stop; well within the time that systemd allows
 _SWITCH_S = 0.0002  # a scrape waits for its turn after every query, so long turns of other threads add up
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Return a socket that listens at this address, or raise `InputError`."""
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -62,7 +63,7 @@ def serving(
 
 
 def stop_on_signal() -> list[int]:
-    """From now on SIGTERM and SIGINT only add themselves to the list that is returned."""
+    """Catch SIGTERM and SIGINT from now on, and return the list to which each is added."""
     received: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda number, _: received.append(number))
@@ -70,7 +71,10 @@ def stop_on_signal() -> list[int]:
 
 
 def _run(server: uvicorn.Server, listener: socket.socket, service: Service) -> None:
-    """On Windows uvicorn picks the Proactor loop, which closes the listener if a client resets too early."""
+    """Serve requests on a selector loop.
+
+    On Windows uvicorn picks the Proactor loop, which closes the listener if a client resets too early.
+    """
     try:
         with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
             runner.run(server.serve([listener]))

@@ -27,7 +27,10 @@ from simulator.units import HOUR, MINUTE
 
 
 class Service:
-    """Once made, it takes rows and answers questions. `running` adds the jobs and the hooks."""
+    """The whole service but its port.
+
+    Once made, it takes rows and answers questions. `running` adds the jobs and the hooks.
+    """
 
     def __init__(self, settings: Settings, now: Callable[[], float] = time.time) -> None:
         self.started = now()
@@ -55,17 +58,20 @@ class Service:
 
     @property
     def settings(self) -> Settings:
-        """Those of the file, with what was chosen on the start page."""
+        """The settings of the file, with what was chosen on the start page."""
         return self.site.settings
 
     def feed(self) -> Intake:
+        """Return the way in for posted rows."""
         return Intake(HTTP, self.site, self.store)
 
     def reading(self) -> AbstractContextManager[Transaction]:
+        """Return a read-only transaction on the store."""
         return self.store.reading()
 
     @contextmanager
     def running(self) -> Iterator[None]:
+        """Run the jobs, the sources and the hooks until the block ends."""
         with ExitStack() as stack:
             for source in self.sources.values():
                 stack.enter_context(closing(source))
@@ -77,6 +83,7 @@ class Service:
             yield
 
     def close(self) -> None:
+        """Close the store, which frees the data folder for another service."""
         self.store.close()
 
     def problems(self) -> list[str]:
@@ -85,6 +92,7 @@ class Service:
         return damage + [f"the job {job.name} is stuck" for job in self.jobs.values() if job.stuck]
 
     def status(self, tx: Transaction) -> Status:
+        """Return the state of the store, the sources, the hooks and the jobs."""
         owed, zone = tx.outbox.pending(), self.site.timezone
         return Status.of(
             zone=zone,

@@ -124,7 +124,10 @@ def _unbegun(tx: Transaction, ids: Ints) -> Ints:
 
 
 def _still_to_come(site: Site, tx: Transaction, ids: Ints) -> Ints:
-    """Those listed ahead of a product of old history are no news, although the log lacks them."""
+    """Return the listed products that are yet to be made.
+
+    Those listed ahead of a product of old history are no news, although the log lacks them.
+    """
     old = np.isin(ids, tx.products.selected(among(ids).also(begun_before(site.since(tx)))))
     later = ids[np.flatnonzero(old).max(initial=-1) + 1 :]
     return later[np.isin(later, _unbegun(tx, later))]
@@ -135,7 +138,10 @@ def _with_neighbours(ids: Ints) -> ProductFilter:
 
 
 def _as_usual_batches(products: Products, usual_size: float) -> Products:
-    """The batch that is just beginning will be larger than the log has shown so far."""
+    """Scale the last batch up to the usual size.
+
+    The batch that is just beginning will be larger than the log has shown so far.
+    """
     batch_of = group_batches(products).of_product
     beginning = batch_of == batch_of[-1]
     quantity = products.quantities(1.0)

@@ -19,13 +19,15 @@ from simulator.errors import InputError
 from simulator.units import MINUTE
 from simulator.wording import duration
 
-_LOOK_EVERY_S = 0.5
+_LOOK_EVERY_S = 0.5  # at the wall clock, to see whether it was set back
 _EXPECTED = (ChildFailed, InputError, SourceError, StoreFault)
 log = logging.getLogger(__name__)
 
 
 @dataclass
 class PeriodicJob:
+    """Work that is done again and again, with how its runs have gone."""
+
     name: str
     work: Callable[[], object]
     every_s: float
@@ -38,6 +40,7 @@ class PeriodicJob:
     _alive_at: float | None = None
 
     def run(self) -> None:
+        """Do the work once. A failure is logged and counted, and the next run still happens."""
         self.beat()
         try:
             self.work()
@@ -60,7 +63,7 @@ class PeriodicJob:
 
     @property
     def stuck(self) -> bool:
-        """It has not ended, or the scheduler has not started it again."""
+        """Whether a run has not ended in time, or the scheduler has not started the next."""
         allowed_s = max(self.every_s, self.first_after_s) + self.limit_s
         return self._alive_at is not None and time.monotonic() - self._alive_at > allowed_s
 

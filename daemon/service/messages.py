@@ -28,6 +28,7 @@ _CAUSES: dict[Cause, str] = {
 
 
 def surge_started(site: Site, tx: Transaction, stored: StoredSurge) -> Message:
+    """Return the alert for a new surge, with its likely cause."""
     surge = stored.surge
     summary = (
         f"The queue at {surge.machine} grew by {figure(surge.growth)} "
@@ -38,6 +39,7 @@ def surge_started(site: Site, tx: Transaction, stored: StoredSurge) -> Message:
 
 
 def surge_ended(site: Site, tx: Transaction, stored: StoredSurge) -> Message:
+    """Return the alert for a surge that has drained or was withdrawn."""
     surge, routes = stored.surge, site.knowledge(tx).survey.routes
     if surge.machine not in site.pool_of(tx).values():
         summary = f"The alert for {surge.machine} is over: its queue is now watched under another name."
@@ -56,6 +58,7 @@ def surge_ended(site: Site, tx: Transaction, stored: StoredSurge) -> Message:
 
 
 def surge_forecast(machine: MachineOutlook) -> Message:
+    """Return the alert for a surge that the plan is likely to start."""
     assert machine.surge_at
     at = datetime.fromisoformat(machine.surge_at.p50)
     behind = f", behind batch {listed(machine.batches)}" if machine.batches else ""
@@ -67,6 +70,7 @@ def surge_forecast(machine: MachineOutlook) -> Message:
 
 
 def batch_flagged(flag: Flag, model: Model) -> Message:
+    """Return the alert for a flagged batch, with its risk and its kind."""
     subject = (
         f"Batch {flag.batch} ({flag.products:,} products)" if flag.products > 1 else f"Order {flag.batch}"
     )
@@ -81,6 +85,7 @@ def batch_flagged(flag: Flag, model: Model) -> Message:
 
 
 def order_late(product: OrderDocument) -> Message:
+    """Return the alert for an order that is likely to miss its due time."""
     assert product.due
     due, likely = (datetime.fromisoformat(one) for one in (product.due, product.finish.p50))
     by = (
@@ -102,11 +107,13 @@ def order_late(product: OrderDocument) -> Message:
 
 
 def finding_new(finding: Finding, model: Model) -> Message:
+    """Return the alert for a new finding. Many may see it, so it names nobody."""
     document = finding_document(finding.without_names(), model)
     return Message(document, document.sentence)
 
 
 def source_silent(site: Site, name: str, since: float, silent_s: float) -> Message:
+    """Return the alert for a source that has brought no rows for too long."""
     summary = (
         f"The source {name} has brought no new rows for {duration(silent_s)} of working time. "
         "Until it does, queues are out of date and surges go unnoticed."

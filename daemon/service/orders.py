@@ -21,6 +21,7 @@ class ForecastOrder:
 
     @property
     def is_open(self) -> bool:
+        """Whether it is more likely in the plant or planned than done."""
         return self.document.open_probability >= LIKELY_OPEN_CHANCE
 
     @property
@@ -40,7 +41,7 @@ def forecast_orders(tx: Transaction) -> list[ForecastOrder]:
 
 
 def way_so_far(site: Site, tx: Transaction, seen: ProductSpan) -> list[Step]:
-    """Return its visits. Why it waited shows only among all that was in the plant meanwhile."""
+    """Return a product's visits. It loads all that was in the plant meanwhile, to tell why it waited."""
     known = site.knowledge(tx)
     loaded = tx.load.log(bearing_on(seen.first, seen.last + 1), site.read_options, known.for_routes)
     if loaded is None or seen.name not in loaded.log.products.ids:

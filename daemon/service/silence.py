@@ -9,11 +9,11 @@ from daemon.store import Transaction
 from daemon.store.journal import SourceRecord
 from simulator.units import DAY, MINUTE
 
-SHORTEST_S = 30 * MINUTE
-_USUAL_GAPS = 3
-_DAYS_REMEMBERED = 14
+SHORTEST_S = 30 * MINUTE  # a silence that is announced, as a break may last as long
+_USUAL_GAPS = 3  # times a day's usual longest gap is a silence; by judgement
+_DAYS_REMEMBERED = 14  # so that each weekday counts twice
 _FRESH_S = 4 * DAY  # older rows are history, and whoever loads that does not go on sending
-_ENOUGH_FOR_SHIFTS_S = 7 * DAY
+_ENOUGH_FOR_SHIFTS_S = 7 * DAY  # of history, which then has shown a weekend
 
 
 def note_rows(site: Site, tx: Transaction, name: str, latest: float) -> None:
@@ -33,6 +33,7 @@ def note_rows(site: Site, tx: Transaction, name: str, latest: float) -> None:
 
 
 def source_state(site: Site, tx: Transaction, record: SourceRecord) -> SourceState:
+    """Return whether a source is silent, waits for its first rows, is ok, or is idle with the plant."""
     if record.silent:
         return "silent"
     if record.rows_at is None:
@@ -59,7 +60,10 @@ def announce_if_silent(
 
 
 def _usual_limit_s(site: Site, tx: Transaction, record: SourceRecord) -> float | None:
-    """Without a rhythm and the plant's hours, a nightly export or a weekend would pass for silence."""
+    """Return how long a source may be quiet by its own rhythm, or None if that is not known.
+
+    Without a rhythm and the plant's hours, a nightly export or a weekend would pass for silence.
+    """
     knows_hours = site.options.shifts or site.knowledge(tx).survey.observed_s >= _ENOUGH_FOR_SHIFTS_S
     if not knows_hours or len(record.longest_gaps_s) < 2:
         return None

@@ -36,12 +36,15 @@ class Message(NamedTuple):
 
 @dataclass(frozen=True)
 class Knowledge:
+    """What has been learnt of the plant, as of one revision."""
+
     survey: Survey  # the model, unless there is none yet or the plant has changed since
     model: Model | None  # None before the first mining run
     revision: str | None
 
     @cached_property
     def learnt(self) -> Learnt:
+        """How new rows must be read, for their columns to mean what they meant in the history."""
         return self.survey.learnt
 
     @cached_property
@@ -77,17 +80,21 @@ class JudgedPlan:
 
 
 def stored_model(tx: Transaction) -> Model | None:
+    """Return the model that the store holds, or None before the first mining run."""
     file = tx.state.model
     return Model.from_json(file, "the stored model") if file else None
 
 
 class Site:
+    """One plant's settings and wall clock, with a cache of what the store has learnt of it."""
+
     def __init__(self, settings: Settings, now: Callable[[], float]) -> None:
         self.now = now
         self.judged_plan: JudgedPlan | None = None  # the last that `current_plan` gave
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
+        """Take other settings, and forget what was worked out under the last."""
         self.settings, self.timezone = settings, settings.timezone or "UTC"
         self.options, self.read_options = settings.options(), settings.read_options()
         nothing = Survey(shifts=self.options.shifts or Shifts(timezone=self.timezone))
@@ -105,7 +112,10 @@ class Site:
         return bool(tx.state.clock >= self.since(tx) - 4 * DAY)
 
     def knowledge(self, tx: Transaction) -> Knowledge:
-        """Return what `tx` holds. It is parsed once, and an undone transaction leaves no trace here."""
+        """Return the survey and the model that `tx` holds.
+
+        They are parsed once for each revision, and an undone transaction leaves no trace here.
+        """
         known, revision = self._known, tx.state.revision
         if revision is None:
             return self._unknown
@@ -131,9 +141,11 @@ class Site:
         tx.state.revision = uuid4().hex
 
     def limit(self, tx: Transaction, machine: str) -> Limit | None:
+        """Return what counts as a surge at a machine, or None while too little is known."""
         return self.knowledge(tx).survey.limit(machine, self.options)
 
     def watches(self, tx: Transaction, machine: str) -> bool:
+        """Say whether surges are sought at a machine."""
         return self.options.watches(machine, self.knowledge(tx).survey.members(machine))
 
     def pool_of(self, tx: Transaction) -> dict[str, str]:
@@ -151,6 +163,7 @@ class Site:
         return pools
 
     def presumption(self, tx: Transaction) -> Presumption:
+        """Return the rules by which products are presumed to wait in this plant."""
         pool_of, reports_starts = self.pool_of(tx), dict[str, bool]()
         for machine, reports in tx.machines.report_starts().items():
             reports_starts[pool_of[machine]] = reports or reports_starts.get(pool_of[machine], False)

@@ -9,7 +9,7 @@ log = logging.getLogger(__name__)
 
 
 class Supervisor:
-    """Does nothing unless systemd started the service with `Type=notify`."""
+    """Reports to systemd. It does nothing unless that started the service with `Type=notify`."""
 
     def __init__(self) -> None:
         address = os.environ.get("NOTIFY_SOCKET", "")
@@ -18,15 +18,17 @@ class Supervisor:
         self._due = 0.0
 
     def ready(self) -> None:
+        """Say that the service takes requests."""
         self._say(b"READY=1")
 
     def alive(self) -> None:
-        """Call it often. Once the calls cease, systemd restarts the service."""
+        """Feed the watchdog. Call it often: once the calls cease, systemd restarts the service."""
         if self._every_s and time.monotonic() >= self._due:
             self._due = time.monotonic() + self._every_s
             self._say(b"WATCHDOG=1")
 
     def stopping(self) -> None:
+        """Say that the service is shutting down."""
         self._say(b"STOPPING=1")
 
     def _say(self, message: bytes) -> None:

@@ -14,6 +14,7 @@ from simulator.wording import in_natural_order
 
 
 def surge_document(stored: StoredSurge, timezone: str) -> LiveSurge:
+    """Return a stored surge as the API and the alerts show it."""
     return LiveSurge.of(stored.surge, stored.limit, stored, zone=timezone, lost_s=stored.lost_s or None)
 
 
@@ -55,7 +56,10 @@ def between_machines(tx: Transaction) -> float:
 
 
 def machine_documents(site: Site, tx: Transaction) -> list[LiveMachine]:
-    """Add the totals of all stored history, which count only the waits that the log shows."""
+    """Return each machine as it stands, with its totals over all stored history.
+
+    Those count only the waits that the log shows.
+    """
     profiles = site.knowledge(tx).survey.machines
     return [
         LiveMachine.of(queue, account_document(profiles.get(queue.machine)), tx.queues.totals(queue.machine))
@@ -64,6 +68,7 @@ def machine_documents(site: Site, tx: Transaction) -> list[LiveMachine]:
 
 
 def overview(site: Site, tx: Transaction) -> Overview:
+    """Return the constraint and the lead time, with the span that they were found in."""
     survey = site.knowledge(tx).survey
     return Overview.of(
         plant_document(survey), zone=site.timezone, since=survey.first or None, until=survey.last or None

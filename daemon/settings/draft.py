@@ -37,6 +37,7 @@ def draft_settings(reading: Reading, settings: Settings, folder: Path) -> str:
 
 
 def local_zone() -> str:
+    """Return this computer's time zone, or UTC if that cannot be told."""
     try:
         return ZoneInfo(get_localzone_name() or "UTC").key
     except (LookupError, ValueError):

@@ -14,6 +14,7 @@ from simulator.errors import InputError
 
 
 def load_settings(path: Path) -> Settings:
+    """Read a settings file, or raise `InputError` with all that is wrong with it."""
     try:
         document = tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:
@@ -26,7 +27,7 @@ def load_settings(path: Path) -> Settings:
 
 
 def parse_settings(document: Mapping[str, Any], folder: Path, name: str = "the settings") -> Settings:
-    """Paths in `document` are relative to `folder`."""
+    """Check the tables of a settings file, and return them. Paths in them are relative to `folder`."""
     try:
         return Settings.model_validate(document, context={"folder": folder})
     except ValidationError as error:
@@ -40,7 +41,10 @@ def parse_settings(document: Mapping[str, Any], folder: Path, name: str = "the s
 
 
 def _is_of_another_branch(fault: ErrorDetails) -> bool:
-    """A setting that is a text or a secret fails as both; the complaint about its type says least."""
+    """Say whether a fault is only about a value's type.
+
+    A setting that is a text or a secret fails as both; the complaint about its type says least.
+    """
     return fault["type"].endswith("_type")
 
 
@@ -56,7 +60,7 @@ def _place(fault: ErrorDetails, document: Any) -> str:
 
 
 def _reason(fault: ErrorDetails) -> str:
-    """What was found is quoted only by checks that know it to be no secret."""
+    """Return a fault in plain words. What was found is quoted only by checks that know it to be no secret."""
     if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         key, known = str(fault["loc"][-1]), set(_keys())
         if key in known:

@@ -32,25 +32,35 @@ class HookSettings(Section):
 
     @property
     def title(self) -> str:
+        """What a message calls it."""
         return f"the hook {self.name or self.kind}"
 
     def wants(self, alert_type: str, machine: str | None) -> bool:
-        """An alert that is about no machine passes a filter on machines."""
+        """Say whether an alert passes the hook's filters.
+
+        An alert that is about no machine passes a filter on machines.
+        """
         right_machine = not self.machines or machine is None or machine in self.machines
         return right_machine and (not self.types or alert_type in self.types)
 
 
 class HttpHookSettings(HookSettings):
+    """What the hooks that post to an address have."""
+
     url: Url | Secret
     ca_file: SettingsPath | None = None
 
 
 class WebhookSettings(HttpHookSettings):
+    """A hook that posts each alert as JSON."""
+
     kind: Literal["webhook"]
     secret: Secret | None = None
 
 
 class AlertmanagerSettings(HttpHookSettings):
+    """A hook that posts to Prometheus's Alertmanager."""
+
     kind: Literal["alertmanager"]
     labels: dict[str, str] = Field(default_factory=dict)
     repeat: Seconds = 60
@@ -74,12 +84,16 @@ class AlertmanagerSettings(HttpHookSettings):
 
 
 class AppriseSettings(HookSettings):
+    """A hook that sends mail or a chat message through Apprise."""
+
     kind: Literal["apprise"]
     url: str | Secret
     ca_file: SettingsPath | None = None
 
 
 class CommandSettings(HookSettings):
+    """A hook that runs a program."""
+
     kind: Literal["command"]
     command: tuple[str, ...]
     folder: SettingsPath = Field(Path(), validate_default=True)
@@ -99,6 +113,8 @@ AnyHook = Annotated[
 
 
 class Alerts(Section):
+    """The `[alerts]` section: from when alerts are raised, and who gets them."""
+
     since: datetime | None = None
     silent_after: Seconds | None = None  # for sources that set none
     give_up_after: Seconds = 3 * 86400
@@ -111,7 +127,10 @@ class Alerts(Section):
         return self
 
     def named_hooks(self) -> dict[str, AnyHook]:
-        """A hook without a name is called after its kind: webhook, webhook-2 and so on."""
+        """Return the hooks by name.
+
+        A hook without a name is called after its kind: webhook, webhook-2 and so on.
+        """
         seen: Counter[str] = Counter()
         named = {}
         for hook in self.hooks:

@@ -19,7 +19,7 @@ from simulator.reading import Budget, ReadOptions
 from simulator.thresholds.findings import FLAG_FROM
 from simulator.units import DAY, HOUR, MINUTE
 
-PORT = 9731
+PORT = 9731  # unless server.listen names another
 UNPACKS_TO = 4  # times limits.body_mb
 
 
@@ -33,17 +33,23 @@ Window = Annotated[Seconds, AfterValidator(_whole_minutes)]
 
 
 class MachineLimit(Section):
+    """What counts as a surge. What is not set is learnt."""
+
     threshold: float | None = Field(default=None, gt=0)
     window: Window | None = None
 
 
 class Detection(MachineLimit):
+    """The `[detection]` section: where surges are sought, and what counts as one."""
+
     critical_path: tuple[str, ...] = ()
     machines: dict[str, MachineLimit] = Field(default_factory=dict)
     drop_after: Seconds | None = None  # in working time
 
 
 class Hours(Section):
+    """A working week."""
+
     shifts: tuple[str, ...] = ()
     breaks: tuple[str, ...] = ()
 
@@ -57,15 +63,21 @@ class Hours(Section):
 
 
 class MachineHours(Hours):
+    """The working week of one machine or pool."""
+
     shifts: tuple[str, ...] = Field(min_length=1)
 
 
 class WorkingTime(Hours):
+    """The `[calendar]` section: the plant's hours and holidays."""
+
     holidays: tuple[date, ...] = ()
     machines: dict[str, MachineHours] = Field(default_factory=dict)
 
 
 class Mining(Section):
+    """The `[mining]` section: how and when causes are sought."""
+
     method: MethodName = "default"
     every: Seconds = 6 * HOUR
     history: Seconds = 365 * DAY
@@ -74,11 +86,15 @@ class Mining(Section):
 
 
 class Forecasting(Section):
+    """The `[forecast]` section: how often it is made, and from what chance it alerts."""
+
     every: Seconds = 15 * MINUTE
     alert_from: float = Field(default=0.7, gt=0, le=1)
 
 
 class Server(Section):
+    """The `[server]` section: where the service listens, and who may ask."""
+
     listen: str = f"127.0.0.1:{PORT}"
     token: Secret | None = None
     public_url: Url | None = None
@@ -104,10 +120,12 @@ class Server(Section):
 
     @property
     def host(self) -> str:
+        """The host in `listen`."""
         return urlsplit(f"//{self.listen}").hostname or ""
 
     @property
     def port(self) -> int:
+        """The port in `listen`."""
         return urlsplit(f"//{self.listen}").port or PORT
 
     @property
@@ -119,10 +137,14 @@ class Server(Section):
 
 
 class Storage(Section):
+    """The `[storage]` section: how long rows are kept."""
+
     retention: Seconds = 800 * DAY
 
 
 class Limits(Section):
+    """The `[limits]` section: what one delivery may hold."""
+
     body_mb: int = Field(default=64, gt=0)
     rows: int = Field(default=1_000_000, gt=0)
     machines: int = Field(default=2_000, gt=0)
@@ -133,6 +155,8 @@ class Limits(Section):
 
 
 class Settings(Section):
+    """The whole settings file."""
+
     timezone: str | None = None
     data_dir: SettingsPath = Field(Path("data"), validate_default=True)
     reading: ReadOptions = ReadOptions()
@@ -167,6 +191,7 @@ class Settings(Section):
         return self.reading.model_copy(update={"timezone": self.timezone})
 
     def options(self) -> Options:
+        """Return the settings that bear on an analysis, as the simulator takes them."""
         zone, detection, calendar = self.timezone or "UTC", self.detection, self.calendar
         stated = calendar.shifts or calendar.breaks or calendar.holidays
         return Options(

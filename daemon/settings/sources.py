@@ -28,10 +28,13 @@ class SourceSettings(Section):
 
     @property
     def title(self) -> str:
+        """What a message calls it."""
         return f"the source {self.label}"
 
 
 class FolderSettings(SourceSettings):
+    """A folder whose files are read as they come or grow."""
+
     kind: Literal["folder"]
     path: SettingsPath
     events: str = "*"  # patterns of file names; plans and products are matched first
@@ -40,6 +43,8 @@ class FolderSettings(SourceSettings):
 
 
 class SqlSettings(SourceSettings):
+    """A query that is run again and again."""
+
     kind: Literal["sql"]
     url: str | Secret
     password: Secret | None = None
@@ -81,6 +86,8 @@ class SqlSettings(SourceSettings):
 
 
 class MqttSettings(SourceSettings):
+    """A topic at an MQTT broker."""
+
     kind: Literal["mqtt"]
     url: str
     topic: str

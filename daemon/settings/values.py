@@ -47,7 +47,7 @@ def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
 
 
 def http_address(url: str) -> str:
-    """The message leaves the address out, as it may hold a key."""
+    """Return the address if it is a usable one. The error leaves it out, as it may hold a key."""
     try:
         parts = urlsplit(url)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -59,6 +59,7 @@ def http_address(url: str) -> str:
 
 
 def is_loopback(host: str) -> bool:
+    """Say whether only this computer can reach a host."""
     try:
         return ip_address(host).is_loopback
     except ValueError:
@@ -90,6 +91,7 @@ class Secret(Section):
         return self
 
     def reveal(self) -> str:
+        """Read the secret from its variable or its file."""
         if self.file is None:
             place, text = f"the environment variable {self.env}", os.environ.get(self.env or "", "")
         else:

@@ -9,7 +9,10 @@ from daemon.sources.source import Source
 
 
 def make_source(settings: AnySource, stopping: threading.Event) -> Source:
-    """Raises `InputError` if a secret or a library is missing. It does not connect: a source may be down."""
+    """Return the source that the settings describe, without connecting: it may be down.
+
+    Raises `InputError` if a secret or a library is missing.
+    """
     match settings.kind:
         case "folder":
             return Folder(settings, stopping)

@@ -13,15 +13,19 @@ class SourceError(Exception):
 
 
 class RowsTaken(Protocol):
+    """What a source needs to know of the rows that it handed in."""
+
     @property
-    def rejected(self) -> int: ...
+    def rejected(self) -> int:
+        """The number that could not be used."""
 
 
 class Feed(Protocol):
     """Where a source hands in its rows, each time with how far it has come: its positions, by key."""
 
     @property
-    def limits(self) -> Limits: ...
+    def limits(self) -> Limits:
+        """What one delivery may hold."""
 
     def positions(self) -> dict[str, object]:
         """Return the positions that were stored with this source's rows."""
@@ -61,6 +65,8 @@ class Feed(Protocol):
 
 
 class Source(Protocol):
+    """A place from which the service fetches rows by itself."""
+
     def poll(self, feed: Feed) -> None:
         """Hand all that is new to `feed.take`, each table together with the position after it.
 

@@ -12,8 +12,8 @@ from daemon.store.part import Db
 from simulator.log import Ints
 from simulator.reading import NUMBER_COLUMNS
 
-NONE = 0
-_AT_ONCE = 50_000
+NONE = 0  # the id of a row with no free cell
+_AT_ONCE = 50_000  # rows that are Python objects together
 
 
 def store_cells(db: Db, rows: pa.Table) -> Ints:
@@ -44,6 +44,7 @@ def load_cells(db: Db, ids: Ints, wanted: Callable[[str], bool] = bool) -> dict[
 
 
 def digest_of(cells: dict[str, object]) -> bytes:
+    """Return the key by which equal cells are found, whatever the order of their columns."""
     return blake2b(json.dumps(cells, sort_keys=True).encode(), digest_size=16).digest()
 
 

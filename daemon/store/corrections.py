@@ -26,6 +26,8 @@ _SHARE = """
 
 
 class Delivered(NamedTuple):
+    """A row that has just come, as the table `events` holds it."""
+
     product: int
     machine: int
     start: float
@@ -37,6 +39,8 @@ class Delivered(NamedTuple):
 
 
 class Corrected(NamedTuple):
+    """The stored rows that a delivery has replaced, and those that it has put back."""
+
     replaced: Rows
     restored: Rows
 

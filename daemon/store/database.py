@@ -14,7 +14,7 @@ from daemon.store.transaction import Transaction
 from simulator.errors import InputError
 
 FILE = "queuewatch.db"
-_RESERVE_BYTES = 64 * 2**20
+_RESERVE_BYTES = 64 * 2**20  # left free, as deleting old rows needs room too
 _RESERVE_SHARE = 0.02  # of a disk too small for that
 
 
@@ -32,11 +32,15 @@ class StoreFull(StoreFault):
 
 
 class StoreDamaged(StoreFault):
+    """SQLite has found the file to be corrupt."""
+
     def __init__(self, found: object) -> None:
         super().__init__(f"the store is damaged ({found}); stop the service and restore a backup")
 
 
 class Store:
+    """The database of one data folder, which it locks for this process."""
+
     def __init__(self, folder: Path) -> None:
         self.folder, self.path = folder, folder / FILE
         self.damage: str | None = None
@@ -62,6 +66,7 @@ class Store:
 
     @contextmanager
     def reading(self) -> Iterator[Transaction]:
+        """Yield a read-only transaction."""
         with self._noting_damage(), reading(self.path) as tx:
             yield tx
 
@@ -72,7 +77,7 @@ class Store:
 
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
-        """One transaction: on disk when the block ends, or undone if it raises."""
+        """Yield a transaction that is on disk when the block ends, or undone if it raises."""
         with self._turn, self._noting_damage():
             try:
                 with self._db:
@@ -85,7 +90,10 @@ class Store:
 
     @contextmanager
     def growing(self) -> Iterator[Transaction]:
-        """As `writing`, but leave a little room, without which not even old rows could be deleted."""
+        """Yield a transaction as `writing` does, unless the disk is nearly full.
+
+        A little room must stay, without which not even old rows could be deleted.
+        """
         if self.damage:  # what it took now would be lost with the restore
             raise StoreFault(self.damage)
         disk = shutil.disk_usage(self.folder)
@@ -111,6 +119,7 @@ class Store:
                 more = tx.retention.shrink_some()
 
     def close(self) -> None:
+        """Close the file and free the folder, after any write that is under way."""
         with self._turn:
             self._opened.close()
 
@@ -126,13 +135,14 @@ class Store:
 
 @contextmanager
 def reading(path: Path) -> Iterator[Transaction]:
-    """A view of one moment, from any thread or process. It never waits for the writer."""
+    """Yield a read-only transaction, from any thread or process. It never waits for the writer."""
     with closing(connect_to_read(path)) as db:
         db.execute("BEGIN")
         yield Transaction(db)
 
 
 def connect_to_read(path: Path) -> Db:
+    """Return a connection that cannot write."""
     return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)
 
 

@@ -36,6 +36,7 @@ class Decisions(StorePart):
         self._state.guessed_columns = guessed
 
     def keep_decimal(self, decided: ReadOptions) -> None:
+        """Remember the decimal mark that a delivery has shown, unless one is known."""
         if decided.decided.decimal and not self._state.decimal:
             self._state.decimal = decided.decided.decimal
 

@@ -27,6 +27,8 @@ _INSERT = f"INSERT OR IGNORE INTO events ({_KEY}, number, sources, local) VALUES
 
 @dataclass(frozen=True)
 class AddedRows:
+    """What storing some rows has changed."""
+
     rows: int = 0
     replaced: int = 0  # earlier rows that these correct, or give more exactly
     spans: list[Span] = field(default_factory=list)  # of time, in which queues may have changed
@@ -36,6 +38,8 @@ class AddedRows:
 
 
 class Events(StorePart):
+    """The rows of the log."""
+
     def add(self, rows: pa.Table, source: str, local_times: bool) -> AddedRows:
         """Store parsed rows. Their products bear on every later queue until they are given up."""
         db, number, mark = self._db, self._state.next_row, f"\x02{source}\x03"
@@ -113,7 +117,10 @@ def _times(rows: pa.Table, name: str) -> np.ndarray:
 
 
 def _row_ids(rows: pa.Table) -> list[str]:
-    """The start and the end of one job may share an id, and do not correct each other."""
+    """Return each row's own id, or an empty text.
+
+    The start and the end of one job may share an id, and do not correct each other.
+    """
     if "row_id" not in rows.column_names:
         return [""] * len(rows)
     ids = rows["row_id"]

@@ -13,6 +13,8 @@ _REPLANNED_WITHIN_S = 12 * HOUR  # a batch that leaves the plan and is back soon
 
 @dataclass(frozen=True)
 class StoredFlag:
+    """A flagged batch, and how far it has come."""
+
     id: int
     at: float  # when it was first flagged, by the wall clock
     progress: BatchProgress
@@ -49,6 +51,7 @@ class Flags(StorePart):
         self._db.execute(query, (id_list(products),))
 
     def save(self, id: int | None, products: Ints, document: BatchDocument, now: float) -> int:
+        """Store a batch's judgement under its flag's `id`, or under a new one. Return the id."""
         values = (document.batch, document.flagged, document.model_dump_json())
         if id is None:
             query = "INSERT INTO flags (batch, flagged, document, at) VALUES (?, ?, ?, ?)"
@@ -61,6 +64,7 @@ class Flags(StorePart):
         return id
 
     def mark_judged(self, products: Ints) -> None:
+        """Note that these products were judged, so that their first event does not do so again."""
         self._db.execute(
             f"UPDATE products AS p SET flag = 0 WHERE {AMONG} AND flag IS NULL", (id_list(products),)
         )

@@ -10,12 +10,12 @@ from daemon.store.part import Db, StorePart
 from simulator.reading import Rejected
 
 KEPT = 1000  # rejected rows, and mining runs
-_BAD_ROWS_KEPT = 100_000
+_BAD_ROWS_KEPT = 100_000  # digests; a bad row that is read again after so many others counts twice
 
 
 @dataclass
 class SourceRecord:
-    """Times are by the wall clock."""
+    """What a source has brought, and what that has shown of it. Times are by the wall clock."""
 
     name: str
     accepted: int = 0
@@ -32,6 +32,8 @@ class SourceRecord:
 
 @dataclass(frozen=True)
 class Rejection:
+    """A rejected row, with when and from where it came."""
+
     at: float
     source: str
     row: Rejected  # line 0 stands for a whole file or message
@@ -39,6 +41,8 @@ class Rejection:
 
 @dataclass(frozen=True)
 class MiningRun:
+    """When a mining run began, how long it took, and how it ended."""
+
     at: float
     took_s: float
     rows: int  # that the service had taken when it began
@@ -50,20 +54,23 @@ class Journal(StorePart):
     """Sources, rejected rows and mining runs."""
 
     def source(self, name: str) -> SourceRecord:
+        """Return a source's record, which is blank if it has brought nothing."""
         row = self._db.execute("SELECT record FROM sources WHERE name = ?", (name,)).fetchone()
         return SourceRecord(**json.loads(row[0])) if row else SourceRecord(name)
 
     def save_source(self, record: SourceRecord) -> None:
+        """Store a source's record."""
         self._db.execute(
             "INSERT OR REPLACE INTO sources VALUES (?, ?)", (record.name, json.dumps(asdict(record)))
         )
 
     def positions(self, source: str) -> dict[str, Any]:
+        """Return how far a source has read, by key."""
         rows = self._db.execute("SELECT key, position FROM positions WHERE source = ?", (source,))
         return {key: json.loads(position) for key, position in rows}
 
     def move(self, source: str, moved: Mapping[str, object]) -> None:
-        """A position of None is forgotten."""
+        """Store a source's positions. One that is None is forgotten."""
         for key, position in moved.items():
             if position is None:
                 self._db.execute("DELETE FROM positions WHERE source = ? AND key = ?", (source, key))
@@ -73,6 +80,7 @@ class Journal(StorePart):
                 )
 
     def add_rejections(self, source: str, rows: Iterable[Rejected], now: float) -> None:
+        """Record rejected rows, and forget the oldest."""
         values = [(now, source, *astuple(row)) for row in rows]
         if values:
             self._db.executemany("INSERT INTO rejections VALUES (NULL, ?, ?, ?, ?, ?, ?)", values)
@@ -90,16 +98,17 @@ class Journal(StorePart):
         return known
 
     def rejections(self, limit: int) -> list[Rejection]:
-        """Return the latest first."""
+        """Return the rejected rows, the latest first."""
         rows = self._db.execute("SELECT * FROM rejections ORDER BY id DESC LIMIT ?", (limit,))
         return [Rejection(row[1], row[2], Rejected(*row[3:])) for row in rows]
 
     def add_mining_run(self, run: MiningRun) -> None:
+        """Record a mining run, and forget the oldest."""
         self._db.execute("INSERT INTO mining_runs VALUES (NULL, ?, ?, ?, ?, ?)", astuple(run))
         _keep_latest(self._db, "mining_runs")
 
     def mining_runs(self, limit: int) -> list[MiningRun]:
-        """Return the latest first."""
+        """Return the mining runs, the latest first."""
         return [
             MiningRun(*row[1:])
             for row in self._db.execute("SELECT * FROM mining_runs ORDER BY id DESC LIMIT ?", (limit,))

@@ -4,6 +4,8 @@ from daemon.store.part import StorePart
 
 
 class Listings(StorePart):
+    """The descriptions that products files have given of each id."""
+
     def uses(self, name: str) -> list[tuple[int, bool]]:
         """Return the products of an id, oldest first, each with whether it was listed in its own right."""
         query = """
@@ -21,6 +23,7 @@ class Listings(StorePart):
         return [cells for (cells,) in rows or self._db.execute(own, (id,))]
 
     def put(self, id: int, listings: list[int], now: float) -> None:
+        """Replace the descriptions of a product and of the later uses of its id."""
         shown = listings[0 if self._state.reuse.is_rule else -1]
         self._db.execute("UPDATE products SET cells = ?, listed = ? WHERE id = ?", (shown, now, id))
         self._db.execute("DELETE FROM listings WHERE product = ?", (id,))

@@ -20,6 +20,8 @@ from simulator.reading.vocabulary import ROLES
 
 @dataclass(frozen=True)
 class LoadedLog:
+    """A log from the store. Each of its products has an id, a `last` event and an `until` there."""
+
     log: Log
     ids: Ints  # in the store, of each of the log's products
     last: Floats

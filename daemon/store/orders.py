@@ -20,6 +20,7 @@ class ProductSearch(StorePart):
     """The products that have events."""
 
     def seen(self, names: list[str]) -> dict[str, ProductSpan]:
+        """Return the span of each of these products that has events, by name."""
         query = """
             SELECT name, first, last FROM products
             WHERE name IN (SELECT value FROM json_each(?)) AND first IS NOT NULL

@@ -21,6 +21,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Alert:
+    """Something that the hooks are to tell."""
+
     id: str  # the same on every attempt, so that a receiver can ignore a repeat
     type: str
     subject: str  # the surge, batch, finding or source; the alerts of one subject are sent in order
@@ -29,12 +31,15 @@ class Alert:
     data: dict[str, Any]  # the subject's document, with a `summary` in plain words and the `url` of its page
 
     def body(self) -> bytes:
+        """Return the JSON that a webhook or a command gets."""
         timestamp = datetime.fromtimestamp(self.at, UTC).isoformat(timespec="seconds")
         return json.dumps({"type": self.type, "timestamp": timestamp, "data": self.data}).encode()
 
 
 @dataclass(frozen=True)
 class Delivery:
+    """One alert at one hook, with its attempts so far."""
+
     number: int
     hook: str
     state: DeliveryState
@@ -69,6 +74,7 @@ class Outbox(StorePart):
         return next((machine for (machine,) in self._db.execute(query, (subject,))), None)
 
     def was_raised(self, subject: str) -> bool:
+        """Say whether an alert on this subject is still on record."""
         return bool(self._db.execute("SELECT 1 FROM alerts WHERE subject = ?", (subject,)).fetchone())
 
     def next_delivery(self, hook: str) -> Delivery | None:
@@ -109,14 +115,17 @@ class Outbox(StorePart):
         )
 
     def pending(self) -> dict[str, int]:
+        """Return how many deliveries each hook owes."""
         return dict(
             self._db.execute("SELECT hook, count(*) FROM deliveries WHERE state = 'pending' GROUP BY hook")
         )
 
     def raised(self, type: AlertType) -> int:
+        """Return how many alerts of a type were ever raised."""
         return self._counted(type)
 
     def surges_raised(self, machine: str, cause: str) -> int:
+        """Return how many surges of a cause were ever announced at a machine."""
         return self._counted(f"{cause} {machine}")
 
     def latest_sent(self, hook: str) -> list[Delivery]:
@@ -128,13 +137,13 @@ class Outbox(StorePart):
         return [_delivery(row) for row in self._db.execute(query, (hook,))]
 
     def deliveries(self, limit: int) -> list[Delivery]:
-        """Return the latest first."""
+        """Return the deliveries, the latest first."""
         return [
             _delivery(row) for row in self._db.execute(f"{_DELIVERY} ORDER BY d.alert DESC LIMIT ?", (limit,))
         ]
 
     def alerts(self, limit: int) -> list[Alert]:
-        """Return the latest first."""
+        """Return the alerts, the latest first."""
         rows = self._db.execute(f"SELECT {_ALERT} FROM alerts a ORDER BY number DESC LIMIT ?", (limit,))
         return [_alert(row) for row in rows]
 

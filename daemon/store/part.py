@@ -8,5 +8,7 @@ Db = sqlite3.Connection
 
 
 class StorePart:
+    """A few tables, within one transaction."""
+
     def __init__(self, db: Db) -> None:
         self._db, self._state = db, ServiceState(db)

@@ -8,6 +8,8 @@ from simulator.reading import Table
 
 
 class PlanRows(StorePart):
+    """The rows of the current plan, and of the one before it."""
+
     def save(self, table: Table, note: PlanNote) -> None:
         """Replace the plan, and drop what was worked out for the last."""
         sink, state = pa.BufferOutputStream(), self._state
@@ -22,6 +24,7 @@ class PlanRows(StorePart):
         state.proposal_file = b""
 
     def table(self) -> Table | None:
+        """Return the current plan as it came, or None."""
         return _table(self._state.plan, self._state.plan_rows)
 
     def last_table(self) -> Table | None:

@@ -59,6 +59,7 @@ class ProductRows(StorePart):
         return np.array([id for (id,) in self._db.execute(query, (json.dumps(names),))], np.int64)
 
     def status(self, ids: Ints) -> ProductStatus:
+        """Return each product's cells, and whether it is listed, begun and finished."""
         query = """
             SELECT ifnull(cells, 0), listed IS NOT NULL, first IS NOT NULL, ifnull(until <= ?, 0)
             FROM json_each(?) j LEFT JOIN products p ON p.id = j.value ORDER BY j.key
@@ -81,6 +82,7 @@ class ProductRows(StorePart):
         return store_cells(self._db, rows)
 
     def describe(self, ids: Ints, cells: Ints, now: float) -> None:
+        """Give each product these cells as its only description."""
         values = zip(cells.tolist(), ids.tolist(), strict=True)
         self._db.executemany(f"UPDATE products SET cells = ?, listed = {float(now)} WHERE id = ?", values)
         self._db.execute(

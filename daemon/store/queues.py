@@ -12,12 +12,14 @@ from simulator.live.flows import Flow
 from simulator.log import Floats, Ints
 from simulator.units import HOUR
 
-_EXACT_UP_TO_S = 14 * 24 * HOUR
+_EXACT_UP_TO_S = 14 * 24 * HOUR  # a longer chart is drawn from the hours' summaries, which is quicker
 _STEP = np.dtype([("time", "<f8"), ("level", "<f8")])
 
 
 @dataclass(frozen=True)
 class QueueTotals:
+    """A machine's visits, waiting and peak queue over some hours."""
+
     visits: int = 0
     wait_s: float = 0.0
     peak_queue: float = 0.0  # of the waits that the log shows
@@ -35,11 +37,13 @@ class Queues(StorePart):
     """The queues, as worked out from the events."""
 
     def current(self) -> dict[str, QueueNow]:
+        """Return each queue as it stands, by machine."""
         rows = self._db.execute("SELECT machine, level, growth, judged FROM queues ORDER BY machine")
         clock = self._state.clock
         return {machine: QueueNow(level, growth, judged or clock) for machine, level, growth, judged in rows}
 
     def set_current(self, machine: str, current: QueueNow) -> None:
+        """Store a queue as it stands."""
         query = "UPDATE queues SET level = ?, growth = ?, judged = ? WHERE machine = ?"
         self._db.execute(query, (*current, machine))
 
@@ -112,6 +116,7 @@ class Queues(StorePart):
         return np.inf if hour is None else float(hour * HOUR)
 
     def forget(self, machine: str) -> None:
+        """Delete all that was worked out for a machine."""
         for table in ("hours", "steps", "queues"):
             self._db.execute(f"DELETE FROM {table} WHERE machine = ?", (machine,))
 

@@ -4,13 +4,15 @@ from daemon.store.part import StorePart
 from daemon.store.selections import AMONG, id_list
 from simulator.units import DAY, HOUR
 
-ALERTS_KEPT_S = 90 * DAY
-_PRODUCTS_AT_ONCE = 5000
-_PAGES_AT_ONCE = 2000
+ALERTS_KEPT_S = 90 * DAY  # far longer than any is retried, and a quarter's record for the admin
+_PRODUCTS_AT_ONCE = 5000  # deleted in one transaction, for which intake waits
+_PAGES_AT_ONCE = 2000  # of 4 kB, given back in one transaction
 _SWEEP_FROM = 0.05  # of the events: finding unused cells reads them all, so it waits until this many are gone
 
 
 class Retention(StorePart):
+    """Deletes what is too old, and gives the room back."""
+
     def prune_some(self, retention_s: float, now: float) -> bool:
         """Take one step, and return whether more may follow.
 

@@ -19,10 +19,13 @@ ONE_ROW = 'product = ? AND machine = ? AND start = ? AND "end" = ? AND arrival =
 
 @dataclass(frozen=True)
 class Rows:
+    """Some stored events, as one array."""
+
     values: Floats  # with the `COLUMNS`; a time of 0 is not recorded
 
     @classmethod
     def of(cls, rows: Iterable[Iterable[float]]) -> Self:
+        """Return the rows that a query for the `COLUMNS` gives."""
         return cls(np.fromiter(chain.from_iterable(rows), float).reshape(-1, 7))
 
     @classmethod
@@ -40,10 +43,12 @@ class Rows:
 
     @cached_property
     def product(self) -> Ints:
+        """The id of each row's product."""
         return self.values[:, 0].astype(np.int64)
 
     @cached_property
     def machine(self) -> Ints:
+        """The id of each row's machine."""
         return self.values[:, 1].astype(np.int64)
 
     @cached_property
@@ -55,15 +60,17 @@ class Rows:
 
     @property
     def number(self) -> Floats:
+        """The order in which the rows came."""
         return self.values[:, 5]
 
     @property
     def replaced(self) -> Mask:
+        """Which rows a later one has corrected."""
         return self.values[:, 6] > 0
 
     @cached_property
     def bookings(self) -> Bookings:
-        """The products are numbered from 0 here."""
+        """The rows as the reader compares them, with the products numbered from 0."""
         return Bookings.of(np.unique(self.product, return_inverse=True)[1], self.machine, *self.times)
 
     def keys(self) -> list[list[float]]:

@@ -13,10 +13,13 @@ AMONG = "p.id IN (SELECT value FROM json_each(?))"
 
 
 class ProductFilter(NamedTuple):
+    """A condition on products, as SQL with its parameters."""
+
     where: str  # a condition on `products p`
     parameters: tuple[object, ...]
 
     def also(self, other: "ProductFilter") -> "ProductFilter":
+        """Select the products that meet both conditions."""
         return ProductFilter(f"{self.where} AND {other.where}", (*self.parameters, *other.parameters))
 
 
@@ -26,6 +29,7 @@ def id_list(ids: Iterable[int] | Ints) -> str:
 
 
 def among(ids: Iterable[int] | Ints) -> ProductFilter:
+    """Select the products with these ids."""
     return ProductFilter(AMONG, (id_list(ids),))
 
 
@@ -35,6 +39,7 @@ def bearing_on(since: float, until: float) -> ProductFilter:
 
 
 def active_since(since: float) -> ProductFilter:
+    """Select the products that have an event from `since` on."""
     return ProductFilter("p.last >= ?", (since,))
 
 
@@ -44,22 +49,27 @@ def not_waiting(since: float, clock: float) -> ProductFilter:
 
 
 def unbegun() -> ProductFilter:
+    """Select the products that have no event."""
     return ProductFilter("+p.first IS NULL", ())
 
 
 def finished_before(time: float) -> ProductFilter:
+    """Select the products that bear on no queue from this time on."""
     return ProductFilter("+p.until < ?", (time,))
 
 
 def last_seen(since: float, until: float) -> ProductFilter:
+    """Select the products whose last event lies in this span."""
     return ProductFilter("p.last BETWEEN ? AND ?", (since, until))
 
 
 def begun_since(time: float) -> ProductFilter:
+    """Select the products whose first event is at this time or later."""
     return ProductFilter("p.last >= ? AND p.first >= ?", (time, time))
 
 
 def begun_before(time: float) -> ProductFilter:
+    """Select the products whose first event is before this time."""
     return ProductFilter("p.first < ?", (time,))
 
 

@@ -54,6 +54,8 @@ class Basis:
 
 @dataclass(frozen=True)
 class PlanNote:
+    """What is known of a plan beside its rows."""
+
     name: str
     at: float  # when it came, by the wall clock
     since: float | None = None  # pieces that began from then on may be its own
@@ -81,7 +83,7 @@ class Backlog:
 
 
 class ServiceState:
-    """Times are event times, unless they say otherwise."""
+    """The single values, each an attribute. Times are event times, unless they say otherwise."""
 
     __slots__ = ("_db",)  # so that a misspelt name is an error
 

@@ -25,11 +25,14 @@ class SurgeDetails:
 
     @classmethod
     def of(cls, lost_s: Mapping[Cause, float], batches: list[BatchOnMachine]) -> Self:
+        """Return the details with the batches as JSON."""
         return cls({cause: round(lost_s[cause]) for cause in lost_s}, _BATCHES.dump_json(batches).decode())
 
 
 @dataclass(frozen=True)
 class StoredSurge:
+    """A surge with its limit, its explanation and the state of its alert."""
+
     surge: Surge
     limit: Limit
     drained: float | None = None  # when its queue was back near where it began
@@ -40,6 +43,7 @@ class StoredSurge:
 
     @property
     def lost_s(self) -> Mapping[Cause, float]:
+        """The time lost to each cause, or nothing while the surge is not explained."""
         return self.details.lost_s if self.details else {}
 
     @property
@@ -68,6 +72,7 @@ class Surges(StorePart):
     """The surges of all queues."""
 
     def save(self, stored: StoredSurge) -> StoredSurge:
+        """Store a surge under its id, or under a new one. Return it with that id."""
         values = (
             *astuple(stored.surge),
             *astuple(stored.limit),
@@ -80,12 +85,15 @@ class Surges(StorePart):
         return replace(stored, id=self._db.execute(query, (*values, *texts, stored.id)).lastrowid)
 
     def delete(self, stored: StoredSurge) -> None:
+        """Delete a surge."""
         self._db.execute("DELETE FROM surges WHERE id = ?", (stored.id,))
 
     def hand_over(self, machine: str, heir: str) -> None:
+        """Move a machine's surges to the queue that takes its place."""
         self._db.execute("UPDATE surges SET machine = ? WHERE machine = ?", (heir, machine))
 
     def by_id(self, id: int) -> StoredSurge | None:
+        """Return the surge with this id, or None."""
         return next(iter(_select(self._db, "id = ?", id)), None)
 
     def started(
@@ -101,6 +109,7 @@ class Surges(StorePart):
         return _select(self._db, f"id IN ({ids} IS NULL UNION ALL {ids} >= ?2)", machine, at)
 
     def any_undrained(self) -> bool:
+        """Say whether any queue is still jammed."""
         return bool(
             self._db.execute("SELECT 1 FROM surges WHERE drained IS NULL AND NOT withdrawn").fetchone()
         )

@@ -11,6 +11,8 @@ from simulator.reading.states import NO_PRODUCT
 
 
 class Timeline(StorePart):
+    """The first and last event of each product, and until when it bears on a queue."""
+
     def extend(self, rows: Rows, new_from: int) -> tuple[list[Span], list[int]]:
         """Take the spans of some products from all their rows, of which those from a number on are new.
 
@@ -48,6 +50,7 @@ class Timeline(StorePart):
         return self._db.execute(f"SELECT first, last FROM products p WHERE {begun}", among).fetchall()
 
     def give_up(self, ids: Ints, until: Floats) -> None:
+        """Note for each product the time after which it is no longer presumed to wait."""
         pairs = zip(until.tolist(), ids.tolist(), strict=True)
         self._db.executemany("UPDATE products SET until = max(last, ?) WHERE id = ?", pairs)
 

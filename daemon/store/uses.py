@@ -15,7 +15,7 @@ from simulator.log import Floats, Ints
 from simulator.reading.reuse.rule import Passages, earlier_name
 from simulator.reading.reuse.splitting import uses_of
 
-_PRODUCTS_AT_ONCE = 2000
+_PRODUCTS_AT_ONCE = 2000  # whose rows are in memory together
 _NEAR = """
     SELECT first, last, id FROM products WHERE reused = ?1 AND first BETWEEN
         ifnull((SELECT max(first) FROM products WHERE reused = ?1 AND first <= ?2), 0)
@@ -25,6 +25,8 @@ _NEAR = """
 
 
 class Uses(StorePart):
+    """The products that share an id in the log."""
+
     def owners(self, names: pa.ChunkedArray, times: Floats) -> Ints:
         """Return the product of each row: of the uses of its id, the one nearest in time."""
         coded = names.combine_chunks().dictionary_encode()
@@ -124,6 +126,7 @@ class Uses(StorePart):
         return np.union1d(ids, np.array(before, np.int64))
 
     def ids_in_the_log(self, ids: Ints) -> list[str]:
+        """Return what the log calls each of these products."""
         query = (
             "SELECT ifnull(reused, name) FROM json_each(?) j JOIN products p ON p.id = j.value ORDER BY j.key"
         )
@@ -134,7 +137,10 @@ class Uses(StorePart):
         self._db.execute(query, (earlier_name(name, id), name, id))
 
     def _nearest(self, latest: int, name: str, latest_first: float | None, times: Floats) -> Ints:
-        """A use that is only planned takes the rows that follow the one before it."""
+        """Return for each time the use of an id that is nearest to it.
+
+        A use that is only planned takes the rows that follow the one before it.
+        """
         uses = self._db.execute(_NEAR, (name, times.min(), times.max())).fetchall()
         if not uses:
             return np.full(len(times), latest)

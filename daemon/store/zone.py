@@ -15,10 +15,12 @@ from simulator.errors import InputError
 from simulator.reading.cells.times import both_readings
 
 _QUARTER_S = 900  # every zone changes its offset on one
-_AT_ONCE = 20_000
+_AT_ONCE = 20_000  # products whose rows are in memory together
 
 
 class Zone(StorePart):
+    """Moves the stored times when the plant's time zone is changed."""
+
     def follow(self, timezone: str) -> bool:
         """Move all that was written without an offset to where `timezone` puts it. Say whether any moved."""
         db, before = self._db, self._state.timezone
@@ -51,7 +53,10 @@ class Zone(StorePart):
         return True
 
     def _any_local(self, before: str | None) -> bool:
-        """Rows of an older format do not say; they are taken to be written as later rows are."""
+        """Say whether any stored row was written without an offset.
+
+        Rows of an older format do not say; they are taken to be written as later rows are.
+        """
         latest = "SELECT machine, local, max(number) FROM events WHERE local IS NOT NULL GROUP BY machine"
         known = {machine: local for machine, local, _ in self._db.execute(latest)}
         if not known:
@@ -64,7 +69,10 @@ class Zone(StorePart):
         return bool(self._db.execute("SELECT 1 FROM events WHERE local").fetchone())
 
     def _move_events(self) -> None:
-        """Times are negative on the way, as a row may move to where another has yet to leave."""
+        """Move the times of the local rows.
+
+        Times are negative on the way, as a row may move to where another has yet to leave.
+        """
         db = self._db
         there = 'start = -moved(start), "end" = -moved("end"), arrival = -moved(arrival)'
         db.execute(f"UPDATE OR REPLACE events SET {there} WHERE local")

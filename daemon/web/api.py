@@ -28,7 +28,7 @@ from simulator.units import DAY
 router = api_router()
 
 NO_MODEL = "Nothing has been mined yet. The plan is stored, and is judged after the first mining run."
-_LISTED = 20
+_LISTED = 20  # rejected rows in a receipt; the journal has more
 Count = Annotated[int, Query(ge=1, le=1000)]
 
 
@@ -72,6 +72,7 @@ def mine(service: TheService) -> FindingList:
 
 @router.get("/findings")
 def get_findings(service: TheService) -> FindingList:
+    """The findings and slowdowns of the last mining run, with its notes."""
     with service.reading() as tx:
         return FindingList.of(found_document(service.site.knowledge(tx).model), notes=tx.state.notes)
 
@@ -94,6 +95,7 @@ def get_model(service: TheService) -> Response:
 
 @router.get("/machines")
 def get_machines(service: TheService) -> MachineList:
+    """Each machine's queue as it stands, with its totals and its accounts."""
     with service.reading() as tx:
         machines = views.machine_documents(service.site, tx)
         return MachineList(machines=machines, between_machines=views.between_machines(tx))
@@ -159,6 +161,7 @@ def get_flags(service: TheService, since: str | None = None) -> FlagList:
 
 @router.get("/status")
 def get_status(service: TheService) -> Status:
+    """The state of the store, the sources, the hooks and the jobs."""
     with service.reading() as tx:
         return service.status(tx)
 

@@ -32,5 +32,6 @@ def get_rejections(service: TheService) -> Response:
 
 
 def attachment(file: bytes, name: str, media_type: str) -> Response:
+    """Return a file as an answer that a browser saves under this name."""
     headers = {"content-disposition": f'attachment; filename="{name}"'}
     return Response(file, headers=headers, media_type=media_type)

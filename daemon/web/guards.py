@@ -12,7 +12,7 @@ from daemon.settings.sections import Server
 from daemon.settings.values import is_loopback
 from simulator.errors import InputError
 
-SHORTEST_TOKEN = 16
+SHORTEST_TOKEN = 16  # characters, as guesses are not slowed down
 OPEN_PATHS = ("/-/healthy", "/-/ready")
 _HEADERS = [
     (b"x-content-type-options", b"nosniff"),
@@ -22,6 +22,7 @@ _HEADERS = [
 
 
 def read_token(server: Server) -> str | None:
+    """Return the service's token, or None if it has none. One that is too short is an error."""
     token = server.token.reveal() if server.token else None
     if token and len(token) < SHORTEST_TOKEN:
         raise InputError(
@@ -31,6 +32,8 @@ def read_token(server: Server) -> str | None:
 
 
 class Guards:
+    """Refuses requests from other sites, under other host names, or without the token."""
+
     def __init__(self, app: ASGIApp, server: Server, token: str | None) -> None:
         self._app, self._token = app, token
         self._public = urlsplit(server.public_url or "")
@@ -56,7 +59,10 @@ class Guards:
         return None
 
     def _is_own_host(self, host: str) -> bool:
-        """Another site can point its own name at this computer, and would then count as the same origin."""
+        """Say whether a request names the service by one of its own names.
+
+        Another site can point its own name at this computer, and would then count as the same origin.
+        """
         try:
             name = urlsplit(f"//{host}").hostname or ""
         except ValueError:

@@ -16,7 +16,8 @@ from daemon.times import typed_time
 from simulator.errors import InputError, TooMuch
 from simulator.reading import ReadOptions
 
-PAUSE_S, LONGEST_S = 30, 900  # that a body may stall for, and take in all
+PAUSE_S = 30  # that a body may stall for, so that a client which has gone holds nothing
+LONGEST_S = 900  # that it may take in all: the default limit of 64 MB at 0.6 Mbit/s
 _IN_MEMORY = 2**20  # bytes of a body that is still coming
 _TEXT = {"schema": {"type": "string"}}
 _RECORDS = {"schema": {"type": "array", "items": {"type": "object"}}}
@@ -30,6 +31,7 @@ ROWS = {
 
 
 def api_router() -> APIRouter:
+    """Return a router under the API's prefix, whose errors are described as `Problem`."""
     return APIRouter(prefix="/api/v1", responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}})
 
 
@@ -42,6 +44,8 @@ TheService = Annotated[Service, Depends(_service)]
 
 
 class Posted(NamedTuple):
+    """The body of a request."""
+
     content: bytes
     charset: str | None  # as its Content-Type declares
 

@@ -47,11 +47,15 @@ def root_of(path: str) -> str:
 
 
 def cookie_name(token: str) -> str:
-    """Cookies know no ports, so two services on one computer need two names."""
+    """Return the name of this service's cookie.
+
+    Cookies know no ports, so two services on one computer need two names.
+    """
     return f"queuewatch-{_signed(token, 'name')[:4]}"
 
 
 def new_session(token: str, now: float) -> str:
+    """Return a cookie's value: when it ends, and the token's signature of that."""
     ends = str(int(now + LASTS_S))
     return f"{ends}.{_signed(token, ends)}"
 

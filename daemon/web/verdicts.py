@@ -14,13 +14,13 @@ from simulator.model import Verdict
 
 router = api_router()
 
-LONGEST_NOTE = 1000
+LONGEST_NOTE = 1000  # characters, as notes are kept in the model and shown in full
 _VERDICTS = {"accepted": Verdict(True), "dismissed": Verdict(False), "open": None}
 _ADVICE = 'send {"verdict": "accepted" or "dismissed", "note": "why"}'
 
 
 class Given(BaseModel):
-    """What is left out stays as it is."""
+    """A verdict or a note as it is sent. What is left out stays as it is."""
 
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 

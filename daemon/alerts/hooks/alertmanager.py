@@ -11,7 +11,7 @@ from daemon.settings.hooks import AlertmanagerSettings
 from daemon.store.outbox import Alert
 
 _VALID_FOR_S = 15 * 60  # unless repeated; long enough to outlast a restart of the service
-_REPEAT_RESOLVED_S = 5 * 60
+_REPEAT_RESOLVED_S = 5 * 60  # so that one which was restarting also hears of the end
 _NAMES = {
     "surge.started": ("QueuewatchSurge", "warning"),
     "surge.ended": ("QueuewatchSurge", "warning"),  # the same labels, so that it resolves the start
@@ -25,18 +25,22 @@ _NAMES = {
 
 
 class Alertmanager:
+    """The hook that posts alerts to Prometheus's Alertmanager."""
+
     def __init__(self, settings: AlertmanagerSettings) -> None:
         self.repeat_s = settings.repeat
         self._endpoint, self._labels = Endpoint(settings, "/api/v2/alerts"), settings.labels
         self._told: dict[str, tuple[Alert, float | None]] = {}  # by subject: the alert, and when it ended
 
     def send(self, alert: Alert) -> None:
+        """Post the alert. The end of a surge resolves its start."""
         now = time.time()
         ended = now if alert.type == "surge.ended" else None
         self._post([(alert, ended)], now)
         self._told[alert.subject] = alert, ended
 
     def repeat(self, standing: Sequence[Alert]) -> None:
+        """Post again the alerts that still hold, and resolve those that no longer do."""
         now = time.time()
         self._told = {
             subject: (alert, ended or now)
@@ -51,7 +55,10 @@ class Alertmanager:
         self._endpoint.post(json.dumps(documents).encode())
 
     def _document(self, alert: Alert, ends: float) -> dict[str, Any]:
-        """Labels are an alert's identity, so what may be corrected, like a cause, is an annotation."""
+        """Return an alert as the API takes it.
+
+        Labels are an alert's identity, so what may be corrected, like a cause, is an annotation.
+        """
         name, severity = _NAMES[alert.type]
         own = {"alertname": name, "subject": alert.subject, "machine": alert.machine}
         told = {key: alert.data.get(key) for key in ("summary", "cause", "batch")}

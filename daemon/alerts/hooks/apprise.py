@@ -36,7 +36,10 @@ _TITLES = {
 
 
 class AppriseHook:
-    """One service a hook, as trying several again would repeat the alert to those that have it."""
+    """The hook that sends a message through Apprise.
+
+    One service a hook, as trying several again would repeat the alert to those that have it.
+    """
 
     def __init__(self, settings: AppriseSettings) -> None:
         its_log = logging.getLogger("apprise")
@@ -58,6 +61,7 @@ class AppriseHook:
         self._apprise, self._settings = Apprise(service), settings
 
     def send(self, alert: Alert) -> None:
+        """Send the alert's summary and the link to its page."""
         title, mood = _TITLES[alert.type]
         result = self._apprise.notify(
             title=_as_text(f"queuewatch: {title}" + (f" at {alert.machine}" if alert.machine else "")),

@@ -20,7 +20,10 @@ _OF_WINDOWS = (  # without these, its programs find no interpreter, no modules o
 
 
 class Command:
-    """The service's secrets stay out of its environment, and its output stays out of the log."""
+    """The hook that runs a program.
+
+    The service's secrets stay out of its environment, and its output stays out of the log.
+    """
 
     def __init__(self, settings: CommandSettings) -> None:
         name, *arguments = settings.command
@@ -32,6 +35,7 @@ class Command:
         self._environment = {key: os.environ[key] for key in passed if key in os.environ}
 
     def send(self, alert: Alert) -> None:
+        """Run the program with the alert as JSON on its standard input."""
         process = self._start(alert)
         # On Windows, the timeout of communicate does not cover writing to a program that does not read.
         talk = Thread(target=process.communicate, args=(alert.body() + b"\n",), daemon=True)

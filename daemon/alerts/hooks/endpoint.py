@@ -17,6 +17,8 @@ from simulator.errors import InputError
 
 
 class Endpoint:
+    """An HTTP address that a hook posts to."""
+
     def __init__(self, settings: HttpHookSettings, path: str = "") -> None:
         """`path` is added to the address, unless that ends with it already."""
         try:
@@ -33,7 +35,7 @@ class Endpoint:
         )
 
     def post(self, body: bytes, headers: Mapping[str, str] | None = None) -> None:
-        """Only 2xx is success, and no redirect is followed."""
+        """Post a body, or raise `HookError`. Only 2xx is success, and no redirect is followed."""
         headers = {"content-type": "application/json", **(headers or {})}
         try:  # streamed, so that an endless answer is never read
             with self._client.stream("POST", self._url, content=body, headers=headers) as answer:

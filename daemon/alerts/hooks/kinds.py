@@ -9,7 +9,10 @@ from daemon.settings.hooks import AnyHook
 
 
 def make_hook(settings: AnyHook) -> Hook:
-    """Raises `InputError` if a secret or a library that it needs is missing."""
+    """Return the hook that the settings describe.
+
+    Raises `InputError` if a secret or a library that it needs is missing.
+    """
     match settings.kind:
         case "webhook":
             return Webhook(settings)

@@ -13,12 +13,15 @@ _KEY_BYTES = range(24, 65)
 
 
 class Webhook:
+    """The hook that posts each alert as JSON."""
+
     def __init__(self, settings: WebhookSettings) -> None:
         self._endpoint = Endpoint(settings)
         secrets = settings.secret.reveal().split() if settings.secret else []  # two while one is replaced
         self._keys = [_key(secret, settings.title) for secret in secrets]
 
     def send(self, alert: Alert) -> None:
+        """Post the alert, signed with each secret that is set."""
         body, timestamp = alert.body(), str(int(time.time()))
         headers = {"webhook-id": alert.id, "webhook-timestamp": timestamp}
         if self._keys:

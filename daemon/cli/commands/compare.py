@@ -11,7 +11,7 @@ from daemon.cli.option_groups import LogOptions, with_option_groups
 if TYPE_CHECKING:
     from simulator.comparison import Comparison
 
-_MOST_ROWS = 45
+_MOST_ROWS = 45  # about a screen; --json has all
 
 
 @with_option_groups

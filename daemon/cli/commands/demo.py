@@ -11,7 +11,7 @@ from simulator.errors import InputError
 
 
 class DemoPlant(StrEnum):
-    """The simulated plants."""
+    """The plants that the demo can play."""
 
     DOORS = "doors"
     SHOP = "shop"

@@ -97,6 +97,7 @@ def forecast(
 
 
 def start_time(text: str | None, timezone: str) -> float | None:
+    """Return the time given with `--start`, or None."""
     return None if text is None else typed_time(text, timezone, "--start")
 
 

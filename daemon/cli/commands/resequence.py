@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from simulator.plant.ordering.resequence import Measure, Proposal
 
 _LIMITS = "Limits"
-_MOST_MOVES = 25
+_MOST_MOVES = 25  # printed; --json has all
 
 
 @with_option_groups

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     Verdicts = dict[str, Verdict | None]
 
-MOST_RULES = 20
+MOST_RULES = 20  # printed; --json has all
 
 
 @with_option_groups

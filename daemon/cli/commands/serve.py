@@ -42,7 +42,7 @@ def serve(
 
 
 def _settings(config: Path | None) -> "Settings":
-    """Without a file, the start page asks what is needed."""
+    """Return the file's settings, or else the defaults, with which the start page asks for a log."""
     from daemon.settings import load_settings, parse_settings
 
     if config is None and not USUAL_FILE.exists():

@@ -24,7 +24,9 @@ from simulator.units import DAY
 
 router = APIRouter(route_class=PageRoute)
 
-_POINTS, _MOST_MARKED, _MOST_LISTED = 1200, 300, 50
+_POINTS = 1200  # about one for each pixel of the chart
+_MOST_MARKED = 300  # surges in the chart; more would cover each other
+_MOST_LISTED = 50  # surges in the table, the largest
 _MEAN_QUEUE_UP_TO_S = 14 * DAY  # it takes every step of the queue, and a long span has too many
 
 
@@ -32,6 +34,7 @@ _MEAN_QUEUE_UP_TO_S = 14 * DAY  # it takes every step of the queue, and a long s
 def machine_page(
     request: Request, service: TheService, name: str = "", last: str = "", since: str = "", until: str = ""
 ) -> Response:
+    """Show a machine over the `last` day, week or so, or from `since` to `until`."""
     site = service.site
     with service.reading() as tx:
         machine = _named(site, tx, name)
@@ -60,6 +63,7 @@ def comparison_page(request: Request, service: TheService, name: str = "", at: s
 
 @router.get("/surges/{id}")
 def surge_page(request: Request, service: TheService, id: str) -> Response:
+    """Show one surge, with its cause and the batches that were on the machine."""
     zone = service.site.timezone
     with service.reading() as tx:
         stored = tx.surges.by_id(int(id)) if id.isdecimal() and len(id) < 19 else None

@@ -26,14 +26,18 @@ router = APIRouter(route_class=PageRoute)
 
 MachineState = Literal["surging", "jammed", "growing", "calm", "learning", "unwatched", "unknown"]
 _URGENCY: dict[MachineState, int] = {"surging": 0, "jammed": 0, "growing": 1}
-NOTICEABLE_LAG_S = 5 * MINUTE
-_TREND_WINDOWS, _TREND_POINTS = 6, 48
+NOTICEABLE_LAG_S = 5 * MINUTE  # a machine whose rows come later than this is marked as behind
+_TREND_WINDOWS = 6  # that a tile's line spans, so that a surge shows against what came before
+_TREND_POINTS = 48  # a few pixels each
 _ROOM_FOR = 10  # tiles; beyond these, machines with no queue are only named
-_RECENT_S, _OLD_S = HOUR, 4 * DAY  # the second outlasts a long weekend
+_RECENT_S = HOUR  # the age up to which the latest event counts as fresh
+_OLD_S = 4 * DAY  # and from which it is stale, as that outlasts a long weekend
 
 
 @dataclass(frozen=True)
 class Tile:
+    """One machine on the page."""
+
     machine: QueueDocument
     state: MachineState
     trend: str  # the points of its line
@@ -45,6 +49,7 @@ class Tile:
 
 @router.get("/")
 def now_page(request: Request, service: TheService) -> Response:
+    """Show every machine as it stands, or lead to the start page while there is no log."""
     site = service.site
     with service.reading() as tx:
         if service.start.is_open(tx) and not service.sources:
@@ -77,6 +82,7 @@ def now_page(request: Request, service: TheService) -> Response:
 
 
 def machine_state(machine: QueueDocument) -> MachineState:
+    """Return the one word by which a machine's tile is marked."""
     if machine.surge:
         return "jammed" if machine.surge.end else "surging"
     if not machine.watched:

@@ -13,11 +13,13 @@ from simulator.overview.way import Step
 
 router = APIRouter(route_class=PageRoute)
 
-_ROWS, _MOST_OTHERS = 100, 20
+_ROWS = 100  # on one page, as a fab has thousands of open lots
+_MOST_OTHERS = 20  # finished orders that a search lists
 
 
 @router.get("/orders")
 def orders_page(request: Request, service: TheService, find: str = "", part: int = 1) -> Response:
+    """Show one `part` of the list of open orders, or those that match `find`."""
     find = find.strip()
     with service.reading() as tx:
         forecast, orders, events = tx.state.forecast, forecast_orders(tx), tx.state.events
@@ -47,6 +49,7 @@ def orders_page(request: Request, service: TheService, find: str = "", part: int
 
 @router.get("/order", dependencies=SLOW)
 def order_page(request: Request, service: TheService, name: str = "") -> Response:
+    """Show an order's visits so far, and its likely finish."""
     with service.reading() as tx:
         seen, forecast = tx.orders.seen([name]).get(name), tx.state.forecast
         order = next(

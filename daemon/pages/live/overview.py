@@ -12,6 +12,7 @@ router = APIRouter(route_class=PageRoute)
 
 @router.get("/overview")
 def overview_page(request: Request, service: TheService) -> Response:
+    """Show the constraint, the remedies and where the time goes."""
     with service.reading() as tx:
         model, events = service.site.knowledge(tx).model, tx.state.events
         view = overview_view(model, kept_advice(tx, model)) if model else None

@@ -20,11 +20,12 @@ from simulator.plans import absent_columns
 
 router = APIRouter(route_class=PageRoute)
 
-_MOST_CHARTED = 4
+_MOST_CHARTED = 4  # machines, the most endangered first; more would not fit on a screen
 
 
 @router.get("/plan")
 def plan_page(request: Request, service: TheService) -> Response:
+    """Show the current plan with its flags, its forecast and any proposed order."""
     with service.reading() as tx:
         about, forecast, proposal = tx.state.plan, tx.state.forecast, tx.state.proposal
         forecast = forecast if forecast and forecast.planned else None

@@ -21,6 +21,7 @@ _HEADERS = {
 
 
 def page(request: Request, template: str, status: int = 200, /, **values: object) -> Response:
+    """Return a rendered template as the answer, with the pages' security headers."""
     service = request.app.state.service
     frame = {
         "root": root_of(request.scope["path"]),
@@ -32,7 +33,10 @@ def page(request: Request, template: str, status: int = 200, /, **values: object
 
 
 class PageRoute(APIRoute):
+    """A route whose errors are answered with a page, and not with JSON."""
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        """Return FastAPI's handler, wrapped to catch those errors."""
         handler = super().get_route_handler()
 
         async def answer(request: Request) -> Response:

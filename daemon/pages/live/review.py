@@ -10,11 +10,12 @@ from daemon.web.verdicts import LONGEST_NOTE
 
 router = APIRouter(route_class=PageRoute)
 
-_MOST_OPEN_RULES = 10
+_MOST_OPEN_RULES = 10  # at a time, as a verdict on one may make others needless
 
 
 @router.get("/findings")
 def findings_page(request: Request, service: TheService) -> Response:
+    """Show the findings, the slowdowns and the rules to review."""
     with service.reading() as tx:
         model, evidence = service.site.knowledge(tx).model, tx.state.evidence
         events, notes = tx.state.events, tx.state.notes

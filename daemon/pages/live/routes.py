@@ -16,6 +16,7 @@ for part in (now, overview, orders, machine, review, plan, status, sign_in):
 
 @router.get(ASSETS + "{name}")
 def get_asset(name: str) -> Response:
+    """Serve a style sheet, script or icon."""
     if name not in FILES:
         raise HTTPException(404, "there is no such file")
     kept = {"cache-control": "max-age=31536000, immutable"}

@@ -20,6 +20,7 @@ _OWN_PAGE = re.compile(rf"({_PAGES})(\?[\w%&=+:.~-]*)?", re.ASCII)
 
 @router.get(SIGN_IN)
 def sign_in_page(request: Request, wrong: str = "") -> Response:
+    """Show the form for the token, if the service has one."""
     if request.app.state.token is None:
         return RedirectResponse("./", 303)
     return page(request, "sign_in.html", wrong=bool(wrong))
@@ -27,6 +28,7 @@ def sign_in_page(request: Request, wrong: str = "") -> Response:
 
 @router.post(SIGN_IN)
 async def sign_in(request: Request, next: str = "") -> Response:
+    """Give a browser that sent the right token a cookie, and lead it to the page that it wanted."""
     token, given = request.app.state.token, await _given_token(request)
     if token is None:
         return RedirectResponse("./", 303)
@@ -43,6 +45,7 @@ async def sign_in(request: Request, next: str = "") -> Response:
 
 @router.post("/sign-out")
 def sign_out(request: Request) -> Response:
+    """Take the cookie away."""
     response = RedirectResponse("." + SIGN_IN, 303)
     response.delete_cookie(cookie_name(request.app.state.token or ""))
     return response

@@ -10,7 +10,7 @@ from simulator.errors import InputError
 from simulator.units import DAY, HOUR, MINUTE, WEEK
 
 LENGTHS_S = {"day": DAY, "week": WEEK, "month": 31 * DAY, "year": 366 * DAY, "all": float("inf")}
-_SHORTEST_S = 10 * MINUTE
+_SHORTEST_S = 10 * MINUTE  # to which a chart can be zoomed, as growth is judged by the minute
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class ShownSpan:
         }
 
     def query(self, machine: str, zone: str) -> str:
+        """Return the query of the machine's page for this span."""
         since, until = (iso(round(time), zone) for time in (self.since, self.until))
         return urlencode({"name": machine, "since": since, "until": until})
 
@@ -56,6 +57,7 @@ class ShownSpan:
 
 
 def whole_history(tx: Transaction, machine: str) -> ShownSpan:
+    """Return the span from a machine's first stored hour to the latest event."""
     clock = tx.state.clock
     first = tx.queues.first_time(machine)
     first = first if first <= clock else clock - HOUR

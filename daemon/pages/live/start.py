@@ -51,6 +51,7 @@ USES = {
 
 @_page.get("/start")
 def start_page(request: Request, service: TheService) -> Response:
+    """Show how the offered log is understood, or lead to the overview once a log is loaded."""
     with service.reading() as tx:
         if not service.start.is_open(tx):
             return RedirectResponse("./overview", 303)
@@ -64,18 +65,21 @@ router.include_router(_page)
 def put_file(
     service: TheService, kind: FileKind, body: Body, name: Annotated[str, Query()] = ""
 ) -> dict[str, str]:
+    """Take a log or a products file, to be shown before it is loaded."""
     service.start.offer(kind, name, body.content)
     return {}
 
 
 @router.delete("/start/files/{kind}")
 def delete_file(service: TheService, kind: FileKind) -> dict[str, str]:
+    """Drop a file that was offered."""
     service.start.offer(kind, "", None)
     return {}
 
 
 @router.post("/start/choices")
 def post_choices(service: TheService, body: Body) -> dict[str, str]:
+    """Apply the form's corrections, and load the log if that was asked for."""
     try:
         fields = _FIELDS.validate_json(body.content)
     except ValidationError:

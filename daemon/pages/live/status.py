@@ -11,11 +11,15 @@ from daemon.web.requests import TheService
 
 router = APIRouter(route_class=PageRoute)
 
-_DELIVERIES, _RUNS, _GROUPS = 50, 10, 30  # shown; the API gives more
+# How many of the latest are shown. The API's journal gives more.
+_DELIVERIES = 50
+_RUNS = 10
+_GROUPS = 30
 
 
 @router.get("/status")
 def status_page(request: Request, service: TheService) -> Response:
+    """Show the sources, rejected rows, mining runs and deliveries, with any fault first."""
     site = service.site
     with service.reading() as tx:
         status = service.status(tx)

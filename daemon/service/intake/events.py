@@ -16,6 +16,7 @@ from simulator.units import DAY
 
 
 def take_events(site: Site, tx: Transaction, source: str, parsed: Parsed) -> Receipt:
+    """Store parsed rows, mark the time that they bear on, and judge the batches that they begin."""
     parsed = _with_autumn_told_apart(site, tx, parsed)
     added = tx.events.add(parsed.rows, source, parsed.local_times)
     if added.spans:

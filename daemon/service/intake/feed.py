@@ -43,9 +43,11 @@ class Intake:
 
     @property
     def limits(self) -> Limits:
+        """What one delivery may hold."""
         return self.site.settings.limits
 
     def settings_digest(self, kind: TableKind) -> str:
+        """Return a text that changes with whatever could make a refused row usable."""
         settings = self.site.settings
         parts = (self.read_options(kind), settings.limits, settings.storage)
         return sha256("".join(one.model_dump_json() for one in parts).encode()).hexdigest()[:16]
@@ -62,10 +64,12 @@ class Intake:
         return receipt
 
     def positions(self) -> dict[str, object]:
+        """Return how far the source has read, by key."""
         with self.store.reading() as tx:
             return tx.journal.positions(self.name)
 
     def read_options(self, kind: TableKind) -> ReadOptions:
+        """Return the options by which this source's bytes become a table."""
         with self.store.reading() as tx:
             options = tx.decisions.for_source(self.name, self.site.read_options)
         return options if kind == "events" else options.for_products()
@@ -78,6 +82,7 @@ class Intake:
         more: bool = False,
         rereading: bool = False,
     ) -> Receipt:
+        """Store a table and the source's new positions in one transaction, as `Feed.take` describes."""
         site, began = self.site, self.site.now()
         self.limits.budget().spend(table.name, rows=len(table))
         table, options = self._decide(kind, table)
@@ -101,6 +106,7 @@ class Intake:
         return receipt
 
     def withdraw(self, table: Table) -> None:
+        """Delete events that were handed in before they were complete."""
         with suppress(InputError), self.store.writing() as tx:  # then it was never stored
             options = tx.decisions.for_events(tx.decisions.for_source(self.name, self.site.read_options))
             parsed = screen_events(self.site, tx, table, parse_events(table, options))
@@ -109,15 +115,18 @@ class Intake:
                 self._note(tx, Receipt(replaced=len(spans)))
 
     def skip(self, what: str, reason: str, moved: Mapping[str, object] | None = None) -> None:
+        """Record a file or a message that cannot be used at all, and move past it."""
         with self.store.growing() as tx:
             tx.journal.move(self.name, moved or {})
             self._note(tx, Receipt(0, 0, 1, (Rejected(what, 0, None, reason),)))
 
     def move(self, moved: Mapping[str, object]) -> None:
+        """Store positions without rows."""
         with self.store.writing() as tx:
             tx.journal.move(self.name, moved)
 
     def settle(self) -> None:
+        """Work out the queues for the rows that were taken with `more`."""
         with self.store.writing() as tx:
             watch.settle(self.site, tx)
 
@@ -159,7 +168,7 @@ class Intake:
         )
 
     def _without_repeats(self, tx: Transaction, table: Table, parsed: Parsed, receipt: Receipt) -> Receipt:
-        """A bad row that is read again is a duplicate, as a good one is, and no new fault."""
+        """Count the bad rows that were read before as duplicates, and not as new faults."""
         bad = np.flatnonzero(~np.isin(table.lines, parsed.lines))
         known = tx.journal.note_bad_rows(self.name, table.data.take(bad).to_pylist())
         again = set(table.lines[bad[known]].tolist())

@@ -25,6 +25,7 @@ _MAY_CHANGE = ("due", "release")  # of a product that is under way
 
 
 def take_plan(site: Site, tx: Transaction, table: Table, parsed: Parsed) -> Receipt:
+    """Make a table the current plan, describe its products, and judge its batches."""
     watch.settle(site, tx)  # which products are finished must be known
     now, last = site.now(), np.array(tx.state.plan_products, np.int64)
     is_next = _is_used_up(site, tx) and not _is_current(tx, table)

@@ -13,7 +13,10 @@ from simulator.wording import listed
 
 
 def refuse_a_log(table: Table, options: ReadOptions, clock: float, now: float) -> None:
-    """A plan may have machines and times too, but then it has a row a product, and they lie ahead."""
+    """Raise if a table that was sent as a plan is an event log.
+
+    A plan may have machines and times too, but then it has a row a product, and they lie ahead.
+    """
     rows = work_done(table, options, now)
     if rows and (len(rows["product"].unique()) < len(rows) or work_done(table, options, clock)):
         raise InputError(

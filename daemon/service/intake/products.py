@@ -13,7 +13,10 @@ from simulator.reading import Parsed
 
 
 def take_products(site: Site, tx: Transaction, parsed: Parsed) -> Receipt:
-    """A later row corrects an earlier one, unless ids come round: then it is about the next use."""
+    """Store the attributes of products, and judge those that are still to be made.
+
+    A later row corrects an earlier one, unless ids come round: then it is about the next use.
+    """
     place, index = pd.factorize(parsed.rows["product"].to_pandas())
     names, now = index.tolist(), site.now()
     ids = tx.products.ids(names)

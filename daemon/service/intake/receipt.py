@@ -9,6 +9,8 @@ from simulator.reading import Parsed, Rejected
 
 @dataclass(frozen=True)
 class Receipt:
+    """How many rows of a delivery were accepted, repeated or rejected."""
+
     accepted: int = 0
     duplicates: int = 0
     rejected: int = 0
@@ -18,4 +20,5 @@ class Receipt:
 
     @classmethod
     def of(cls, parsed: Parsed, accepted: int, replaced: int = 0) -> Self:
+        """Return the receipt for parsed rows, of which those not `accepted` are duplicates."""
         return cls(accepted, len(parsed.rows) - accepted, parsed.rejected_count, parsed.rejected, replaced)

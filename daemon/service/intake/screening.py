@@ -20,10 +20,12 @@ LONGEST_CELL = 2**17  # bytes; any cell of a spreadsheet fits
 
 
 def screen_events(site: Site, tx: Transaction, table: Table, parsed: Parsed) -> Parsed:
+    """Reject the rows that are dated too late or too early, or whose machine is beyond the limit."""
     return _with_known_machines(site, tx, table, _in_time(site, tx, table, parsed))
 
 
 def without_long_cells(table: Table, parsed: Parsed) -> Parsed:
+    """Reject the rows with a cell that is longer than any spreadsheet holds."""
     long = np.zeros(len(parsed.rows), bool)
     for column in parsed.rows.columns:
         if pa.types.is_string(column.type) and column.nbytes > LONGEST_CELL:
@@ -32,7 +34,10 @@ def without_long_cells(table: Table, parsed: Parsed) -> Parsed:
 
 
 def _in_time(site: Site, tx: Transaction, table: Table, parsed: Parsed) -> Parsed:
-    """One mistyped date must not move the event clock, nor make a product wait for years."""
+    """Reject the rows that are dated too far ahead or too long ago.
+
+    One mistyped date must not move the event clock, nor make a product wait for years.
+    """
     columns = [name for name in ("start", "end", "arrival") if name in parsed.rows.column_names]
     times = [np.asarray(parsed.rows[name], float) for name in columns]
     latest, earliest = np.fmax.reduce(times), np.fmin.reduce(times)

@@ -6,11 +6,12 @@ from daemon.service.site import Site
 from daemon.store import Transaction
 from daemon.store.state import Backlog
 
-SETTLED_AFTER_S = 10
+SETTLED_AFTER_S = 10  # without such rows; longer than a script pauses between two posts
 WORTH_A_RUN = 0.01  # of the rows that the last run saw
 
 
 def add_rows(site: Site, tx: Transaction, rows: int) -> None:
+    """Count rows about the past that have just come."""
     if rows:
         before, now = tx.state.backlog, site.now()
         since = now if has_settled(site, tx) else before.since
@@ -29,4 +30,5 @@ def is_loading(site: Site, tx: Transaction) -> bool:
 
 
 def has_settled(site: Site, tx: Transaction) -> bool:
+    """Say whether such rows have stopped coming."""
     return abs(site.now() - tx.state.backlog.until) >= SETTLED_AFTER_S

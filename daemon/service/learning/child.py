@@ -16,7 +16,7 @@ from simulator.errors import InputError
 from simulator.wording import duration
 
 Result = TypeVar("Result")
-_NICENESS = 10
+_NICENESS = 10  # so that intake and pages go first
 
 
 class ChildFailed(Exception):
@@ -24,11 +24,14 @@ class ChildFailed(Exception):
 
 
 class ChildStopped(ChildFailed):
-    """Because the service is stopping, which is no fault."""
+    """The work was ended because the service is stopping, which is no fault."""
 
 
 def run_apart(work: Callable[[], Result], timeout_s: float, stopping: threading.Event) -> Result:
-    """`work` must be picklable, as a `partial` of a function is. Its `InputError` is raised here."""
+    """Run `work` in a child process, and return its result.
+
+    It must be picklable, as a `partial` of a function is. Its `InputError` is raised here.
+    """
     context = multiprocessing.get_context("spawn")  # a fork would copy locks that other threads hold
     answers, theirs = context.Pipe(duplex=False)
     process = context.Process(target=_main, args=(work, theirs), daemon=True)

@@ -15,6 +15,7 @@ from simulator.history import History
 def compare_stored(
     path: Path, settings: Settings, at: float, stopping: threading.Event
 ) -> ComparisonDocument:
+    """Return each machine's times before and after `at`, in the history that is mined."""
     return run_apart(partial(_compare, path, settings, at), settings.mining.timeout, stopping)
 
 

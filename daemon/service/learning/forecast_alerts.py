@@ -11,6 +11,7 @@ MOST_LATE = 10  # announced by one forecast; the others wait for the next
 
 
 def announce(site: Site, tx: Transaction, forecast: ForecastDocument) -> None:
+    """Raise the alerts of a forecast, unless history is still being loaded."""
     if site.has_caught_up(tx):
         _announce_surges(site, tx, forecast)
         _announce_late(site, tx, forecast)

@@ -37,6 +37,8 @@ _LOOK_BACK_WINDOWS = 30  # to see how often a product that waits has been passed
 
 
 class Forecaster:
+    """Makes forecasts and searches for better orders, one at a time, each in a child process."""
+
     def __init__(self, site: Site, store: Store, stopping: threading.Event) -> None:
         self._site, self._store, self._stopping = site, store, stopping
         self._turn = threading.Lock()
@@ -76,7 +78,7 @@ class Forecaster:
                     return document
 
     def forecast_if_due(self) -> None:
-        """That is at once for a new plan or model, and on schedule while rows come in."""
+        """Forecast at once for a new plan or model, and on schedule while rows come in."""
         basis, rows, at = self._tried
         with self._store.reading() as tx:
             moved_on = tx.state.rows_taken != rows

@@ -28,8 +28,8 @@ from simulator.model import Model
 from simulator.units import DAY, HOUR, MINUTE
 from simulator.wording import counted
 
-_SHORTEST_HISTORY_S = 8 * HOUR
-_SOON_S = 10 * MINUTE
+_SHORTEST_HISTORY_S = 8 * HOUR  # one shift, before the first run
+_SOON_S = 10 * MINUTE  # the least wait after a run that failed
 _MOST_ANNOUNCED = 5  # findings of one run; the classic method has hundreds
 _NO_EVENTS = "there are no events to mine yet; send a log first"
 log = logging.getLogger(__name__)
@@ -37,6 +37,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class MiningResult:
+    """What a mining run hands back from its child process."""
+
     model: Model
     surges: list[StoredSurge]
     notes: list[str]
@@ -46,6 +48,8 @@ class MiningResult:
 
 
 class Miner:
+    """Runs the mining, one run at a time, and records each."""
+
     def __init__(self, site: Site, store: Store, stopping: threading.Event) -> None:
         self._site, self._store, self._stopping = site, store, stopping
         self._turn = threading.Lock()
@@ -71,6 +75,7 @@ class Miner:
             self._record(replace(run, findings=len(mined.model.findings)))
 
     def mine_if_due(self) -> None:
+        """Mine if `is_due` says so, no run is under way, and the store can take the result."""
         with self._store.reading() as tx:
             due = is_due(self._site, tx)
         if due and not self._turn.locked() and not self._store.fault:
@@ -84,7 +89,10 @@ class Miner:
 
 
 def is_due(site: Site, tx: Transaction) -> bool:
-    """Mine on schedule, and sooner after a backlog, a doubling of the rows, a new machine or a failure."""
+    """Say whether to mine.
+
+    That is on schedule, and sooner after a backlog, a doubling of the rows, a new machine or a failure.
+    """
     survey, rows = site.knowledge(tx).survey, tx.state.rows_taken
     last, every_s = next(iter(tx.journal.mining_runs(1)), None), site.settings.mining.every
     if backlog.is_loading(site, tx):
@@ -111,7 +119,10 @@ def recent_log(tx: Transaction, settings: Settings) -> tuple[Log, float]:
 
 
 def mine_history(path: Path, settings: Settings) -> MiningResult:
-    """The child's part. It only reads, and lets go of the store before the long work begins."""
+    """Analyse the stored history. This runs in the child process.
+
+    It only reads, and lets go of the store before the long work begins.
+    """
     options = settings.options()
     with reading(path) as tx:
         (events, since), earlier = recent_log(tx, settings), stored_model(tx)
@@ -169,7 +180,7 @@ def _as_stored(explanation: Explanation, analysis: Analysis) -> StoredSurge:
 
 
 def _announce_findings(site: Site, tx: Transaction, model: Model) -> None:
-    """Those found while old history is loaded wait until the log has reached the present."""
+    """Announce the new findings, once the log has reached the present."""
     if tx.state.clock < site.since(tx):
         return
     told = tx.state.findings_told

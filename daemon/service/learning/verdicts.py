@@ -15,6 +15,6 @@ def store_verdicts(site: Site, tx: Transaction, model: Model) -> None:
 
 
 def with_latest_verdicts(mined: Model, stored: Model) -> Model:
-    """A mining run knows only the verdicts from before it began. `stored` has those given since too."""
+    """Return the mined model with the verdicts of the `stored` one, as some may be newer than the run."""
     followed = mined.following(stored)
     return replace(followed, rules=tuple(dict.fromkeys([*mined.rules, *followed.rules])))

@@ -23,7 +23,8 @@ from simulator.model import Model, Survey
 from simulator.surges.detector import Cause
 from simulator.units import DAY
 
-_MOST_BATCHES, _MOST_PRODUCTS = 20, 60
+_MOST_BATCHES = 20  # kept with each surge, the costliest first, as years of surges are stored
+_MOST_PRODUCTS = 60  # ids kept of each of those
 
 
 def explain(site: Site, tx: Transaction, unexplained: Sequence[StoredSurge]) -> list[StoredSurge]:

@@ -12,7 +12,7 @@ from simulator.model.survey import Survey, survey_plant
 from simulator.units import DAY
 
 _PRODUCTS_AROUND = 500  # on each side of a machine's first row
-_PRODUCTS_SURVEYED = 20_000
+_PRODUCTS_SURVEYED = 20_000  # the latest; enough to learn routes, and few enough not to stall intake
 _CLOSED_S = 4 * DAY  # a long weekend
 _OVERLAP_S = 60  # for which the two names of a machine may both have rows
 
@@ -48,7 +48,10 @@ def _stopped_before(old: Reporting, new: Reporting) -> bool:
 
 
 def _renamed_from(site: Site, tx: Transaction, name: str, first: float, silent: list[str]) -> str | None:
-    """A machine of a pool that still works needs no successor, as the pool's queue goes on."""
+    """Return the silent machine whose place a new one has taken, or None.
+
+    A machine of a pool that still works needs no successor, as the pool's queue goes on.
+    """
     pool_of = site.pool_of(tx)
     working = {pool for machine, pool in pool_of.items() if machine not in silent and machine != name}
     if not (silent := [one for one in silent if pool_of[one] not in working]):

@@ -74,6 +74,7 @@ def withdraw(tx: Transaction, machine: str, clock: float) -> None:
 
 
 def close_alerts(site: Site, tx: Transaction) -> None:
+    """Announce the end of each announced surge whose queue has drained."""
     drained = tx.surges.to_close()
     for stored in explain(site, tx, drained):  # the rows of the products that waited are in by now
         stored = tx.surges.save(replace(stored, alert="closed"))

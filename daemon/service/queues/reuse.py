@@ -19,6 +19,7 @@ _MOST_RETURNS = 50  # it is also learnt again when returns to the beginning have
 
 
 def learn_if_due(site: Site, tx: Transaction, returns: int) -> None:
+    """Learn the rule again if the log has grown by half, or many products went back to the beginning."""
     seen = tx.state.reuse_evidence
     if returns:
         tx.state.reuse_evidence = seen = replace(seen, returns_since=seen.returns_since + returns)

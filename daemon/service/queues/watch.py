@@ -22,7 +22,7 @@ from simulator.live.reporting import event_clock, horizons
 from simulator.model.survey import survey_plant
 from simulator.units import DAY, HOUR
 
-_PRODUCTS_AT_ONCE = 20_000
+_PRODUCTS_AT_ONCE = 20_000  # whose rows are in memory together
 _SURVEY_AGAIN_AT = 1.5  # times the rows of the last survey
 _WITNESSES = 5  # products, for a time ahead of the wall clock
 
@@ -110,7 +110,7 @@ def _survey_if_due(site: Site, tx: Transaction) -> bool:
 
 
 def _until_given_up(span: Span, presumption: Presumption, clock: float) -> Span:
-    """A product may be presumed to wait for a while after its last row."""
+    """Extend a span for as long as a product may be presumed to wait after its last row."""
     since, until = span
     wake_end = until if until >= clock else min(presumption.latest_expiry(until), clock)
     return since, wake_end

@@ -23,10 +23,12 @@ from simulator.reading import Reading, ReadOptions, Table, read_table
 from simulator.reading.layout import lay_out
 
 FileKind = Literal["events", "products"]
-_ROWS_AT_ONCE = 50_000
+_ROWS_AT_ONCE = 50_000  # in one transaction, after each of which the page shows progress
 
 
 class LoadProgress(NamedTuple):
+    """What the loading is doing, for the page to show."""
+
     doing: str
     share: float | None = None  # None where it cannot be told
 
@@ -41,19 +43,21 @@ def with_choices(settings: Settings, tx: Transaction) -> Settings:
 
 
 class FirstLoad:
-    """The files wait in the data folder, and nothing is stored, until `load`."""
+    """Takes a first log from its upload to its first mining run.
+
+    The files wait in the data folder, and nothing is stored, until `load`.
+    """
 
     def __init__(
         self, settings: Settings, site: Site, store: Store, miner: Miner, resume: Callable[[], None]
     ) -> None:
-        self._stated, self._site, self._store, self._miner, self._resume = (
-            settings,
-            site,
-            store,
-            miner,
-            resume,
-        )
-        self._folder, self._turn = store.folder / "start", threading.Lock()
+        self._stated = settings
+        self._site = site
+        self._store = store
+        self._miner = miner
+        self._resume = resume
+        self._folder = store.folder / "start"
+        self._turn = threading.Lock()
         self.zone_is_stated = settings.timezone is not None
         self.progress: LoadProgress | None = None
         self.files: dict[FileKind, Path] = {}
@@ -62,6 +66,7 @@ class FirstLoad:
         self._forget()
 
     def is_open(self, tx: Transaction) -> bool:
+        """Say whether a log may be offered: the store is empty, or an earlier loading did not end."""
         return not tx.state.events or tx.state.starting
 
     def offer(self, kind: FileKind, name: str, content: bytes | None) -> None:
@@ -82,6 +87,7 @@ class FirstLoad:
             self._look()
 
     def choose(self, fields: Mapping[str, str]) -> None:
+        """Read the log again with the corrections in the form's fields."""
         with self._turn:
             self._refuse_unless_open()
             if self.shown is None:

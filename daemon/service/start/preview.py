@@ -21,11 +21,14 @@ from simulator.reading.vocabulary import TIME_ROLES
 from simulator.wording import day
 
 NO_ROLES = ATTRIBUTE, CONTEXT, UNUSED, OPEN = "attribute", "context", "unused", "open"  # uses of a column
-_SAMPLE_ROWS, _MOST_STATES = 3, 12
+_SAMPLE_ROWS = 3  # shown under each header, to recognise the column by
+_MOST_STATES = 12  # values of the state column that the form asks about; more would bury it
 
 
 @dataclass(frozen=True)
 class PreviewColumn:
+    """A column of the log, and what it is taken for."""
+
     header: str
     use: str  # a role, or one of `NO_ROLES`
     why: str  # it is not used
@@ -34,7 +37,10 @@ class PreviewColumn:
 
 @dataclass(frozen=True)
 class Preview:
-    """Without a `reading` there is a `fault`, and the columns' uses are only a proposal."""
+    """A log as it is understood.
+
+    Without a `reading` there is a `fault`, and the columns' uses are only a proposal.
+    """
 
     columns: list[PreviewColumn] = field(default_factory=list)
     reading: Reading | None = None
@@ -46,6 +52,7 @@ class Preview:
 
 
 def preview(log: Path, products: Path | None, options: ReadOptions) -> Preview:
+    """Read a log by these options, and return how it was understood or why it cannot be."""
     head = None
     try:
         head = next(pieces(log, options))[0]()

@@ -16,6 +16,8 @@ _ENOUGH_BYTES = 10_000  # of a file that is still growing, to tell what it holds
 
 
 class WatchedFile:
+    """One file of the folder, with its size and when it was last seen to change."""
+
     def __init__(
         self, path: Path, named: TableKind, settings: FolderSettings, stopping: threading.Event
     ) -> None:

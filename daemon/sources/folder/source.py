@@ -14,11 +14,14 @@ _ORDER: tuple[TableKind, ...] = ("products", "events", "plan")
 
 
 class Folder:
+    """The source that reads the files of a folder."""
+
     def __init__(self, settings: FolderSettings, stopping: threading.Event) -> None:
         self._settings, self._stopping = settings, stopping
         self._files: dict[str, WatchedFile] = {}
 
     def poll(self, feed: Feed) -> None:
+        """Hand in what is new: products first, then events, then plans, each kind oldest first."""
         self._look()
         positions, unreadable = feed.positions(), []
         if gone := positions.keys() - self._files.keys():
@@ -38,7 +41,7 @@ class Folder:
             raise SourceError(unreadable[0])
 
     def close(self) -> None:
-        pass
+        """Do nothing, as no file stays open between polls."""
 
     def _look(self) -> None:
         settings, known = self._settings, self._files

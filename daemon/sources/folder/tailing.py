@@ -19,13 +19,15 @@ from simulator.reading.formats.delimited import encoding_of
 from simulator.reading.formats.source import pieces
 
 AT_REST_S = 2  # unchanged for this long, a file is taken to be written
-SURELY_AT_REST_S = 600
-_BLOCK_BYTES = 2 * 2**20
-_ENDING_BYTES = 20_000
+SURELY_AT_REST_S = 600  # after which even a last line that looks cut short is read
+_BLOCK_BYTES = 2 * 2**20  # read and stored at once, so that memory does not grow with the file
+_ENDING_BYTES = 20_000  # enough lines to see what a whole one looks like
 BY_LINES = re.compile(r"\.(csv|tsv|txt|log|jsonl|ndjson)([.-]\d[\d_-]*|\.old)?$", re.IGNORECASE)
 
 
 class FilePosition(NamedTuple):
+    """How far a file has been read, and what is needed to tell whether that part has changed."""
+
     offset: int = 0  # all before it is stored
     line: int = 0
     head: int = 0  # lines up to and including the header
@@ -37,6 +39,8 @@ class FilePosition(NamedTuple):
 
 
 class NewRows(NamedTuple):
+    """Some rows of a file, and the position after them."""
+
     rows: Table | None
     position: FilePosition  # after them
     cut_short: Table | None = (
@@ -149,11 +153,13 @@ def _whole_rows(block: bytes) -> bytes:
 
 
 def _is_finished(text: bytes, quiet_s: float) -> bool:
-    """Many programs end a file without a line end, and many others pause in the middle of a row.
+    """Say whether the last line of a text is whole.
+
+    Many programs end a file without a line end, and many others pause in the middle of a row.
 
     So a last line counts once the file rests, unless it looks like the beginning of a line like the others.
 
-    >>> [_is_finished(b"id,end\\nD1,08:10\\n" + last, 5) for last in (b"D2,08:20", b"D2,08:2", b"D2")]
+    >>> [_is_finished(b"id,end\nD1,08:10\n" + last, 5) for last in (b"D2,08:20", b"D2,08:2", b"D2")]
     [True, False, False]
     """
     *lines, last = re.sub(r"\d", "0", text[-_ENDING_BYTES:].decode("latin-1")).replace("\r", "").split("\n")

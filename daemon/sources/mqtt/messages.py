@@ -25,11 +25,15 @@ def topic_filter(topic: str) -> str:
 
 
 def message_name(message: MQTTMessage) -> str:
+    """Return what the list of rejected rows calls a message."""
     return f"a message on {message.topic[:200]}"
 
 
 def read_message(message: MQTTMessage, topic: str, options: ReadOptions, limits: Limits) -> Table:
-    """Each named level of `topic` becomes a column, unless the message has one of that name."""
+    """Return a message's rows.
+
+    Each named level of `topic` becomes a column, unless the message has one of that name.
+    """
     name, most_mb = message_name(message), limits.body_mb
     if len(message.payload) > most_mb * 2**20:
         raise InputError(f"it is larger than the {most_mb} MB of limits.body_mb; send it in parts")

@@ -17,16 +17,19 @@ from daemon.sources.source import SourceError
 from daemon.tls import client_context, refusal
 
 AT_ONCE = 1000  # messages that the broker may send before any is acknowledged
-_BYTES_AT_ONCE = 16 * 2**20
-_KEPT_FOR_S = 30 * 86400
-_ANSWER_S = 10
-_LULL_S = 0.02
-_GATHER_S = 0.5
-_AT_LEAST_ONCE = 1
+_BYTES_AT_ONCE = 16 * 2**20  # in one transaction, so that large messages do not fill the memory
+_KEPT_FOR_S = 30 * 86400  # by the broker while we are away; longer than a works holiday
+_ANSWER_S = 10  # for a login or a subscription, which a sound broker answers at once
+_LULL_S = 0.02  # without a message, after which the broker is taken to have sent all
+_GATHER_S = 0.5  # the longest that a message waits for others to share its transaction
+_AT_LEAST_ONCE = 1  # MQTT's QoS 1
 
 
 class Session:
-    """It never reconnects: a message's number holds only for the connection that brought it."""
+    """One connection to the broker.
+
+    It never reconnects: a message's number holds only for the connection that brought it.
+    """
 
     def __init__(self, settings: MqttSettings, client_id: str, password: str | None) -> None:
         self.inbox: list[MQTTMessage] = []
@@ -48,13 +51,15 @@ class Session:
 
     @property
     def is_open(self) -> bool:
+        """Whether the connection still stands."""
         return self._client.is_connected() and self._client.socket() is not None
 
     def open(self) -> None:
+        """Connect and log in, or raise `SourceError`."""
         self._ask("the login", self._connect)
 
     def subscribe(self, topic: str, instead_of: str | None) -> bool:
-        """Return whether the broker grants QoS 1, without which it keeps nothing for us.
+        """Subscribe, and return whether the broker grants QoS 1, without which it keeps nothing for us.
 
         With MQTT 5 it sends retained messages only if the subscription is new; with 3.1.1, every time.
         """
@@ -85,6 +90,7 @@ class Session:
         self.inbox.clear()
 
     def close(self) -> None:
+        """Disconnect. The broker keeps the session."""
         self._client.disconnect()
 
     def _connect(self) -> None:

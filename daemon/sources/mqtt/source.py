@@ -18,17 +18,20 @@ from simulator.errors import InputError
 from simulator.reading import Table
 
 _LONGEST_POLL_S = 5  # an unbroken stream must still let the queues be worked out
-_PLANS_KNOWN = 1000
+_PLANS_KNOWN = 1000  # digests of plans, so that a retained one is not taken twice
 log = logging.getLogger(__name__)
 
 
 class Mqtt:
+    """The source that takes the messages of an MQTT topic."""
+
     def __init__(self, settings: MqttSettings, stopping: threading.Event) -> None:
         self._settings, self._stopping = settings, stopping
         self._password = settings.password.reveal() if settings.password else None
         self._session: Session | None = None
 
     def poll(self, feed: Feed) -> None:
+        """Store the messages that have come, and acknowledge each once it is on disk."""
         session, deadline = self._opened(feed), time.monotonic() + _LONGEST_POLL_S
         session.receive()
         while session.inbox:
@@ -40,6 +43,7 @@ class Mqtt:
             raise SourceError("the connection to the broker was lost")
 
     def close(self) -> None:
+        """Disconnect from the broker."""
         if self._session:
             self._session.close()
 
@@ -80,7 +84,10 @@ class Mqtt:
         feed.move({"topic": topic, "qos_0": not is_reliable})
 
     def _store(self, feed: Feed, session: Session) -> None:
-        """What cannot be used is recorded and acknowledged too, or the broker would send it for ever."""
+        """Store the inbox, and acknowledge it.
+
+        What cannot be used is recorded and acknowledged too, or the broker would send it for ever.
+        """
         messages = [one for one in session.inbox if one.payload]  # an empty one clears a retained one
         if self._settings.table == "plan":
             for message in messages:
@@ -100,7 +107,10 @@ class Mqtt:
         return tables
 
     def _take_plan(self, feed: Feed, message: MQTTMessage) -> None:
-        """A new session brings the retained plan again, which must not replace one that came after it."""
+        """Take a plan, unless it is a retained one that is known.
+
+        A new session brings the retained plan again, which must not replace one that came after it.
+        """
         known: Any = feed.positions().get("plans", [])
         digest = sha256(message.payload).hexdigest()[:16]
         if message.retain and digest in known:
@@ -110,7 +120,7 @@ class Mqtt:
             self._take(feed, [table], {"plans": plans})
 
     def _take(self, feed: Feed, run: list[Table], moved: dict[str, object] | None = None) -> None:
-        """One transaction for many messages; if they fail as one, each is judged by itself."""
+        """Store many messages in one transaction. If they fail as one, each is judged by itself."""
         table = (
             run[0] if len(run) == 1 else replace(Table.join(run), name=f"messages on {self._settings.topic}")
         )

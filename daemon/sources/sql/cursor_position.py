@@ -13,8 +13,8 @@ from decimal import Decimal
 from typing import Any, Self
 
 BLOCK_ROWS = 2000  # or more, as rows with one mark stay together
-MOST_READ_AGAIN = 10 * BLOCK_ROWS
-_BLOCKS_KEPT = 250
+MOST_READ_AGAIN = 10 * BLOCK_ROWS  # rows at each poll, so that one stays cheap
+_BLOCKS_KEPT = 250  # half a million rows back; one that turns up further back is missed
 
 _FROM_TEXT: dict[str, Callable[[str], Any]] = {
     "NoneType": lambda _: None,
@@ -38,23 +38,26 @@ class Block:
 
 @dataclass
 class CursorPosition:
-    """The first block only says where the second begins."""
+    """The blocks that have been read. The first only says where the second begins."""
 
     blocks: list[Block] = field(default_factory=lambda: [Block(None, 0)])
 
     @classmethod
     def from_json(cls, stored: list[Any]) -> Self:
+        """Return the position that `to_json` wrote."""
         return cls([Block(_FROM_TEXT[kind](text), rows) for kind, text, rows in stored])
 
     def to_json(self) -> list[Any]:
+        """Return the blocks with the type of each mark, which JSON would lose."""
         return [[type(one.last).__name__, _text(one.last), one.rows] for one in self.blocks]
 
     @property
     def last(self) -> Any:
-        """None if nothing has been read."""
+        """The mark of the last row, or None if nothing has been read."""
         return self.blocks[-1].last
 
     def add(self, last: Any, rows: int) -> None:
+        """Append a block, and forget the oldest ones."""
         self.blocks = [*self.blocks[-_BLOCKS_KEPT:], Block(last, rows)]
 
     def step_back(self) -> None:
@@ -80,6 +83,7 @@ class CursorPosition:
 
 
 def can_be_cursor(value: object) -> bool:
+    """Say whether a value of this type can be stored as a position."""
     return type(value).__name__ in _FROM_TEXT
 
 

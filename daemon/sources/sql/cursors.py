@@ -23,15 +23,17 @@ class _Untyped(UserDefinedType[str]):
 
 @dataclass(frozen=True)
 class CursorColumn:
-    """Rows with one mark are always read and counted together."""
+    """The column by which a query is followed. Rows with one mark are read and counted together."""
 
     column: ColumnClause[Any]
 
     @property
     def order(self) -> ColumnElement[Any]:
+        """What to sort the rows by."""
         return self.column
 
     def mark(self, value: Any) -> Any:
+        """Return the mark of a value of the column."""
         if not isinstance(value, datetime):
             return value
         offset = value.utcoffset()  # within a named zone, both readings of autumn's hour would be equal
@@ -50,6 +52,7 @@ class CursorColumn:
         return self.column >= mark.replace(microsecond=0) + timedelta(seconds=1)
 
     def up_to(self, mark: Any) -> ColumnElement[bool]:
+        """Select the rows up to and with a mark."""
         return ~self.beyond(mark)
 
 
@@ -62,12 +65,15 @@ class TimestampColumn(CursorColumn):
 
     @property
     def order(self) -> ColumnElement[Any]:
+        """The Unix time, to sort the rows by."""
         return func.unix_timestamp(self.column)
 
     def mark(self, value: Any) -> Any:
+        """Return the whole second of a Unix time."""
         return datetime.fromtimestamp(int(value or 0), UTC)
 
     def beyond(self, mark: Any) -> ColumnElement[bool]:
+        """Select the rows after a mark."""
         if not _is_instant(mark):
             return super().beyond(mark)
         next_s = int(mark.timestamp()) + 1
@@ -75,6 +81,7 @@ class TimestampColumn(CursorColumn):
         return (self.order >= next_s) & loosely
 
     def up_to(self, mark: Any) -> ColumnElement[bool]:
+        """Select the rows up to and with a mark."""
         if not _is_instant(mark):
             return super().up_to(mark)
         next_s = int(mark.timestamp()) + 1
@@ -84,5 +91,5 @@ class TimestampColumn(CursorColumn):
 
 
 def _is_instant(mark: Any) -> bool:
-    """A position that version 0.1.0 stored is by the server's clock."""
+    """Say whether a mark has a zone. One that version 0.1.0 stored is by the server's clock."""
     return isinstance(mark, datetime) and mark.tzinfo is not None

@@ -28,6 +28,8 @@ _PACKAGES = {"psycopg": "psycopg[binary]", "psycopg2": "psycopg2-binary", "mysql
 
 
 class Database:
+    """The factory's database, opened only to read."""
+
     def __init__(self, settings: SqlSettings) -> None:
         self._url, self._timeout_s = _address(settings), settings.timeout
         try:
@@ -43,6 +45,7 @@ class Database:
 
     @property
     def is_mysql(self) -> bool:
+        """Whether it is MySQL or MariaDB."""
         return self._engine.name in ("mysql", "mariadb")
 
     @contextmanager
@@ -62,6 +65,7 @@ class Database:
             raise SourceError(f"the query failed: {_cause(error, [self._url.password])}") from None
 
     def close(self) -> None:
+        """Close the pooled connections."""
         self._engine.dispose()
 
     def _connect(self) -> Connection:

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import URL, Connection
 
-_CONNECT_S = 10
+_CONNECT_S = 10  # ample on a plant's network, and a server that is off is soon reported
 _GRACE_S = 5  # in which a server ends a slow query itself; a client that hung up would leave it running
 _SQLITE_STEPS = 100_000  # between looks at the clock
 _MYSQL = (  # MySQL from 5.7.8 runs only the first comment, and MariaDB from 10.1.1 only the second

@@ -23,7 +23,7 @@ _MYSQL_TIMESTAMP = 7  # the type's number in the protocol
 
 
 class Query:
-    """`zone` is the plant's."""
+    """The user's query with its columns, to be read in pages. `zone` is the plant's."""
 
     def __init__(self, database: Database, sql: str, zone: tzinfo) -> None:
         plain = sql.replace(":", r"\:")  # or SQLAlchemy would see parameters in it
@@ -42,6 +42,7 @@ class Query:
         return self.headers.index(name) if name in self.headers else folded.index(name.casefold())
 
     def first(self, most: int, order_by: Sequence[str]) -> list[Cells]:
+        """Return at most so many rows, in the order of some columns."""
         rows = self._rows().order_by(*map(self._column, order_by)).limit(most)
         return [self._cells(row) for row in self._fetch(rows)]
 
@@ -63,11 +64,13 @@ class Query:
         yield from page
 
     def count(self, name: str, after: Any, last: Any) -> int:
+        """Return the number of rows whose cursor `name` is beyond `after` and up to `last`."""
         cursor = self._cursor(name)
         rows = self._select(func.count()).where(cursor.beyond(after), cursor.up_to(last))
         return int(self._fetch(rows)[0][0])
 
     def table(self, rows: Sequence[Cells], name: str) -> Table:
+        """Return rows as a table of texts, as a file would give them."""
         columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
         return Table.from_arrow(pa.table(columns, self.headers), name)
 

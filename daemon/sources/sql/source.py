@@ -16,11 +16,13 @@ from daemon.sources.sql.cursor_position import BLOCK_ROWS, MOST_READ_AGAIN, Curs
 from daemon.sources.sql.database import Database
 from daemon.sources.sql.query import Query
 
-AUDIT_EVERY_S = 60
-_TAKEN_AT_ONCE = 20_000
+AUDIT_EVERY_S = 60  # between counts of the older blocks, which cost the database more than a poll
+_TAKEN_AT_ONCE = 20_000  # rows in one transaction, so that other sources get their turn
 
 
 class Sql:
+    """The source that polls a query."""
+
     def __init__(self, settings: SqlSettings, stopping: threading.Event) -> None:
         self._settings, self._stopping, self._database = settings, stopping, Database(settings)
         self._key = _digest((settings.table, settings.query, settings.cursor))  # another query starts afresh
@@ -28,6 +30,7 @@ class Sql:
         self._audit_at = 0.0
 
     def poll(self, feed: Feed) -> None:
+        """Hand in the rows that the query did not give before."""
         positions = feed.positions()
         if outdated := positions.keys() - {self._key}:
             feed.move(dict.fromkeys(outdated))
@@ -41,6 +44,7 @@ class Sql:
             feed.settle()
 
     def close(self) -> None:
+        """Close the connections to the database."""
         self._database.close()
 
     def _read_whole(self, feed: Feed, query: Query, stored: object) -> None:
@@ -89,7 +93,10 @@ class Sql:
         return bool(seen)
 
     def _hand_over(self, feed: Feed, query: Query, rows: list[Cells], position: CursorPosition) -> None:
-        """The position goes with the last rows, so it is never ahead of what is stored."""
+        """Store rows in parts.
+
+        The position goes with the last rows, so it is never ahead of what is stored.
+        """
         moved, size = {self._key: position.to_json()}, min(2 * _TAKEN_AT_ONCE, feed.limits.rows)
         place = query.place(self._settings.cursor or "")
         for first in range(0, len(rows), size):

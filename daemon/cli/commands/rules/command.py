@@ -16,7 +16,7 @@ from simulator.errors import InputError
 if TYPE_CHECKING:
     from rulemine import Rule, Rules
 
-SHORT_RULE = 3
+SHORT_RULE = 3  # items; rules are cut to this length when there are too many
 MOST_RULES = 500_000  # each becomes an object, so this is lower than the limit on itemsets
 
 
@@ -108,7 +108,10 @@ def rules(
 
 
 def _find_rules(find: Callable[[int | None], "Rules"], max_length: int | None) -> list["Rule"]:
-    """Most real tables have millions of rules, and it is the short ones that a person can review."""
+    """Return the rules, or only the short ones if there are too many.
+
+    Most real tables have millions of rules, and it is the short ones that a person can review.
+    """
     from daemon.cli.terminal import warn
     from rulemine import LimitError
 
