@@ -131,8 +131,8 @@ def time_planning(timer: Timer, plan: bytes) -> None:
 
 
 def time_reading(timer: Timer) -> None:
-    """Time what is answered from the store, for the machine with most visits and the oldest open order."""
-    machine = max(timer.answer("machines")["machines"], key=lambda one: one["visits"])["machine"]
+    """Time what is answered from the store, for the machine with most waiting and the oldest open order."""
+    machine = max(timer.answer("machines")["machines"], key=lambda one: one["wait_s"])["machine"]
     products = timer.answer("forecast")["products"]
     order = max(products, key=lambda one: one["there_s"] or 0)["product"]
     surges = [f"/surges/{one['id']}" for one in timer.answer("surges")["surges"][-1:]]

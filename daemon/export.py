@@ -22,7 +22,8 @@ _LATEST_BY = {"products": "first_arrival", "visits": "start", "surges": "start"}
 
 def export_file(analysis: Analysis, most_rows: int = MOST_ROWS) -> tuple[bytes, list[str]]:
     """Return the workbook, and a note on each table that was too long. Those are on a last sheet too."""
-    history, model = analysis.history, analysis.summary
+    history = analysis.history
+    model = analysis.summary
     sheets = {
         "machines": _machines(analysis),
         "products": _products(history, model.timezone),
@@ -59,8 +60,10 @@ def _duration_column(name: str, seconds: Floats) -> tuple[str, pa.Array]:
 
 def _machines(analysis: Analysis) -> pa.Table:
     model = analysis.summary
-    profiles, constraint = list(model.machines.values()), model.constraint
-    accounts, waits = [one.time_s for one in profiles], [one.waiting_s for one in profiles]
+    profiles = list(model.machines.values())
+    constraint = model.constraint
+    accounts = [one.time_s for one in profiles]
+    waits = [one.waiting_s for one in profiles]
     saves_s = dict(constraint.saves_s) if constraint else {}
     surged = [surge.machine for surge in analysis.surges]
 
@@ -89,7 +92,8 @@ def _machines(analysis: Analysis) -> pa.Table:
 
 def _products(history: History, timezone: str) -> pa.Table:
     """Return a row for each product that has begun. Overlapping visits each count in full."""
-    products, (begun, done) = history.products, history.product_spans
+    products = history.products
+    begun, done = history.product_spans
     sums = {name: np.zeros(len(products)) for name in ("visits", "work", *WAIT_KINDS)}
     for machine in history.machines.values():
         own = {"visits": None, "work": machine.net_work_s(), **vars(machine.waits())}
@@ -112,7 +116,9 @@ def _products(history: History, timezone: str) -> pa.Table:
 
 
 def _surges(analysis: Analysis) -> pa.Table:
-    surges, explanations, timezone = analysis.surges, analysis.explanations, analysis.summary.timezone
+    surges = analysis.surges
+    explanations = analysis.explanations
+    timezone = analysis.summary.timezone
     columns = {
         "machine": [one.machine for one in surges],
         "start": as_times([one.start for one in surges], timezone),
@@ -130,7 +136,8 @@ def _surges(analysis: Analysis) -> pa.Table:
 
 
 def _findings(model: Model) -> pa.Table:
-    found, timezone = model.found, model.timezone
+    found = model.found
+    timezone = model.timezone
     verdicts = [verdict_document(one.id, model) for one in found]
     columns = {
         "id": [one.id for one in found],

@@ -13,7 +13,8 @@ from simulator.reading.cells.text import as_text
 
 def plan_file(plan: Plan, proposal: Proposal) -> bytes:
     """Return the plan's own rows in the new order, as CSV. Times of release stay with their places."""
-    rows, release_header = plan.rows, plan.roles.get("release")
+    rows = plan.rows
+    release_header = plan.roles.get("release")
     columns = [
         column.take(proposal.given if header == release_header else proposal.order)
         for header, column in zip(rows.column_names, rows.columns, strict=True)
@@ -24,7 +25,8 @@ def plan_file(plan: Plan, proposal: Proposal) -> bytes:
 
 def _rejoined(pieces: pa.Table, plan: Plan, row: Ints, proposal: Proposal) -> pa.Table:
     """Join neighbouring pieces of a row again, unless a time of release falls between them."""
-    release, roles = plan.products.release, plan.roles
+    release = plan.products.release
+    roles = plan.roles
     timed = np.zeros(len(row), bool) if release is None else ~np.isnan(release[proposal.given])
     heads = np.flatnonzero((np.diff(row, prepend=-1) != 0) | timed)
     table = pd.DataFrame(
@@ -34,7 +36,8 @@ def _rejoined(pieces: pa.Table, plan: Plan, row: Ints, proposal: Proposal) -> pa
     if release is not None:
         table[roles["release"]] = table[roles["release"]].where(timed[heads])
     if roles["product"] in table and roles["product"] != roles.get("batch"):
-        ids, part = table[roles["product"]], table.groupby(row[heads]).cumcount() + 1
+        ids = table[roles["product"]]
+        part = table.groupby(row[heads]).cumcount() + 1
         while (taken := (part > 1) & (ids + "/" + part.astype(str)).isin(ids)).any():  # by an earlier split
             part += part.gt(1) & ids.isin(ids[taken])
         table[roles["product"]] = ids.where(part == 1, ids + "/" + part.astype(str))

@@ -64,7 +64,8 @@ def culprit_batch(history: History, explanation: Explanation) -> str | None:
     """Return the name of the batch that lost the most time, if products or size caused the surge."""
     if (run := explanation.culprit) is None:
         return None
-    machine, products = history.machines[explanation.surge.machine], history.products
+    machine = history.machines[explanation.surge.machine]
+    products = history.products
     visit = explanation.visits[machine.runs.of_visit[explanation.visits] == run][0]
     product = machine.visits.product[visit]
     batch = None if products.batch is None else products.batch[product]
@@ -74,7 +75,8 @@ def culprit_batch(history: History, explanation: Explanation) -> str | None:
 def _visits(
     machine: Machine, history: History, time_column: TimeColumn, duration_column: DurationColumn
 ) -> pa.Table:
-    visits, workload = machine.visits, machine.workload
+    visits = machine.visits
+    workload = machine.workload
     pools = pa.array(history.pools.names)
     before = pa.array(history.visits.pool[visits.previous], mask=visits.previous < 0)
     described: dict[str, Any] = {

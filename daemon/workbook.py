@@ -22,8 +22,11 @@ from simulator.units import DAY, SPREADSHEET_DAY_OF_1970
 MOST_ROWS = 1_048_575  # that an Excel sheet holds below its header
 
 _LONGEST_TEXT = 32_767  # characters that an Excel cell holds
-_DATE, _DURATION = "yyyy-mm-dd hh:mm:ss", "[h]:mm:ss"
-_NARROWEST, _WIDEST, _DATE_WIDTH = 10, 60, 19  # characters
+_DATE = "yyyy-mm-dd hh:mm:ss"
+_DURATION = "[h]:mm:ss"
+_NARROWEST = 10  # characters of a column
+_WIDEST = 60
+_DATE_WIDTH = len(_DATE)
 _ROWS_AT_ONCE = 20_000  # some 10 MB of XML
 _ZIP_LEVEL = 2  # higher levels take twice as long for a file that is a fifth smaller
 # What XML cannot hold, and text that Excel would take for its own way of writing such a character.
@@ -32,7 +35,8 @@ _NEEDS_A_CODE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4
 
 def workbook_file(tables: Mapping[str, pa.Table]) -> bytes:
     """Return a workbook with a sheet for each table. A time is written as its zone's clocks showed it."""
-    layout, file = BytesIO(), BytesIO()
+    layout = BytesIO()
+    file = BytesIO()
     with xlsxwriter.Workbook(layout, {"in_memory": True}) as book:
         formats = {shown_as: book.add_format({"num_format": shown_as}) for shown_as in (_DATE, _DURATION)}
         for name, table in tables.items():

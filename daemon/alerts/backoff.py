@@ -37,5 +37,6 @@ class Pause:
             self.failures = 0
             return
         asked_s = min(error.retry_after_s, _LONGEST_ASKED_S) * random.uniform(1, 1 + _JITTER)
-        self.since, self.until = now, now + max(asked_s, backoff_s(self.failures, _LONGEST_PAUSE_S))
+        self.since = now
+        self.until = now + max(asked_s, backoff_s(self.failures, _LONGEST_PAUSE_S))
         self.failures += 1

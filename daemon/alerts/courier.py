@@ -24,11 +24,15 @@ class Courier:
     def __init__(
         self, name: str, hook: Hook, store: Store, give_up_after_s: float, now: Callable[[], float]
     ) -> None:
-        self.name, self.hook = name, hook
+        self.name = name
+        self.hook = hook
         self.error: str | None = None  # of the last attempt
         self.outcomes: Counter[str] = Counter()  # of attempts, by the state that they left the delivery in
-        self._repeat_at, self._pause = 0.0, Pause()
-        self._store, self._give_up_after_s, self._now = store, give_up_after_s, now
+        self._repeat_at = 0.0
+        self._pause = Pause()
+        self._store = store
+        self._give_up_after_s = give_up_after_s
+        self._now = now
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name=f"hook {name}", daemon=True)
 
@@ -62,7 +66,8 @@ class Courier:
         if isinstance(self.hook, Repeating) and time.monotonic() >= self._repeat_at:
             self._repeat_at = time.monotonic() + self.hook.repeat_s
             with reading(self._store.path) as tx:
-                alerts, owed = standing(tx, self.name, self._now()), tx.outbox.next_delivery(self.name)
+                alerts = standing(tx, self.name, self._now())
+                owed = tx.outbox.next_delivery(self.name)
             if alerts or not owed:  # having nothing to repeat must not hide why a delivery fails
                 self._attempt(partial(self.hook.repeat, alerts))
 

@@ -18,7 +18,9 @@ class HookError(Exception):
         self, message: str, *, permanent: bool = False, busy: bool = False, retry_after_s: float = 0
     ) -> None:
         super().__init__(message)
-        self.permanent, self.busy, self.retry_after_s = permanent, busy or retry_after_s > 0, retry_after_s
+        self.permanent = permanent
+        self.busy = busy or retry_after_s > 0
+        self.retry_after_s = retry_after_s
 
 
 class Hook(Protocol):

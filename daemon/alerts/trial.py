@@ -15,7 +15,8 @@ from simulator.errors import InputError
 
 def try_all(settings: Settings) -> dict[str, str | None]:
     """Try each hook once. Return why it failed, or None, by its name."""
-    id, hooks = uuid4().hex, settings.alerts.named_hooks()
+    id = uuid4().hex
+    hooks = settings.alerts.named_hooks()
     data = {"summary": "This is a test of queuewatch's alerts. Nothing is wrong.", "url": settings.server.url}
     alert = Alert(f"msg_{id}", "test", f"test {id[:8]}", None, time.time(), data)
     with ThreadPoolExecutor(len(hooks)) as pool:

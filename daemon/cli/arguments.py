@@ -14,7 +14,10 @@ class MethodName(StrEnum):
     CLASSIC = "classic"
 
 
-_READING, _DETECTION, REVIEW = "Reading", "Surges", "Review"  # panels of the help
+# The panels of the help.
+_READING = "Reading"
+_DETECTION = "Surges"
+REVIEW = "Review"
 
 Logs = Annotated[list[str], Argument(metavar="LOG...", help="Event logs: files, folders or globs.")]
 PlanFile = Annotated[Path, Argument(metavar="PLAN", help="A products file in planned order.")]

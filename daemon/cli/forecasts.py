@@ -51,7 +51,8 @@ def show(prospects: Prospects, timezone: str) -> None:
 
 def _show_headline(result: Forecast, timezone: str) -> None:
     earliest, likely, latest = (when(time, timezone) for time in result.finish)
-    start, planned = when(result.start, timezone), counted(result.planned, "product")
+    start = when(result.start, timezone)
+    planned = counted(result.planned, "product")
     sure = all(one.open_probability == 1 for one in result.products)
     in_plant = f"{'' if sure else 'About '}{counted(result.underway, 'product')} in the plant at {start}"
     if result.underway:
@@ -124,7 +125,8 @@ def _show_change(before: Forecast, after: Forecast, changes: Sequence[str], time
         }
 
     say(f"\nWith {listed(changes)}", "bold")
-    old, new = figures(before), figures(after)
+    old = figures(before)
+    new = figures(after)
     say_table(["", "Before", "After"], ([name, value, new.get(name, "")] for name, value in old.items()))
 
 

@@ -19,7 +19,8 @@ MOST_REJECTED = 10  # rows printed, which is enough to see what is wrong with th
 
 def show_reading(reading: Reading, settings: Settings) -> None:
     """Print the log's size and span, the use of each column, and the rows set aside."""
-    history, log = History(reading.log, settings.options()), reading.log
+    history = History(reading.log, settings.options())
+    log = reading.log
     first, last = (moment(time, settings.timezone or "UTC") for time in (history.first, history.last))
     say(
         f"{counted(reading.rows_read, 'row')} ({reading.duplicates:,} repeated, "

@@ -14,7 +14,8 @@ from simulator.replay import Job, replay
 from simulator.units import DAY, HOUR, WEEK
 from simulator.wording import counted, moment
 
-_HISTORY_WEEKS, _LIVE_DAYS = 3, 2
+_HISTORY_WEEKS = 3
+_LIVE_DAYS = 2
 
 
 @contextmanager
@@ -41,10 +42,15 @@ class DoorStory:
     """Feeds the door line to a service, and tells what that finds."""
 
     def __init__(self, stage: Stage, log: Log, begin: float, end: float) -> None:
-        self.url, self._tell, self._post = stage.url, stage.tell, stage.post
-        self._stage, self._log, self._begin = stage, log, begin
+        self.url = stage.url
+        self._tell = stage.tell
+        self._post = stage.post
+        self._stage = stage
+        self._log = log
+        self._begin = begin
         self._rows, self._products = as_tables(log)
-        self._sent, self._end = 0, end
+        self._sent = 0
+        self._end = end
         self._batches: list[Answer] = []
 
     def play(self) -> Answer:
@@ -67,7 +73,8 @@ class DoorStory:
         self._tell(f"  {counted(self._sent, 'row')} so far, with {surges}", "dim")
 
     def _feed(self, now: float) -> None:
-        sent, self._sent = self._sent, int(np.searchsorted(self._log.end, now, "right"))
+        sent = self._sent
+        self._sent = int(np.searchsorted(self._log.end, now, "right"))
         if self._sent > sent:
             self._post("events", self._rows[sent : self._sent])
 
@@ -78,7 +85,8 @@ class DoorStory:
 
     def _begun_by(self, time: float) -> int:
         """Count the products up to the end of the last batch that begins before `time`."""
-        batch, begun = self._products["batch"], self._log.product[self._log.start < time]
+        batch = self._products["batch"]
+        begun = self._log.product[self._log.start < time]
         return int(np.flatnonzero(batch == batch[begun.max()])[-1]) + 1 if len(begun) else 0
 
     def _result(self) -> Answer:

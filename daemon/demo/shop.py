@@ -11,7 +11,8 @@ from simulator.replay import Job, replay
 from simulator.units import DAY, HOUR, WEEK
 from simulator.wording import counted, figure
 
-_HISTORY_WEEKS, _LIVE_S = 16, 2 * DAY + 13 * HOUR
+_HISTORY_WEEKS = 16
+_LIVE_S = 2 * DAY + 13 * HOUR
 
 
 @contextmanager
@@ -28,8 +29,11 @@ class ShopStory:
     """Feeds the valve shop to a service, and tells what that finds."""
 
     def __init__(self, stage: Stage, rows: pd.DataFrame, live_from: float) -> None:
-        self.url, self._tell = stage.url, stage.tell
-        self._stage, self._rows, self._live_from = stage, rows, live_from
+        self.url = stage.url
+        self._tell = stage.tell
+        self._stage = stage
+        self._rows = rows
+        self._live_from = live_from
         self._sent = 0
 
     def play(self) -> Answer:
@@ -48,7 +52,8 @@ class ShopStory:
         return result | {"forecast": forecast}
 
     def _feed(self, now: float) -> None:
-        sent, self._sent = self._sent, int((self._rows["end"] <= pd.Timestamp(now, unit="s")).sum())
+        sent = self._sent
+        self._sent = int((self._rows["end"] <= pd.Timestamp(now, unit="s")).sum())
         if self._sent > sent:
             self._stage.post("events", self._rows[sent : self._sent])
 

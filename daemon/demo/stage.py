@@ -64,8 +64,10 @@ class Stage:
     """A running service, as a story talks to it."""
 
     def __init__(self, service: Service, client: httpx.Client, tell: Tell) -> None:
-        self.url, self.tell = service.settings.server.url, tell
-        self._service, self._client = service, client
+        self.url = service.settings.server.url
+        self.tell = tell
+        self._service = service
+        self._client = client
         self._told: set[str] = set()
 
     def post(self, path: str, table: pd.DataFrame | None = None) -> Answer:

@@ -49,8 +49,10 @@ def evidence_documents(analysis: Analysis) -> dict[str, Evidence]:
 
 def _evidence(finding: Finding, analysis: Analysis) -> Evidence:
     machine = analysis.history.machines[finding.machine]
-    runs, took_s = machine.runs, _times_s(finding, machine)
-    matches, held = finding.covers(runs.attributes, runs.previous), finding.holds_for(runs)
+    runs = machine.runs
+    took_s = _times_s(finding, machine)
+    matches = finding.covers(runs.attributes, runs.previous)
+    held = finding.holds_for(runs)
     culprits = [one.culprit for one in analysis.explanations if one.surge.machine == finding.machine]
     surged = np.isin(np.arange(len(runs)), [run for run in culprits if run is not None])
     return Evidence(

@@ -110,7 +110,8 @@ def account_document(profile: Profile | None) -> AccountDocument:
     """Return a machine's time and waiting accounts, all null if they are not known."""
     if profile is None or profile.norms is None or profile.waiting_s is None:
         return AccountDocument()
-    account, waiting = profile.time_s, profile.waiting_s
+    account = profile.time_s
+    waiting = profile.waiting_s
     return AccountDocument.of(
         profile,
         hours=profile.norms.week.spelt(),

@@ -12,7 +12,8 @@ from simulator.model import Survey
 def account_metrics(survey: Survey) -> Iterator[Metric]:
     """Yield each machine's accounts, the constraint and the lead time."""
     yield from _machines(survey)
-    constraint, lead_time = survey.constraint, survey.lead_time
+    constraint = survey.constraint
+    lead_time = survey.lead_time
     yield gauge(
         "constraint",
         "1 for the machine whose speeding up would shorten lead time most.",

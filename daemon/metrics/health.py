@@ -68,7 +68,8 @@ def _mining(tx: Transaction) -> Iterator[Metric]:
 
 
 def _alerts(service: Service, tx: Transaction) -> Iterator[Metric]:
-    couriers, owed = service.couriers, tx.outbox.pending()
+    couriers = service.couriers
+    owed = tx.outbox.pending()
     raised = {type: tx.outbox.raised(type) for type in get_args(AlertType)}
     yield counter("alerts", "Alerts that were raised.", "type", raised)
     up = {one.name: one.error is None for one in couriers}

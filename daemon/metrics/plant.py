@@ -32,7 +32,8 @@ _OF_MACHINES = {
 
 def plant_metrics(site: Site, tx: Transaction) -> Iterator[Metric]:
     """Yield the metrics of queues, surges, findings, flags, the forecast and the accounts."""
-    queues, model = views.queue_documents(site, tx), site.knowledge(tx).model
+    queues = views.queue_documents(site, tx)
+    model = site.knowledge(tx).model
     for key, (name, meaning) in _OF_MACHINES.items():
         yield gauge(name, meaning, "machine", {one.machine: getattr(one, key) for one in queues})
     yield single(

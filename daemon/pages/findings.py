@@ -31,7 +31,8 @@ def finding_views(model: Model, evidence: Mapping[str, Evidence]) -> list[Findin
     taken = [place for place in places.values() if place]
 
     def view(rank: int, finding: Finding) -> FindingView:
-        own, jams = evidence.get(finding.id), finding in model.findings
+        own = evidence.get(finding.id)
+        jams = finding in model.findings
         place = places.get(finding.id) if jams else None
         measure = (
             "Set-up time" if finding.loses == "setup" and not finding.in_work else "Time for a like visit"

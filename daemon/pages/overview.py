@@ -30,7 +30,8 @@ class OverviewView:
 
 def overview_view(model: Model, advice: AdviceDocument | None) -> OverviewView:
     """Gather the overview from a model."""
-    profiles, constraint = model.machines.values(), model.constraint
+    profiles = model.machines.values()
+    constraint = model.constraint
     held = (one for one in shown_findings(model) if one.tested and one.active and not model.dismissed(one.id))
     slow = (Lead(one.waiting_s, sentence(one, model.timezone), one.id) for one in held)
     return OverviewView(

@@ -17,7 +17,8 @@ _WHY: dict[Cause, str] = {
 
 def surge_reason(stored: StoredSurge, model: Model | None) -> str:
     """Say what caused the surge: with the batch that did most, and its kind if a finding names that."""
-    cause, worst = stored.surge.cause, stored.culprit
+    cause = stored.surge.cause
+    worst = stored.culprit
     if worst is None:
         return cause_in_words(cause)
     kind = kind_in_words(worst.findings, stored.surge.machine, model) if cause == "products" else None

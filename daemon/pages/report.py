@@ -51,7 +51,8 @@ def report_file(reading: Reading, analysis: Analysis, notes: Sequence[str], advi
     queued = [one for one in profiles if one.peak_queue and one.machine not in analysis.unwatched]
     constraint = model.constraint.machine if model.constraint else None
     charted = sorted(queued, key=lambda one: one.machine != constraint)[:_MOST_CHARTED]
-    style, scripts = asset("base.css") + asset("parts.css"), [asset("plotly.js"), asset("charts.js")]
+    style = asset("base.css") + asset("parts.css")
+    scripts = [asset("plotly.js"), asset("charts.js")]
     return render(
         "report.html",
         zone=model.timezone,
@@ -76,8 +77,10 @@ def report_file(reading: Reading, analysis: Analysis, notes: Sequence[str], advi
 
 
 def _section(analysis: Analysis, profile: Profile, surges: list[StoredSurge], among: int) -> _Section:
-    history, model = analysis.history, analysis.model
-    machine, until = history.machines[profile.machine], history.last + MINUTE
+    history = analysis.history
+    model = analysis.model
+    machine = history.machines[profile.machine]
+    until = history.last + MINUTE
     points = int(min(_POINTS // max(among, 6), (until - history.first) / MINUTE))
     edges = np.linspace(history.first, until, points + 1)
     thinned = edges[:-1], machine.queue.peaks(edges)

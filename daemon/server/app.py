@@ -43,7 +43,8 @@ def make_app(service: Service) -> FastAPI:
     """Return the application with the API, the pages and the metrics of a service."""
     # FastAPI's own documentation pages load their scripts from the internet.
     app = FastAPI(title="queuewatch", version=version("queuewatch"), docs_url=None, redoc_url=None)
-    app.state.service, app.state.registry = service, make_registry(service)
+    app.state.service = service
+    app.state.registry = make_registry(service)
     app.state.uploads = asyncio.Semaphore(_UPLOADS_AT_ONCE)
     app.state.slow_requests = asyncio.Semaphore(_SLOW_AT_ONCE)
     app.state.token = read_token(service.settings.server)

@@ -93,7 +93,8 @@ class Service:
 
     def status(self, tx: Transaction) -> Status:
         """Return the state of the store, the sources, the hooks and the jobs."""
-        owed, zone = tx.outbox.pending(), self.site.timezone
+        owed = tx.outbox.pending()
+        zone = self.site.timezone
         return Status.of(
             zone=zone,
             version=version("queuewatch"),
@@ -111,13 +112,15 @@ class Service:
         )
 
     def _source_status(self, tx: Transaction, name: str) -> SourceStatus:
-        record, job = tx.journal.source(name), self.jobs.get(f"source {name}")
+        record = tx.journal.source(name)
+        job = self.jobs.get(f"source {name}")
         error = job.error if job else None
         state = "down" if error else silence.source_state(self.site, tx, record)
         return SourceStatus.of(record, zone=self.site.timezone, source=name, state=state, error=error)
 
     def _jobs(self) -> Iterator[PeriodicJob]:
-        timeout_s, look_s = self.settings.mining.timeout, min(self.settings.mining.every, 5)
+        timeout_s = self.settings.mining.timeout
+        look_s = min(self.settings.mining.every, 5)
         yield PeriodicJob(
             "mining", self.miner.mine_if_due, look_s, 2 * timeout_s + HOUR / 4, first_after_s=look_s
         )
@@ -162,7 +165,8 @@ class Service:
                 tx.state.first_start = self.started
             tx.outbox.resume([courier.name for courier in self.couriers])
             moved = tx.zone.follow(self.site.timezone)
-            earlier, clock = tx.state.basis or basis, tx.state.clock
+            earlier = tx.state.basis or basis
+            clock = tx.state.clock
             tx.state.basis = basis
             watch.follow_pools(self.site, tx)
             if earlier.model != basis.model or not tx.state.reuse_evidence.rows:

@@ -84,7 +84,8 @@ def _judge_stored(site: Site, tx: Transaction, wanted: Ints) -> None:
 def _judge(site: Site, tx: Transaction, model: Model, products: Products, ids: Ints, new: Ints) -> None:
     """Judge the batches that have a product among the `new` ids."""
     kept = _without_namesakes(tx, products, ids, new)
-    products, ids = products.take(kept), ids[kept]
+    products = products.take(kept)
+    ids = ids[kept]
     _record(site, tx, products, ids, flag_batches(products, model), np.isin(ids, new), is_plan=False)
 
 
@@ -93,11 +94,13 @@ def _record(
 ) -> None:
     """Store and announce the flags of the batches that have a new product."""
     model = site.mined_model(tx)
-    batch_of, now = group_batches(products).of_product, site.now()
+    batch_of = group_batches(products).of_product
+    now = site.now()
     order = np.argsort(batch_of, kind="stable")
     members = np.split(ids[order], np.flatnonzero(np.diff(batch_of[order])) + 1)
     for batch in np.unique(batch_of[is_new]):
-        flag, own = flags[batch], members[batch]
+        flag = flags[batch]
+        own = members[batch]
         known = tx.flags.on(own, None if products.batch is None else flag.batch)
         known = known or tx.flags.named(flag.batch, now, may_have_begun=not is_plan)
         if known or flag.flagged:

@@ -51,9 +51,11 @@ class PeriodicJob:
             reason = str(error) if expected else f"it failed with {type(error).__name__}; see the log"
             if reason != self.error:
                 log.error("%s: %s", self.name, reason, exc_info=not expected)
-            self.error, self.failures = reason, self.failures + 1
+            self.error = reason
+            self.failures = self.failures + 1
         else:
-            self.error, self.succeeded_at = None, time.time()
+            self.error = None
+            self.succeeded_at = time.time()
         self.runs += 1
         self.beat()
 
@@ -107,7 +109,8 @@ def _follow_the_clock(scheduler: BackgroundScheduler, ended: threading.Event) ->
     """APScheduler goes by the wall clock, so when that is set back, each job's next run must be too."""
     ahead_s = time.time() - time.monotonic()
     while not ended.wait(_LOOK_EVERY_S):
-        before_s, ahead_s = ahead_s, time.time() - time.monotonic()
+        before_s = ahead_s
+        ahead_s = time.time() - time.monotonic()
         if (back_s := before_s - ahead_s) > _LOOK_EVERY_S:
             log.warning("the computer's clock was set back by %s", duration(back_s))
             for job in scheduler.get_jobs():

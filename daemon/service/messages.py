@@ -40,7 +40,8 @@ def surge_started(site: Site, tx: Transaction, stored: StoredSurge) -> Message:
 
 def surge_ended(site: Site, tx: Transaction, stored: StoredSurge) -> Message:
     """Return the alert for a surge that has drained or was withdrawn."""
-    surge, routes = stored.surge, site.knowledge(tx).survey.routes
+    surge = stored.surge
+    routes = site.knowledge(tx).survey.routes
     if surge.machine not in site.pool_of(tx).values():
         summary = f"The alert for {surge.machine} is over: its queue is now watched under another name."
     elif surge.machine in routes.machines and surge.machine not in routes.in_use:
@@ -126,7 +127,8 @@ def _clock(time: float, site: Site) -> str:
 
 
 def _cause(stored: StoredSurge, model: Model | None) -> str:
-    cause, worst = stored.surge.cause or "inflow", stored.culprit
+    cause = stored.surge.cause or "inflow"
+    worst = stored.culprit
     if worst is None:
         return _CAUSES[cause]
     if cause == "size":

@@ -25,7 +25,9 @@ def current_plan(site: Site, tx: Transaction) -> JudgedPlan | None:
     Columns that it lacks are taken from what was listed of its products. It is read again only when the
     plan, the model or those columns have changed.
     """
-    model, table, known = site.knowledge(tx).model, tx.plan.table(), site.judged_plan
+    model = site.knowledge(tx).model
+    table = tx.plan.table()
+    known = site.judged_plan
     if model is None or table is None:
         return None
     options = plan_options(site, table, tx.state.plan)

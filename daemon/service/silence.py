@@ -18,11 +18,13 @@ _ENOUGH_FOR_SHIFTS_S = 7 * DAY  # of history, which then has shown a weekend
 
 def note_rows(site: Site, tx: Transaction, name: str, latest: float) -> None:
     """Note that a source has brought new events up to `latest`, and learn its rhythm."""
-    record, now = tx.journal.source(name), site.now()
+    record = tx.journal.source(name)
+    now = site.now()
     if latest < now - _FRESH_S:
         return
     if record.fresh_at is not None:
-        gaps, today = record.longest_gaps_s, str(int(now // DAY))
+        gaps = record.longest_gaps_s
+        today = str(int(now // DAY))
         gap_s = now - record.fresh_at
         if gap_s > SHORTEST_S / _USUAL_GAPS:  # how long a shorter one was makes no difference
             gap_s = _working_s(site, tx, record.fresh_at, now)

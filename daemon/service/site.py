@@ -95,8 +95,10 @@ class Site:
 
     def configure(self, settings: Settings) -> None:
         """Take other settings, and forget what was worked out under the last."""
-        self.settings, self.timezone = settings, settings.timezone or "UTC"
-        self.options, self.read_options = settings.options(), settings.read_options()
+        self.settings = settings
+        self.timezone = settings.timezone or "UTC"
+        self.options = settings.options()
+        self.read_options = settings.read_options()
         nothing = Survey(shifts=self.options.shifts or Shifts(timezone=self.timezone))
         self._known = self._unknown = Knowledge(nothing, None, None)
 
@@ -116,7 +118,8 @@ class Site:
 
         They are parsed once for each revision, and an undone transaction leaves no trace here.
         """
-        known, revision = self._known, tx.state.revision
+        known = self._known
+        revision = tx.state.revision
         if revision is None:
             return self._unknown
         if revision != known.revision:
@@ -150,24 +153,28 @@ class Site:
 
     def pool_of(self, tx: Transaction) -> dict[str, str]:
         """Return the name of the queue of each machine that has a row."""
-        machines, norms = list(tx.machines.ids()), self.knowledge(tx).survey.norms
+        machines = list(tx.machines.ids())
+        norms = self.knowledge(tx).survey.norms
         stated = tx.decisions.for_stored(self.read_options).stated_pools(machines)
         pooled = pool_names(stated, learnt_pools(norms))
         return {machine: pooled.get(machine, machine) for machine in machines}
 
     def reporting(self, tx: Transaction) -> dict[str, list[Reporting]]:
         """Return how the machines of each queue report."""
-        pool_of, pools = self.pool_of(tx), dict[str, list[Reporting]]()
+        pool_of = self.pool_of(tx)
+        pools = dict[str, list[Reporting]]()
         for machine, reporting in tx.machines.reporting().items():
             pools.setdefault(pool_of[machine], []).append(reporting)
         return pools
 
     def presumption(self, tx: Transaction) -> Presumption:
         """Return the rules by which products are presumed to wait in this plant."""
-        pool_of, reports_starts = self.pool_of(tx), dict[str, bool]()
+        pool_of = self.pool_of(tx)
+        reports_starts = dict[str, bool]()
         for machine, reports in tx.machines.report_starts().items():
             reports_starts[pool_of[machine]] = reports or reports_starts.get(pool_of[machine], False)
-        survey, drop_after_s = self.knowledge(tx).survey, self.settings.detection.drop_after
+        survey = self.knowledge(tx).survey
+        drop_after_s = self.settings.detection.drop_after
         return Presumption(survey, self.options, pool_of, reports_starts, drop_after_s)
 
     def announce(self, tx: Transaction, type: AlertType, subject: str, message: Message, page: str) -> None:

@@ -20,13 +20,15 @@ def surge_document(stored: StoredSurge, timezone: str) -> LiveSurge:
 
 def queue_documents(site: Site, tx: Transaction) -> list[QueueDocument]:
     """Return each machine as it stands. The cost does not grow with history."""
-    survey, reporting = site.knowledge(tx).survey, site.reporting(tx)
+    survey = site.knowledge(tx).survey
+    reporting = site.reporting(tx)
     members = defaultdict[str, list[str]](list)
     for machine, pool in site.pool_of(tx).items():
         members[pool].append(machine)
     documents = []
     for machine, (level, growth, at) in tx.queues.current().items():
-        limit, profile = survey.limit(machine, site.options), survey.machines.get(machine)
+        limit = survey.limit(machine, site.options)
+        profile = survey.machines.get(machine)
         jams = [one for one in tx.surges.undrained(machine) if not one.withdrawn]
         is_known = bool(profile and profile.shows_queue)
         shown = is_known or bool(jams) or level >= 0.5  # the part that can be seen is worth giving

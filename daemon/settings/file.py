@@ -53,16 +53,19 @@ def _place(fault: ErrorDetails, document: Any) -> str:
     place = ""
     for step in fault["loc"]:
         if isinstance(step, int) and isinstance(document, list):
-            place, document = f"{place}[{step + 1}]", document[step]
+            place = f"{place}[{step + 1}]"
+            document = document[step]
         elif isinstance(document, Mapping) and step in document:
-            place, document = f"{place}.{step}", document[step]
+            place = f"{place}.{step}"
+            document = document[step]
     return (place + (f".{fault['loc'][-1]}" if fault["type"] == "missing" else "")).lstrip(".")
 
 
 def _reason(fault: ErrorDetails) -> str:
     """Return a fault in plain words. What was found is quoted only by checks that know it to be no secret."""
     if fault["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
-        key, known = str(fault["loc"][-1]), set(_keys())
+        key = str(fault["loc"][-1])
+        known = set(_keys())
         if key in known:
             return "this setting belongs in another section"
         near = get_close_matches(key, known, 1)

@@ -192,7 +192,9 @@ class Settings(Section):
 
     def options(self) -> Options:
         """Return the settings that bear on an analysis, as the simulator takes them."""
-        zone, detection, calendar = self.timezone or "UTC", self.detection, self.calendar
+        zone = self.timezone or "UTC"
+        detection = self.detection
+        calendar = self.calendar
         stated = calendar.shifts or calendar.breaks or calendar.holidays
         return Options(
             timezone=zone,

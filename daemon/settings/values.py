@@ -93,10 +93,12 @@ class Secret(Section):
     def reveal(self) -> str:
         """Read the secret from its variable or its file."""
         if self.file is None:
-            place, text = f"the environment variable {self.env}", os.environ.get(self.env or "", "")
+            place = f"the environment variable {self.env}"
+            text = os.environ.get(self.env or "", "")
         else:
             try:
-                place, text = str(self.file), self.file.read_text("utf-8-sig", errors="replace")
+                place = str(self.file)
+                text = self.file.read_text("utf-8-sig", errors="replace")
             except OSError as error:
                 raise InputError(f"cannot read the secret in {self.file}: {error.strerror}") from None
         if not text.strip():

@@ -62,10 +62,8 @@ def correct(db: Db, delivered: Sequence[Delivered], mark: str, all_new: bool) ->
         if resent is not None or not replaced:
             ranked.append((number if resent is None else resent, row_id, (*own, number, replaced)))
     ranked.sort()
-    rows, ids = (
-        Rows.of(row for *_, row in ranked),
-        pd.factorize(np.array([one[1] for one in ranked], object))[0],
-    )
+    rows = Rows.of(row for *_, row in ranked)
+    ids = pd.factorize(np.array([one[1] for one in ranked], object))[0]
     overtaken = superseded(ids, rows.bookings)
     lost = overtaken & ~rows.replaced
     back = ~overtaken & rows.replaced & np.isin(ids, ids[lost])

@@ -42,7 +42,8 @@ class Store:
     """The database of one data folder, which it locks for this process."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self.path = folder, folder / FILE
+        self.folder = folder
+        self.path = folder / FILE
         self.damage: str | None = None
         self._full: str | None = None  # why the last rows were refused
         self._turn = threading.Lock()

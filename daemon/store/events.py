@@ -42,9 +42,12 @@ class Events(StorePart):
 
     def add(self, rows: pa.Table, source: str, local_times: bool) -> AddedRows:
         """Store parsed rows. Their products bear on every later queue until they are given up."""
-        db, number, mark = self._db, self._state.next_row, f"\x02{source}\x03"
+        db = self._db
+        number = self._state.next_row
+        mark = f"\x02{source}\x03"
         columns = self._columns(rows)
-        row_ids, products = columns[-1], np.unique(columns[0])
+        row_ids = columns[-1]
+        products = np.unique(columns[0])
         columns.append(list(range(number, number + len(rows))))
         query = _INSERT.format(local=int(local_times))
         inserted = db.executemany(query, zip(*columns, [id and mark for id in row_ids], strict=True)).rowcount
@@ -54,7 +57,8 @@ class Events(StorePart):
         stored = Rows.of_products(db, products)
         copies = rounded_copies(stored.bookings)
         db.executemany(f"DELETE FROM events WHERE {ONE_ROW}", stored[copies].keys())
-        outdone, gone = stored[copies & (stored.number < number)], set(stored.number[copies].tolist())
+        outdone = stored[copies & (stored.number < number)]
+        gone = set(stored.number[copies].tolist())
         delivered = [Delivered(*row) for row in zip(*columns, strict=True) if row[6]] if any(row_ids) else []
         delivered = [row for row in delivered if row.number not in gone]
         replaced, restored = correct(db, delivered, mark, inserted == len(rows))
@@ -74,7 +78,8 @@ class Events(StorePart):
 
     def withdraw(self, rows: pa.Table) -> list[Span]:
         """Delete parsed rows that turned out to be none. Return a span for each product that had one."""
-        db, columns = self._db, self._columns(rows)
+        db = self._db
+        columns = self._columns(rows)
         query = f"SELECT {COLUMNS} FROM events WHERE ({_KEY}) = ({', '.join('?' * 7)})"
         found = Rows.of(row for key in zip(*columns, strict=True) for row in db.execute(query, key))
         spans = Timeline(db).reopen(found.product)
@@ -105,8 +110,10 @@ class Events(StorePart):
         return [*(column.tolist() for column in (products, machines, *times, cells)), _row_ids(rows)]
 
     def _machine_ids(self, column: pa.ChunkedArray, is_open: np.ndarray) -> Ints:
-        coded, machines = column.combine_chunks().dictionary_encode(), MachineRows(self._db)
-        names, codes = coded.dictionary.to_pylist(), np.asarray(coded.indices)
+        coded = column.combine_chunks().dictionary_encode()
+        machines = MachineRows(self._db)
+        names = coded.dictionary.to_pylist()
+        codes = np.asarray(coded.indices)
         machines.add(names, starting=[names[code] for code in np.unique(codes[is_open])])
         ids = machines.ids()
         return np.take(np.array([ids[name] for name in names], np.int64), codes)

@@ -32,7 +32,8 @@ class Listings(StorePart):
 
     def hand_on(self, before: int, after: int) -> None:
         """Leave a product its first description, and give the others to the next use of its id."""
-        db, first = self._db, "SELECT rowid, cells FROM listings WHERE product = ? ORDER BY rowid LIMIT 2"
+        db = self._db
+        first = "SELECT rowid, cells FROM listings WHERE product = ? ORDER BY rowid LIMIT 2"
         if len(two := db.execute(first, (before,)).fetchall()) == 2:
             (row, own), (_, following) = two
             db.execute("DELETE FROM listings WHERE rowid = ?", (row,))
@@ -53,7 +54,8 @@ class Listings(StorePart):
             rows[len(known) :] if len(known) > 1 and rows[: len(known)] == known else rows
         )  # a file that grew
         undescribed = max((place + 1 for place, (_, is_listed) in enumerate(uses) if is_listed), default=0)
-        earlier, latest = [id for id, _ in uses[undescribed:-1]][: len(rows)], uses[-1][0]
+        earlier = [id for id, _ in uses[undescribed:-1]][: len(rows)]
+        latest = uses[-1][0]
         for id, cells in zip(earlier, rows, strict=False):
             self.put(id, [cells], now)
         if rest := rows[len(earlier) :]:

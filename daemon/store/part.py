@@ -11,4 +11,5 @@ class StorePart:
     """A few tables, within one transaction."""
 
     def __init__(self, db: Db) -> None:
-        self._db, self._state = db, ServiceState(db)
+        self._db = db
+        self._state = ServiceState(db)

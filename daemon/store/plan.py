@@ -12,13 +12,16 @@ class PlanRows(StorePart):
 
     def save(self, table: Table, note: PlanNote) -> None:
         """Replace the plan, and drop what was worked out for the last."""
-        sink, state = pa.BufferOutputStream(), self._state
+        sink = pa.BufferOutputStream()
+        state = self._state
         with pa.ipc.new_stream(sink, table.data.schema) as writer:
             writer.write_table(table.data)
         rows = sink.getvalue().to_pybytes()
         if rows != state.plan_rows:
-            state.last_plan, state.last_plan_rows = state.plan, state.plan_rows
-        state.plan, state.plan_rows = note, rows
+            state.last_plan = state.plan
+            state.last_plan_rows = state.plan_rows
+        state.plan = note
+        state.plan_rows = rows
         state.forecast = state.proposal = None
         state.forecast_products = []
         state.proposal_file = b""

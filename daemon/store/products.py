@@ -77,7 +77,8 @@ class ProductRows(StorePart):
         given = [name for name in rows.column_names if changing is None or name in changing]
         for name, column in _other_columns(self._db, stored, given).items():
             if own := find_header(name, rows.column_names):
-                column, rows = pc.coalesce(column, rows[own]), rows.drop_columns(own)
+                column = pc.coalesce(column, rows[own])
+                rows = rows.drop_columns(own)
             rows = rows.append_column(name, column)
         return store_cells(self._db, rows)
 

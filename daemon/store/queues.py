@@ -71,7 +71,8 @@ class Queues(StorePart):
         if until - since <= _EXACT_UP_TO_S:
             edges = np.linspace(since, until, points + 1)
             return edges[:-1], self._as_judged(machine, since, until).peaks(edges)
-        first, last = int(since // HOUR), int(until // HOUR)
+        first = int(since // HOUR)
+        last = int(until // HOUR)
         query = "SELECT hour, peak, level FROM hours WHERE machine = ? AND hour BETWEEN ? AND ? ORDER BY hour"
         hour, peak, level = (
             np.array(self._db.execute(query, (machine, first, last)).fetchall(), float).reshape(-1, 3).T
@@ -92,7 +93,8 @@ class Queues(StorePart):
 
     def replace_hours(self, flows: dict[str, Flow], since: float, until: float) -> None:
         """Put `flows` in place of all that is stored between two whole hours."""
-        first, last = int(since // HOUR), int(until // HOUR)
+        first = int(since // HOUR)
+        last = int(until // HOUR)
         self._db.executemany("INSERT OR IGNORE INTO queues VALUES (?, 0, 0, NULL)", zip(flows))
         for machine, current in self.current().items():
             for table in ("hours", "steps"):
@@ -128,13 +130,15 @@ def _level_before(db: Db, machine: str, hour: int) -> float:
 
 def _packed(times: Floats | list[float], levels: Floats | list[float]) -> np.ndarray:
     steps = np.empty(len(times), _STEP)
-    steps["time"], steps["level"] = times, levels
+    steps["time"] = times
+    steps["level"] = levels
     return steps
 
 
 def _insert(db: Db, machine: str, flow: Flow, first: int, last: int) -> None:
     """Store the steps and the summary of each hour from `first` to `last` in which anything happened."""
-    edges, visits = np.arange(first, last + 1.0) * HOUR, flow.visits
+    edges = np.arange(first, last + 1.0) * HOUR
+    visits = flow.visits
     steps = _packed(flow.queue.times, flow.queue.levels)
     opening = float(flow.queue.at(edges[0] - 1e-3))
     if opening != _level_before(db, machine, first):  # the hours before were worked out on other routes
@@ -163,6 +167,7 @@ def _insert(db: Db, machine: str, flow: Flow, first: int, last: int) -> None:
 
 def _by_hour(reduction: np.ufunc, values: Floats, bounds: Ints) -> Floats:
     """Return the sum or the maximum of the values between each two bounds, or 0 where there are none."""
-    reduced, filled = np.zeros(len(bounds) - 1), np.diff(bounds) > 0
+    reduced = np.zeros(len(bounds) - 1)
+    filled = np.diff(bounds) > 0
     reduced[filled] = reduction.reduceat(values[: bounds[-1]], bounds[:-1][filled])
     return reduced

@@ -26,7 +26,8 @@ class Kept(Generic[Value]):
         self._unset = unset
 
     def __set_name__(self, owner: type, key: str) -> None:
-        self._key, (self._type,) = key, get_args(owner.__annotations__[key])
+        self._key = key
+        (self._type,) = get_args(owner.__annotations__[key])
 
     @cached_property
     def _json(self) -> TypeAdapter[Value]:

@@ -19,8 +19,11 @@ class Timeline(StorePart):
         Return the spans of time that this bears on, and the products that had no event before.
         """
         ids, place = np.unique(rows.product, return_inverse=True)
-        earliest, is_new = np.fmin.reduce(rows.times), rows.number >= new_from
-        first, first_new, last = np.full(len(ids), np.inf), np.full(len(ids), np.inf), np.zeros(len(ids))
+        earliest = np.fmin.reduce(rows.times)
+        is_new = rows.number >= new_from
+        first = np.full(len(ids), np.inf)
+        first_new = np.full(len(ids), np.inf)
+        last = np.zeros(len(ids))
         np.minimum.at(first, place, earliest)
         np.minimum.at(first_new, place[is_new], earliest[is_new])
         np.maximum.at(last, place, np.fmax.reduce(rows.times))
@@ -45,7 +48,8 @@ class Timeline(StorePart):
 
     def reopen(self, ids: Ints | list[int]) -> list[Span]:
         """Have these products looked at afresh. Return the spans of those that have events."""
-        begun, among = f"{AMONG} AND last IS NOT NULL", (id_list(ids),)
+        begun = f"{AMONG} AND last IS NOT NULL"
+        among = (id_list(ids),)
         self._db.execute(f"UPDATE products AS p SET until = {FOREVER} WHERE {begun}", among)
         return self._db.execute(f"SELECT first, last FROM products p WHERE {begun}", among).fetchall()
 

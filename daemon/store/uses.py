@@ -30,7 +30,8 @@ class Uses(StorePart):
     def owners(self, names: pa.ChunkedArray, times: Floats) -> Ints:
         """Return the product of each row: of the uses of its id, the one nearest in time."""
         coded = names.combine_chunks().dictionary_encode()
-        ids, place = ProductRows(self._db).ids(coded.dictionary.to_pylist()), np.asarray(coded.indices)
+        ids = ProductRows(self._db).ids(coded.dictionary.to_pylist())
+        place = np.asarray(coded.indices)
         owners: Ints = ids[place]
         query = f"""
             SELECT id, name, first FROM products p
@@ -51,7 +52,8 @@ class Uses(StorePart):
 
         Return the rows as they are then, and how many of the new ones went back to an entry all the same.
         """
-        reuse, names = self._state.reuse, MachineRows(self._db).names()
+        reuse = self._state.reuse
+        names = MachineRows(self._db).names()
         machines = [names.get(id, "") for id in range(max(names, default=0) + 1)]
         holding = np.flatnonzero(~rows.replaced)
         use = np.zeros(len(rows), np.int64)
@@ -67,7 +69,8 @@ class Uses(StorePart):
 
     def split_all(self) -> list[Span]:
         """Apply the stored rule to all products. Return the spans of those that it splits."""
-        ids, spans = np.array([id for (id,) in self._db.execute("SELECT id FROM products")], np.int64), []
+        ids = np.array([id for (id,) in self._db.execute("SELECT id FROM products")], np.int64)
+        spans = []
         for first in range(0, len(ids), _PRODUCTS_AT_ONCE):
             before = Rows.of_products(self._db, ids[first : first + _PRODUCTS_AT_ONCE])
             after, _ = self.split(before, new_from=0)
@@ -79,7 +82,8 @@ class Uses(StorePart):
 
     def join_all(self) -> list[Span]:
         """Undo the splits, but for those of a product that was listed or planned in its own right."""
-        db, joined = self._db, []
+        db = self._db
+        joined = []
         for (name,) in db.execute("SELECT DISTINCT reused FROM products WHERE reused IS NOT NULL").fetchall():
             (kept, _), *later = Listings(db).uses(name)
             for id, is_listed in later:

@@ -23,7 +23,8 @@ class Zone(StorePart):
 
     def follow(self, timezone: str) -> bool:
         """Move all that was written without an offset to where `timezone` puts it. Say whether any moved."""
-        db, before = self._db, self._state.timezone
+        db = self._db
+        before = self._state.timezone
         self._state.timezone = timezone
         if before in (None, timezone) or not self._state.events or not self._any_local(before):
             return False

@@ -35,7 +35,8 @@ class Guards:
     """Refuses requests from other sites, under other host names, or without the token."""
 
     def __init__(self, app: ASGIApp, server: Server, token: str | None) -> None:
-        self._app, self._token = app, token
+        self._app = app
+        self._token = token
         self._public = urlsplit(server.public_url or "")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -29,7 +29,8 @@ def post_forecast(
 def get_forecast(service: TheService) -> LiveForecast:
     """The latest forecast, with the finish of each open or planned product."""
     with service.reading() as tx:
-        forecast, products = tx.state.forecast, tx.state.forecast_products
+        forecast = tx.state.forecast
+        products = tx.state.forecast_products
     if forecast is None:
         raise HTTPException(404, "there is no forecast yet; one follows each mining run and each plan")
     return forecast.model_copy(update={"products": products})

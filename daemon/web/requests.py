@@ -82,7 +82,8 @@ async def _body(request: Request, service: TheService) -> AsyncIterator[Posted]:
 
 
 async def _chunks(request: Request) -> AsyncIterator[bytes]:
-    stream, deadline = request.stream(), time.monotonic() + LONGEST_S
+    stream = request.stream()
+    deadline = time.monotonic() + LONGEST_S
     try:
         while chunk := await asyncio.wait_for(anext(stream, b""), min(PAUSE_S, deadline - time.monotonic())):
             yield chunk

@@ -12,7 +12,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from daemon.web.guards import OPEN_PATHS
 from simulator.units import DAY
 
-SIGN_IN, ASSETS = "/sign-in", "/assets/"  # all that a browser may see before it has signed in
+# All that a browser may see before it has signed in:
+SIGN_IN = "/sign-in"
+ASSETS = "/assets/"
+
 LASTS_S = 180 * DAY  # a screen on the wall has no keyboard
 
 
@@ -20,12 +23,14 @@ class Sessions:
     """Stands in front of the guards, and shows them the token for such a browser. Their other checks hold."""
 
     def __init__(self, app: ASGIApp, token: str) -> None:
-        self._app, self._token = app, token
+        self._app = app
+        self._token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer = self._app
         if scope["type"] == "http":
-            request, path = Request(scope), scope["path"]
+            request = Request(scope)
+            path = scope["path"]
             cookie = request.cookies.get(cookie_name(self._token), "")
             if path == SIGN_IN or path.startswith(ASSETS) or is_session(cookie, self._token, time.time()):
                 MutableHeaders(scope=scope)["authorization"] = f"Bearer {self._token}".encode().decode(

@@ -29,7 +29,8 @@ class Alertmanager:
 
     def __init__(self, settings: AlertmanagerSettings) -> None:
         self.repeat_s = settings.repeat
-        self._endpoint, self._labels = Endpoint(settings, "/api/v2/alerts"), settings.labels
+        self._endpoint = Endpoint(settings, "/api/v2/alerts")
+        self._labels = settings.labels
         self._told: dict[str, tuple[Alert, float | None]] = {}  # by subject: the alert, and when it ended
 
     def send(self, alert: Alert) -> None:

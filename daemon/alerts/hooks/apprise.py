@@ -58,7 +58,8 @@ class AppriseHook:
             service.socket_read_timeout = settings.timeout
         if service.verify_certificate:
             service.verify_certificate = _authorities(settings, service)  # type: ignore[assignment]
-        self._apprise, self._settings = Apprise(service), settings
+        self._apprise = Apprise(service)
+        self._settings = settings
 
     def send(self, alert: Alert) -> None:
         """Send the alert's summary and the link to its page."""

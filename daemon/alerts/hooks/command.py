@@ -30,7 +30,8 @@ class Command:
         program = shutil.which(settings.folder / name) or shutil.which(name)
         if program is None:
             raise InputError(f"{settings.title} cannot run {name}: it is missing, or not executable")
-        self._words, self._settings = [program, *arguments], settings
+        self._words = [program, *arguments]
+        self._settings = settings
         passed = (*_HARMLESS, *_OF_WINDOWS, *settings.pass_env)
         self._environment = {key: os.environ[key] for key in passed if key in os.environ}
 

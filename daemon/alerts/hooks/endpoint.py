@@ -27,7 +27,8 @@ class Endpoint:
             raise InputError(f"the url of {settings.title}: {error}") from None
         if path:
             parts = parts._replace(path=parts.path.rstrip("/").removesuffix(path) + path)
-        self._url, self._ca_file = parts.geturl(), settings.ca_file
+        self._url = parts.geturl()
+        self._ca_file = settings.ca_file
         self._client = httpx.Client(
             timeout=settings.timeout,
             trust_env=not is_loopback(parts.hostname or ""),  # a proxy has another loopback

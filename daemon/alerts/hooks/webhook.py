@@ -22,7 +22,8 @@ class Webhook:
 
     def send(self, alert: Alert) -> None:
         """Post the alert, signed with each secret that is set."""
-        body, timestamp = alert.body(), str(int(time.time()))
+        body = alert.body()
+        timestamp = str(int(time.time()))
         headers = {"webhook-id": alert.id, "webhook-timestamp": timestamp}
         if self._keys:
             signed = f"{alert.id}.{timestamp}.".encode() + body

@@ -63,7 +63,8 @@ def _play(plant: DemoPlant, json: Path | None) -> None:
     from daemon.server.running import stop_on_signal
 
     outputs.check_outputs([json], [])
-    signals, quiet = stop_on_signal(), outputs.to_stdout(json)
+    signals = stop_on_signal()
+    quiet = outputs.to_stdout(json)
 
     def tell(text: str, style: str = "") -> None:
         if signals:

@@ -27,7 +27,8 @@ def init(
     from daemon.cli import inputs, outputs, terminal, understood
     from daemon.settings.draft import draft_settings, local_zone
 
-    products, timezone = log_options.products, log_options.timezone
+    products = log_options.products
+    timezone = log_options.timezone
     outputs.check_outputs([out], [*logs, products])
     section = {"encoding": encoding, "sheet": sheet} | inputs.reading_section(log_options)
     settings = inputs.settings_from(None, timezone or local_zone(), reading=section)

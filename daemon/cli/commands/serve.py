@@ -25,7 +25,9 @@ def serve(
     from daemon.server.running import serving, stop_on_signal
     from daemon.service.systemd import Supervisor
 
-    settings, signals, supervisor = _settings(config), stop_on_signal(), Supervisor()
+    settings = _settings(config)
+    signals = stop_on_signal()
+    supervisor = Supervisor()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
     log = logging.getLogger("daemon")  # only ours says more: httpx would log addresses, which may hold keys
     log.setLevel(logging.INFO)

@@ -47,15 +47,19 @@ def machine_page(
 @router.get("/compare", dependencies=SLOW)
 def comparison_page(request: Request, service: TheService, name: str = "", at: str = "") -> Response:
     """The machine's page over its whole history, with what changed from a date on."""
-    site, settings = service.site, service.settings
+    site = service.site
+    settings = service.settings
     with service.reading() as tx:
-        machine, span = _named(site, tx, name), whole_history(tx, name)
+        machine = _named(site, tx, name)
+        span = whole_history(tx, name)
         time = parse_time(at, site.timezone, span.last)
         values = _over(site, tx, machine, span, mark=time)
     try:
-        every, fault = compare_stored(service.store.path, settings, time, service.stopping).comparisons, None
+        every = compare_stored(service.store.path, settings, time, service.stopping).comparisons
+        fault = None
     except InputError as error:
-        every, fault = [], str(error)
+        every = []
+        fault = str(error)
     compared = {"at": time, "fault": fault, "own": [one for one in every if one.machine == name]}
     compared["elsewhere"] = [one for one in every if one.changed and one.machine != name]
     return page(request, "machine.html", last="all", outside=False, compared=compared, **values)
@@ -69,11 +73,13 @@ def surge_page(request: Request, service: TheService, id: str) -> Response:
         stored = tx.surges.by_id(int(id)) if id.isdecimal() and len(id) < 19 else None
         if stored is None:
             raise HTTPException(404, "there is no such surge; it may be older than the history that is kept")
-        surge, window_s = stored.surge, stored.limit.window_s
+        surge = stored.surge
+        window_s = stored.limit.window_s
         history = whole_history(tx, surge.machine)
         until = min((stored.drained or history.last) + window_s, surge.start + 12 * window_s, history.last)
         span = history.moved(surge.start - 2 * window_s, until)
-        view, model = _view(tx, surge.machine, span, [stored], zone), service.site.knowledge(tx).model
+        view = _view(tx, surge.machine, span, [stored], zone)
+        model = service.site.knowledge(tx).model
     values = {"view": view, "span": span, "losses": losses([stored]), "ranks": ranks(model)}
     return page(request, "surge.html", stored=stored, reason=surge_reason(stored, model), **values)
 
@@ -89,7 +95,8 @@ def _over(
     site: Site, tx: Transaction, machine: QueueDocument, span: ShownSpan, mark: float | None = None
 ) -> dict[str, object]:
     """Return what the page shows of a machine over a span. The chart gets a line at the time to `mark`."""
-    name, survey = machine.machine, site.knowledge(tx).survey
+    name = machine.machine
+    survey = site.knowledge(tx).survey
     found = tx.surges.started(span.since, span.until + 1, name)
     view = _view(tx, name, span, found, site.timezone)
     if mark is not None:

@@ -54,7 +54,8 @@ def now_page(request: Request, service: TheService) -> Response:
     with service.reading() as tx:
         if service.start.is_open(tx) and not service.sources:
             return RedirectResponse("./start", 303)
-        clock, model = tx.state.clock, site.knowledge(tx).model
+        clock = tx.state.clock
+        model = site.knowledge(tx).model
         machines = views.queue_documents(site, tx)
         tiles = sorted((_tile(tx, one, clock, model) for one in machines), key=_worst_first)
         flags = views.flag_documents(site, tx, site.now() - EXPECTED_FOR_S, made=False)
@@ -96,12 +97,14 @@ def machine_state(machine: QueueDocument) -> MachineState:
 
 def headline(machines: list[QueueDocument]) -> tuple[str, str]:
     """Return a tone, and the few words that someone across the room should take in."""
-    jammed, states = [one.machine for one in machines if one.surge], set(map(machine_state, machines))
+    jammed = [one.machine for one in machines if one.surge]
+    states = set(map(machine_state, machines))
     if jammed:
         return "bad", f"Jams at {counted(len(jammed), 'machine')}" if jammed[1:] else f"Jam at {jammed[0]}"
     if "growing" in states:
         return "warn", "No jam, but a queue is growing"
-    watched, learning = sum(one.watched for one in machines), sum(map(_is_learning, machines))
+    watched = sum(one.watched for one in machines)
+    learning = sum(map(_is_learning, machines))
     if "calm" not in states:
         return "plain", "Learning what is usual here" if learning else "No watched queue can be seen"
     if 2 * learning >= watched:

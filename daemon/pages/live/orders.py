@@ -22,7 +22,9 @@ def orders_page(request: Request, service: TheService, find: str = "", part: int
     """Show one `part` of the list of open orders, or those that match `find`."""
     find = find.strip()
     with service.reading() as tx:
-        forecast, orders, events = tx.state.forecast, forecast_orders(tx), tx.state.events
+        forecast = tx.state.forecast
+        orders = forecast_orders(tx)
+        events = tx.state.events
         found = [one for one in orders if _matches(one, find)] if find else orders
         named = tx.orders.search(find, _MOST_OTHERS + len(found)) if find else []
     listed = {one.document.product for one in orders}
@@ -51,13 +53,15 @@ def orders_page(request: Request, service: TheService, find: str = "", part: int
 def order_page(request: Request, service: TheService, name: str = "") -> Response:
     """Show an order's visits so far, and its likely finish."""
     with service.reading() as tx:
-        seen, forecast = tx.orders.seen([name]).get(name), tx.state.forecast
+        seen = tx.orders.seen([name]).get(name)
+        forecast = tx.state.forecast
         order = next(
             (ForecastOrder(one, seen) for one in tx.state.forecast_products if one.product == name), None
         )
         if seen is None and order is None:
             raise HTTPException(404, f"there is no order {name[:60]!r} in the log or in the plan")
-        steps, clock = way_so_far(service.site, tx, seen) if seen else [], tx.state.clock
+        steps = way_so_far(service.site, tx, seen) if seen else []
+        clock = tx.state.clock
     is_open = bool(order and order.is_open)
     in_work = any(step.end is None for step in steps)
     pending_s = clock - seen.last if seen and is_open and not in_work else 0

@@ -14,6 +14,7 @@ router = APIRouter(route_class=PageRoute)
 def overview_page(request: Request, service: TheService) -> Response:
     """Show the constraint, the remedies and where the time goes."""
     with service.reading() as tx:
-        model, events = service.site.knowledge(tx).model, tx.state.events
+        model = service.site.knowledge(tx).model
+        events = tx.state.events
         view = overview_view(model, kept_advice(tx, model)) if model else None
     return page(request, "overview.html", view=view, events=events)

@@ -27,14 +27,18 @@ _MOST_CHARTED = 4  # machines, the most endangered first; more would not fit on 
 def plan_page(request: Request, service: TheService) -> Response:
     """Show the current plan with its flags, its forecast and any proposed order."""
     with service.reading() as tx:
-        about, forecast, proposal = tx.state.plan, tx.state.forecast, tx.state.proposal
+        about = tx.state.plan
+        forecast = tx.state.forecast
+        proposal = tx.state.proposal
         forecast = forecast if forecast and forecast.planned else None
         last = tx.state.last_plan
         model = service.site.knowledge(tx).model
         try:
-            judged, fault = _judged(service.site, tx), None
+            judged = _judged(service.site, tx)
+            fault = None
         except InputError as error:  # a later model may read a column otherwise; the upload form must stay
-            judged, fault = None, str(error)
+            judged = None
+            fault = str(error)
     return page(
         request,
         "plan.html",
@@ -54,7 +58,8 @@ def plan_page(request: Request, service: TheService) -> Response:
 def _judged(site: Site, tx: Transaction) -> dict[str, object] | None:
     if (current := current_plan(site, tx)) is None:
         return None
-    plan, model = current.plan, current.model
+    plan = current.plan
+    model = current.model
     products = plan.products
     begun = begun_of(site, tx, plan)
     batches = list(zip(current.flags, begun[group_batches(products).first], strict=True))

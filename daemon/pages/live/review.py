@@ -17,8 +17,10 @@ _MOST_OPEN_RULES = 10  # at a time, as a verdict on one may make others needless
 def findings_page(request: Request, service: TheService) -> Response:
     """Show the findings, the slowdowns and the rules to review."""
     with service.reading() as tx:
-        model, evidence = service.site.knowledge(tx).model, tx.state.evidence
-        events, notes = tx.state.events, tx.state.notes
+        model = service.site.knowledge(tx).model
+        evidence = tx.state.evidence
+        events = tx.state.events
+        notes = tx.state.notes
     if model is None:
         return page(request, "findings.html", model=None, findings=[], events=events)
     rules = model.rules_to_review

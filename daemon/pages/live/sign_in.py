@@ -29,7 +29,8 @@ def sign_in_page(request: Request, wrong: str = "") -> Response:
 @router.post(SIGN_IN)
 async def sign_in(request: Request, next: str = "") -> Response:
     """Give a browser that sent the right token a cookie, and lead it to the page that it wanted."""
-    token, given = request.app.state.token, await _given_token(request)
+    token = request.app.state.token
+    given = await _given_token(request)
     if token is None:
         return RedirectResponse("./", 303)
     if not compare_digest(given.encode(), token.encode()):

@@ -34,7 +34,9 @@ class ShownSpan:
 
     def steps(self) -> dict[str, "ShownSpan"]:
         """Return the ways to move and zoom without a mouse."""
-        since, until, length_s = self.since, self.until, self.until - self.since
+        since = self.since
+        until = self.until
+        length_s = self.until - self.since
         return {
             "Earlier": self.moved(since - length_s / 2, until - length_s / 2),
             "Later": self.moved(since + length_s / 2, until + length_s / 2),

@@ -29,7 +29,9 @@ def take_events(site: Site, tx: Transaction, source: str, parsed: Parsed) -> Rec
 
 
 def _note_delivery(site: Site, tx: Transaction, source: str, added: AddedRows) -> None:
-    now, clock, reporting = site.now(), tx.state.clock, tx.machines.reporting()
+    now = site.now()
+    clock = tx.state.clock
+    reporting = tx.machines.reporting()
     before = {name: reporting[name] for name in added.times}
     tx.machines.set_reporting(
         {name: one.after(added.times[name], clock, now) for name, one in before.items()}

@@ -83,7 +83,8 @@ class Intake:
         rereading: bool = False,
     ) -> Receipt:
         """Store a table and the source's new positions in one transaction, as `Feed.take` describes."""
-        site, began = self.site, self.site.now()
+        site = self.site
+        began = self.site.now()
         self.limits.budget().spend(table.name, rows=len(table))
         table, options = self._decide(kind, table)
         parsed = without_long_cells(
@@ -149,7 +150,8 @@ class Intake:
         with self.store.reading() as tx:
             options = tx.decisions.for_source(self.name, self.site.read_options)
             clock = tx.state.clock
-            of_log, attributes = tx.decisions.for_events(options), self.site.knowledge(tx).learnt
+            of_log = tx.decisions.for_events(options)
+            attributes = self.site.knowledge(tx).learnt
         if kind == "events":
             return table, decide(table, of_log).options
         if kind == "plan":
@@ -183,13 +185,15 @@ class Intake:
     def _note(
         self, tx: Transaction, receipt: Receipt, date_order: str | None = None, encoding: str | None = None
     ) -> None:
-        record, now = tx.journal.source(self.name), self.site.now()
+        record = tx.journal.source(self.name)
+        now = self.site.now()
         record.accepted += receipt.accepted
         record.duplicates += receipt.duplicates
         record.replaced += receipt.replaced
         record.rejected += receipt.rejected
         record.rows_at = now if receipt.accepted else record.rows_at
         record.silent &= not receipt.accepted
-        record.date_order, record.encoding = record.date_order or date_order, record.encoding or encoding
+        record.date_order = record.date_order or date_order
+        record.encoding = record.encoding or encoding
         tx.journal.save_source(record)
         tx.journal.add_rejections(self.name, receipt.rejections, now)

@@ -27,9 +27,11 @@ _MAY_CHANGE = ("due", "release")  # of a product that is under way
 def take_plan(site: Site, tx: Transaction, table: Table, parsed: Parsed) -> Receipt:
     """Make a table the current plan, describe its products, and judge its batches."""
     watch.settle(site, tx)  # which products are finished must be known
-    now, last = site.now(), np.array(tx.state.plan_products, np.int64)
+    now = site.now()
+    last = np.array(tx.state.plan_products, np.int64)
     is_next = _is_used_up(site, tx) and not _is_current(tx, table)
-    since, left_out = _pieces_since(tx, is_next, now), parsed.rejected[:_LISTED]
+    since = _pieces_since(tx, is_next, now)
+    left_out = parsed.rejected[:_LISTED]
     note = PlanNote(table.name, now, since, parsed.date_order, parsed.rejected_count, left_out)
     plan = load_plan(table, plan_options(site, table, note), site.knowledge(tx).learnt)
     ids, changed = _describe(site, tx, plan, parsed.rows, revised=last[:0] if is_next else last)
@@ -46,13 +48,17 @@ def _describe(site: Site, tx: Transaction, plan: Plan, rows: pa.Table, revised: 
     as a rule it always does, unless the plan only still lists it from the one that is `revised`.
     """
     place, names = pd.factorize(rows["product"].to_pandas())
-    rows, ids = rows.take(np.unique(place, return_index=True)[1]), tx.products.ids(names.tolist())
-    status, is_rule, now = tx.products.status(ids), tx.state.reuse.is_rule, site.now()
+    rows = rows.take(np.unique(place, return_index=True)[1])
+    ids = tx.products.ids(names.tolist())
+    status = tx.products.status(ids)
+    is_rule = tx.state.reuse.is_rule
+    now = site.now()
     others = _are_others(site, tx, plan, ids, names)
     returned = status.finished & (others | is_rule & ~np.isin(ids, revised))
     ids[returned] = [tx.uses.open_next(id) for id in ids[returned].tolist()]
 
-    cells, under_way = tx.products.cells_of(rows, status.cells), status.begun & ~status.finished
+    cells = tx.products.cells_of(rows, status.cells)
+    under_way = status.begun & ~status.finished
     for one in np.flatnonzero(under_way & others & is_rule):  # its next use is meant
         tx.listings.put(int(ids[one]), [int(status.cells[one]), int(cells[one])], now)
     if (own := under_way & ~(others & is_rule)).any():
@@ -89,5 +95,6 @@ def _are_others(site: Site, tx: Transaction, plan: Plan, ids: Ints, names: pd.In
 
 def _pieces_since(tx: Transaction, is_next: bool, now: float) -> float:
     """Batches may be numbered from 1 in each plan, so the pieces of one that is used up no longer count."""
-    clock, note = tx.state.clock, tx.state.plan
+    clock = tx.state.clock
+    note = tx.state.plan
     return clock if is_next else max(min(now, clock) - WEEK, note.since or 0 if note else 0)

@@ -30,7 +30,9 @@ def check_columns(site: Site, tx: Transaction, incomplete: bool) -> None:
     current = current_plan(site, tx)
     if current is None or not current.model.attributes:
         return
-    plan, model, name = current.plan, current.model, current.table.name
+    plan = current.plan
+    model = current.model
+    name = current.table.name
     given = plan.products.attributes.dropna(axis=1, how="all").columns
     if given.empty and model.can_flag and not begun_of(site, tx, plan).any():
         raise InputError(

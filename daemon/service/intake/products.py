@@ -18,9 +18,11 @@ def take_products(site: Site, tx: Transaction, parsed: Parsed) -> Receipt:
     A later row corrects an earlier one, unless ids come round: then it is about the next use.
     """
     place, index = pd.factorize(parsed.rows["product"].to_pandas())
-    names, now = index.tolist(), site.now()
+    names = index.tolist()
+    now = site.now()
     ids = tx.products.ids(names)
-    status, counts = tx.products.status(ids), np.bincount(place)
+    status = tx.products.status(ids)
+    counts = np.bincount(place)
     of_rows = tx.products.cells_of(parsed.rows, status.cells[place])
     cells = np.zeros(len(ids), np.int64)
     cells[place] = of_rows

@@ -40,8 +40,10 @@ def _in_time(site: Site, tx: Transaction, table: Table, parsed: Parsed) -> Parse
     """
     columns = [name for name in ("start", "end", "arrival") if name in parsed.rows.column_names]
     times = [np.asarray(parsed.rows[name], float) for name in columns]
-    latest, earliest = np.fmax.reduce(times), np.fmin.reduce(times)
-    ahead, retention_s = latest > max(site.now(), tx.state.clock) + DAY, site.settings.storage.retention
+    latest = np.fmax.reduce(times)
+    earliest = np.fmin.reduce(times)
+    ahead = latest > max(site.now(), tx.state.clock) + DAY
+    retention_s = site.settings.storage.retention
     clock = max(tx.state.clock, float(np.median(latest[~ahead])) if not ahead.all() else 0)
     parsed = _without(parsed, ahead, table, "the row is dated more than a day ahead of this computer's clock")
     reason = f"the row is older than the {duration(retention_s)} that storage.retention keeps"
@@ -50,7 +52,8 @@ def _in_time(site: Site, tx: Transaction, table: Table, parsed: Parsed) -> Parse
 
 def _with_known_machines(site: Site, tx: Transaction, table: Table, parsed: Parsed) -> Parsed:
     """Spell each machine as it first was, and keep a wrong column from making thousands of them."""
-    known, rows = list(tx.machines.ids()), parsed.rows
+    known = list(tx.machines.ids())
+    rows = parsed.rows
     spellings = [
         *known,
         *(name for members in site.read_options.groups.values() for name in members),

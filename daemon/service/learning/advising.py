@@ -52,6 +52,8 @@ def advise_stored(site: Site, store: Store, stopping: threading.Event) -> Advice
 def _in_child(path: Path, settings: Settings) -> tuple[str, AdviceDocument]:
     options = settings.options()
     with reading(path) as tx:
-        (log, _), model, revision = recent_log(tx, settings), stored_model(tx), tx.state.revision
+        log, _ = recent_log(tx, settings)
+        model = stored_model(tx)
+        revision = tx.state.revision
     assert model and revision
     return revision, usual_advice(model.window(log, options), model, options)

@@ -13,7 +13,8 @@ WORTH_A_RUN = 0.01  # of the rows that the last run saw
 def add_rows(site: Site, tx: Transaction, rows: int) -> None:
     """Count rows about the past that have just come."""
     if rows:
-        before, now = tx.state.backlog, site.now()
+        before = tx.state.backlog
+        now = site.now()
         since = now if has_settled(site, tx) else before.since
         tx.state.backlog = Backlog(before.rows + rows, since, now)
 

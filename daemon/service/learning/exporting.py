@@ -21,5 +21,6 @@ def _export(path: Path, settings: Settings) -> bytes:
     from daemon.export import export_file  # only the child needs the library that writes it
 
     with reading(path) as tx:
-        (log, _), earlier = recent_log(tx, settings), stored_model(tx)
+        log, _ = recent_log(tx, settings)
+        earlier = stored_model(tx)
     return export_file(analyze(log, settings.options(), earlier))[0]

@@ -40,7 +40,9 @@ class Forecaster:
     """Makes forecasts and searches for better orders, one at a time, each in a child process."""
 
     def __init__(self, site: Site, store: Store, stopping: threading.Event) -> None:
-        self._site, self._store, self._stopping = site, store, stopping
+        self._site = site
+        self._store = store
+        self._stopping = stopping
         self._turn = threading.Lock()
         self._tried: tuple[list[object], int, float] = ([], 0, 0.0)  # on what basis, with which rows, when
 
@@ -74,7 +76,8 @@ class Forecaster:
             document, file = self._apart(partial(_resequence, constraints=constraints))
             with self._store.writing() as tx:
                 if tx.state.plan == plan:
-                    tx.state.proposal, tx.state.proposal_file = document, file
+                    tx.state.proposal = document
+                    tx.state.proposal_file = file
                     return document
 
     def forecast_if_due(self) -> None:
@@ -124,13 +127,15 @@ def _in_child(work: Callable[[_Situation], Result], path: Path, settings: Settin
     site = Site(settings, time)
     with reading(path) as tx:
         plan, unbegun, model = _open_plan(site, tx)
-        clock, presumption = tx.state.clock, site.presumption(tx)
+        clock = tx.state.clock
+        presumption = site.presumption(tx)
         window_s = max(profile.limit.window_s for profile in model.machines.values())
         past = {name: tx.queues.load(name, clock - window_s, clock) for name in model.machines}
         oldest = max(tx.timeline.waiting_since(clock), clock - _LOOK_BACK_WINDOWS * window_s)
         since = min(clock - window_s, oldest)
         loaded = tx.load.log(bearing_on(since, np.inf), site.read_options, model.learnt)
-    products, underway = Products(pd.Index([], dtype="str"), pd.DataFrame()), Underway()
+    products = Products(pd.Index([], dtype="str"), pd.DataFrame())
+    underway = Underway()
     if loaded:
         products, underway = work_in_plant(
             presumption.apply(loaded.log, loaded.until), presumption, clock, past
@@ -156,10 +161,8 @@ def _forecast(now: _Situation, what_if: Scenario, advice: bool | None) -> LiveFo
 def _resequence(now: _Situation, constraints: Constraints) -> tuple[ProposalDocument, bytes]:
     if now.plan is None or not len(now.unbegun):
         raise InputError("every product of the plan has begun, so there is nothing left to put in order")
-    proposal, ahead = (
-        resequence(now.products, now.model, constraints, now.scenario),
-        len(now.products) - len(now.unbegun),
-    )
+    proposal = resequence(now.products, now.model, constraints, now.scenario)
+    ahead = len(now.products) - len(now.unbegun)
     in_plan = replace(
         proposal, given=now.unbegun[proposal.given - ahead], order=now.unbegun[proposal.order - ahead]
     )

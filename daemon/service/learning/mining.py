@@ -51,7 +51,9 @@ class Miner:
     """Runs the mining, one run at a time, and records each."""
 
     def __init__(self, site: Site, store: Store, stopping: threading.Event) -> None:
-        self._site, self._store, self._stopping = site, store, stopping
+        self._site = site
+        self._store = store
+        self._stopping = stopping
         self._turn = threading.Lock()
 
     def mine(self) -> None:
@@ -93,8 +95,10 @@ def is_due(site: Site, tx: Transaction) -> bool:
 
     That is on schedule, and sooner after a backlog, a doubling of the rows, a new machine or a failure.
     """
-    survey, rows = site.knowledge(tx).survey, tx.state.rows_taken
-    last, every_s = next(iter(tx.journal.mining_runs(1)), None), site.settings.mining.every
+    survey = site.knowledge(tx).survey
+    rows = tx.state.rows_taken
+    last = next(iter(tx.journal.mining_runs(1)), None)
+    every_s = site.settings.mining.every
     if backlog.is_loading(site, tx):
         return False
     if last is None or not last.rows:
@@ -125,7 +129,8 @@ def mine_history(path: Path, settings: Settings) -> MiningResult:
     """
     options = settings.options()
     with reading(path) as tx:
-        (events, since), earlier = recent_log(tx, settings), stored_model(tx)
+        events, since = recent_log(tx, settings)
+        earlier = stored_model(tx)
         backlog_rows = tx.state.backlog.rows
     analysis = analyze(events, options, earlier)
     found = [_as_stored(explanation, analysis) for explanation in analysis.explanations]
@@ -139,7 +144,8 @@ def adopt(site: Site, tx: Transaction, mined: MiningResult) -> None:
     earlier = site.knowledge(tx).model
     model = with_latest_verdicts(mined.model, earlier) if earlier else mined.model
     site.learn(tx, model)
-    tx.state.survey, tx.state.changes_sought = None, {}
+    tx.state.survey = None
+    tx.state.changes_sought = {}
     watch.follow_pools(site, tx)
     tx.state.notes = mined.notes
     tx.state.evidence = mined.evidence
@@ -172,8 +178,10 @@ def _store_surges(tx: Transaction, mined: MiningResult, until: float) -> None:
 
 
 def _as_stored(explanation: Explanation, analysis: Analysis) -> StoredSurge:
-    surge, history = explanation.surge, analysis.history
-    machine, limit = history.machines[surge.machine], analysis.model.machines[surge.machine].limit
+    surge = explanation.surge
+    history = analysis.history
+    machine = history.machines[surge.machine]
+    limit = analysis.model.machines[surge.machine].limit
     drained = drained_at(surge, limit, machine.queue, surge.start, history.last)
     known = details(explanation, machine, analysis.model)
     return StoredSurge(surge, limit, drained, details=known)

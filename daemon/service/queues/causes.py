@@ -41,7 +41,8 @@ def explain(site: Site, tx: Transaction, unexplained: Sequence[StoredSurge]) -> 
 
 def details(explanation: Explanation, machine: Machine, model: Model | None) -> SurgeDetails:
     """Return the time lost by cause, and the batches that were on the machine, costliest first."""
-    runs, products = machine.runs, machine.floor.products
+    runs = machine.runs
+    products = machine.floor.products
     lost_s = explanation.run_lost_s + explanation.run_size_s
     costliest = np.argsort(-lost_s, kind="stable")[:_MOST_BATCHES]
     shown = explanation.runs[costliest]
@@ -108,7 +109,8 @@ def _explained(
     standing: dict[tuple[str, int, int], Machine] = {}  # most surges of a machine can share its accounts
 
     def one(stored: StoredSurge) -> StoredSurge:
-        surge, machine = stored.surge, machines.get(stored.surge.machine)
+        surge = stored.surge
+        machine = machines.get(stored.surge.machine)
         if machine is None and stored.withdrawn and stored.details:
             return stored
         if machine is None or not len(machine.visits):
@@ -125,7 +127,8 @@ def _explained(
 
 def _standstill(stored: StoredSurge, survey: Survey) -> StoredSurge:
     """Explain a surge at a machine that did nothing for all that time: it was closed, or else it stood."""
-    surge, window_s = stored.surge, stored.limit.window_s
+    surge = stored.surge
+    window_s = stored.limit.window_s
     norms = survey.norms.get(surge.machine)
     week = norms.week if norms and survey.observed_s >= DAY else Shifts()
     open_s = round(

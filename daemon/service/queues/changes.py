@@ -19,7 +19,8 @@ _OVERLAP_S = 60  # for which the two names of a machine may both have rows
 
 def note_renames(site: Site, tx: Transaction, before: Mapping[str, Reporting]) -> None:
     """Ask of each young machine, each time that its rows have doubled, whether it is an old one renamed."""
-    machines, known = tx.machines.reporting(), tx.state.successors
+    machines = tx.machines.reporting()
+    known = tx.state.successors
     successors = {
         old: new
         for old, new in known.items()
@@ -64,7 +65,8 @@ def _renamed_from(site: Site, tx: Transaction, name: str, first: float, silent: 
 
 def follow_new_names(site: Site, tx: Transaction) -> None:
     """Learn the routes and the thresholds again, if known machines have their queue under a new name."""
-    survey, sought = site.knowledge(tx).survey, tx.state.changes_sought
+    survey = site.knowledge(tx).survey
+    sought = tx.state.changes_sought
     pools = {pool for machine, pool in site.pool_of(tx).items() if machine in survey.pool_of}
     if new := pools - survey.machines.keys() - sought.keys():
         tx.state.changes_sought = sought | dict.fromkeys(new, tx.state.clock)
@@ -76,9 +78,13 @@ def retired_since(site: Site, tx: Transaction, horizons: Mapping[str, float]) ->
 
     If none does, the routes are changed, and the time of that machine's last row is returned.
     """
-    survey, sought, suspects = site.knowledge(tx).survey, tx.state.changes_sought, dict[str, float]()
+    survey = site.knowledge(tx).survey
+    sought = tx.state.changes_sought
+    suspects = dict[str, float]()
     for name, members in site.reporting(tx).items():
-        limit, heard, until = site.limit(tx, name), max(one.heard for one in members), horizons[name]
+        limit = site.limit(tx, name)
+        heard = max(one.heard for one in members)
+        until = horizons[name]
         if (
             limit
             and name in survey.routes.in_use

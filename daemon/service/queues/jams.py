@@ -29,7 +29,8 @@ def review(
     """
     new: list[StoredSurge] = []
     for machine, before in tx.queues.current().items():
-        limit, horizon = site.limit(tx, machine), horizons.get(machine, tx.state.clock)
+        limit = site.limit(tx, machine)
+        horizon = horizons.get(machine, tx.state.clock)
         window_s = limit.window_s if limit else HOUR
         earlier, level = tx.queues.load(machine, horizon - window_s, horizon).at(
             [horizon - window_s, horizon]
@@ -51,7 +52,8 @@ def reconcile(
 ) -> list[StoredSurge]:
     """Store `found` in place of `known`, keeping ids and alerts. Return those that are new."""
     window_s = max((one.limit.window_s for one in found), default=0)
-    pairs, new = pair_up([one.surge for one in known], [one.surge for one in found], window_s), []
+    pairs = pair_up([one.surge for one in known], [one.surge for one in found], window_s)
+    new = []
     for place, stored in enumerate(found):
         if place not in pairs:
             new.append(tx.surges.save(stored))
@@ -134,7 +136,8 @@ def _first_drained(tx: Transaction, stored: StoredSurge, since: float, clock: fl
         drained = drained_at(stored.surge, stored.limit, queue, min(since, until), until)
         if drained is not None or until >= clock:
             return drained
-        since, span_s = until, 4 * span_s
+        since = until
+        span_s = 4 * span_s
 
 
 def _open_alert(site: Site, tx: Transaction, stored: StoredSurge, news_from: float) -> None:
@@ -152,7 +155,8 @@ def _open_alert(site: Site, tx: Transaction, stored: StoredSurge, news_from: flo
 
 
 def _prolongs_a_jam(tx: Transaction, stored: StoredSurge) -> bool:
-    surge, limit = stored.surge, stored.limit
+    surge = stored.surge
+    limit = stored.limit
     jam = [one for one in tx.surges.undrained(surge.machine, surge.start) if one.surge.start < surge.start]
     since = surge.start - _REMIND_AFTER_WINDOWS * limit.window_s
     if not any(one.alert == "open" and one.surge.start >= since for one in jam):

@@ -30,7 +30,9 @@ def learn_if_due(site: Site, tx: Transaction, returns: int) -> None:
 
 def learn(site: Site, tx: Transaction) -> None:
     """Learn the rule again, and apply it to all stored rows if it is another."""
-    seen, before, since = tx.state.reuse_evidence, tx.state.reuse, tx.timeline.latest(_PRODUCTS)
+    seen = tx.state.reuse_evidence
+    before = tx.state.reuse
+    since = tx.timeline.latest(_PRODUCTS)
     is_on = site.read_options.reused_ids
     tx.state.reuse = reuse = _learnt(site, tx, since) if is_on else Reuse()
     tx.state.reuse_evidence = ReuseEvidence(tx.state.rows_taken, seen.returns + seen.returns_since)

@@ -40,7 +40,8 @@ def reconsider(tx: Transaction, since: float) -> None:
 
 def follow_pools(site: Site, tx: Transaction) -> None:
     """Mark the past of each machine whose pool has changed, and drop the queues that are no more."""
-    pool_of, before = site.pool_of(tx), tx.state.pools
+    pool_of = site.pool_of(tx)
+    before = tx.state.pools
     if (pools := {machine: pool for machine, pool in pool_of.items() if pool != machine}) != before:
         tx.state.pools = pools
     left = {
@@ -62,7 +63,8 @@ def follow_pools(site: Site, tx: Transaction) -> None:
 
 def settle(site: Site, tx: Transaction, old_news: bool = False) -> None:
     """Work out the marked spans, and the time that has passed. `old_news`: no rows have changed."""
-    before, clock = tx.state.clock, _event_clock(tx, site.now())
+    before = tx.state.clock
+    clock = _event_clock(tx, site.now())
     if not clock or (clock == before and not tx.state.unsettled):
         return
     surveyed = _survey_if_due(site, tx)
@@ -85,8 +87,10 @@ def _event_clock(tx: Transaction, now: float) -> float:
 
 
 def _redo_marked(site: Site, tx: Transaction, clock_before: float) -> list[Span]:
-    spans, tx.state.unsettled = tx.state.unsettled, []
-    presumption, clock = site.presumption(tx), tx.state.clock
+    spans = tx.state.unsettled
+    tx.state.unsettled = []
+    presumption = site.presumption(tx)
+    clock = tx.state.clock
     spans = merged((_until_given_up(span, presumption, clock) for span in spans), HOUR)
     return merged([_redo(site, tx, presumption, span, late=span[0] < clock_before) for span in spans], HOUR)
 
@@ -96,7 +100,8 @@ def _survey_if_due(site: Site, tx: Transaction) -> bool:
 
     Not during a jam, and not from the products that wait, which would seem to have left the plant.
     """
-    taken, surveyed = tx.state.rows_taken, tx.state.rows_surveyed
+    taken = tx.state.rows_taken
+    surveyed = tx.state.rows_surveyed
     if site.knowledge(tx).model or taken < _SURVEY_AGAIN_AT * surveyed:
         return False
     if taken < 4 * surveyed and tx.surges.any_undrained():
@@ -118,7 +123,8 @@ def _until_given_up(span: Span, presumption: Presumption, clock: float) -> Span:
 
 def _redo(site: Site, tx: Transaction, presumption: Presumption, span: Span, late: bool) -> Span:
     """Replace the queues of the span, and return it as widened."""
-    since, until = span[0] // HOUR * HOUR, (span[1] // HOUR + 1) * HOUR
+    since = span[0] // HOUR * HOUR
+    until = (span[1] // HOUR + 1) * HOUR
     estimated = tx.state.estimated
     if estimated and late:  # a row then moves the estimated times of its neighbours at the machine
         since, until = _around(tx, since, until)

@@ -35,7 +35,8 @@ class LoadProgress(NamedTuple):
 
 def with_choices(settings: Settings, tx: Transaction) -> Settings:
     """Return the settings with what was chosen on the start page, wherever the file says nothing."""
-    reading, choices = settings.reading, tx.state.choices
+    reading = settings.reading
+    choices = tx.state.choices
     if choices:
         reading = choices.changed(**{name: getattr(reading, name) for name in reading.model_fields_set})
     zone = settings.timezone or (choices and choices.timezone) or tx.state.timezone or local_zone()
@@ -127,7 +128,8 @@ class FirstLoad:
 
     def _forget(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
-        self.files, self.shown = {}, None
+        self.files = {}
+        self.shown = None
 
     def _refuse_unless_open(self) -> None:
         with self._store.reading() as tx:
@@ -146,12 +148,14 @@ class FirstLoad:
 
     def _keep(self, reading: Reading) -> None:
         with self._store.growing() as tx:
-            tx.state.choices, tx.state.starting = reading.options, True
+            tx.state.choices = reading.options
+            tx.state.starting = True
             self._site.configure(with_choices(self._stated, tx))
         self._resume()
 
     def _store_file(self, kind: FileKind) -> None:
-        feed, path = Intake(HTTP, self._site, self._store), self.files[kind]
+        feed = Intake(HTTP, self._site, self._store)
+        path = self.files[kind]
         table = read_table(path, options := feed.read_options(kind), path.name)
         if kind == "events" and options.shape == "grouped":  # an id holds on into the next part
             table = lay_out(table, options).table

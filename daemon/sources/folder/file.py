@@ -21,11 +21,14 @@ class WatchedFile:
     def __init__(
         self, path: Path, named: TableKind, settings: FolderSettings, stopping: threading.Event
     ) -> None:
-        self.path, self.named, self._stopping = path, named, stopping
+        self.path = path
+        self.named = named
+        self._stopping = stopping
         is_usual = getattr(settings, named) == FolderSettings.model_fields[named].default
         self._name_decides = named == "events" or not is_usual  # a pattern that the user has set is believed
         self.stamp = [0, 0]  # its size, and when it was changed
-        self._changed_at, self._read_at = monotonic(), -inf
+        self._changed_at = monotonic()
+        self._read_at = -inf
 
     def look(self) -> None:
         """Note a change. Its time is when it was seen, as a copy may keep an old date."""
@@ -34,7 +37,8 @@ class WatchedFile:
         except OSError:  # it is gone, or reading it will say what is wrong
             return
         if self.stamp != [found.st_size, found.st_mtime_ns]:
-            self.stamp, self._changed_at = [found.st_size, found.st_mtime_ns], monotonic()
+            self.stamp = [found.st_size, found.st_mtime_ns]
+            self._changed_at = monotonic()
 
     def read(self, feed: Feed, position: FilePosition, is_last: bool) -> None:
         """Hand in what is new. An old plan is not tried again, as it would replace a newer one."""
@@ -43,13 +47,15 @@ class WatchedFile:
             position = FilePosition(faulty=position.faulty)
         if not self._is_due(position):
             return
-        self._read_at, digest = monotonic(), feed.settings_digest(kind)
+        self._read_at = monotonic()
+        digest = feed.settings_digest(kind)
         try:
             if position.kind is None:
                 position = self._sorted(feed, position)
             if (kind_found := position.kind) and position.done != self.stamp:
                 position = position._replace(faulty=position.faulty and digest)
-                options, quiet_s = feed.read_options(kind_found), monotonic() - self._changed_at
+                options = feed.read_options(kind_found)
+                quiet_s = monotonic() - self._changed_at
                 for piece in new_rows(self.path, position, options, quiet_s, whole=kind_found == "plan"):
                     position = self._store(feed, kind_found, piece, position.faulty, digest)
                     if self._stopping.is_set():

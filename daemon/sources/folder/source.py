@@ -17,13 +17,15 @@ class Folder:
     """The source that reads the files of a folder."""
 
     def __init__(self, settings: FolderSettings, stopping: threading.Event) -> None:
-        self._settings, self._stopping = settings, stopping
+        self._settings = settings
+        self._stopping = stopping
         self._files: dict[str, WatchedFile] = {}
 
     def poll(self, feed: Feed) -> None:
         """Hand in what is new: products first, then events, then plans, each kind oldest first."""
         self._look()
-        positions, unreadable = feed.positions(), []
+        positions = feed.positions()
+        unreadable = []
         if gone := positions.keys() - self._files.keys():
             feed.move(dict.fromkeys(gone))
         files = sorted(
@@ -44,7 +46,8 @@ class Folder:
         """Do nothing, as no file stays open between polls."""
 
     def _look(self) -> None:
-        settings, known = self._settings, self._files
+        settings = self._settings
+        known = self._files
         try:
             kinds = {path: kind_by_name(path.name, settings) for path in settings.path.iterdir()}
             self._files = {

@@ -55,7 +55,8 @@ def new_rows(
 
     The file is never open while rows are stored, as on Windows that would keep its writer from renaming it.
     """
-    file, top = _File(path), FilePosition(kind=position.kind, faulty=position.faulty)
+    file = _File(path)
+    top = FilePosition(kind=position.kind, faulty=position.faulty)
     start = file.read(0, _BLOCK_BYTES)
     by_lines = BY_LINES.search(path.name) and b"\0" not in start and not re.search(rb"\r[^\n]", start)
     if by_lines and not whole:
@@ -79,7 +80,8 @@ class _File:
     """Opened for each read. Once another file has taken its name, it counts as gone."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._inode = path, path.stat().st_ino
+        self.path = path
+        self._inode = path.stat().st_ino
 
     def read(self, offset: int, size: int) -> bytes:
         with self.path.open("rb") as file:
@@ -96,21 +98,23 @@ class _File:
 
 
 def _tail(file: _File, position: FilePosition, options: ReadOptions, quiet_s: float) -> Iterator[NewRows]:
-    name, start = file.path.name, file.read(0, _BLOCK_BYTES)
+    name = file.path.name
+    start = file.read(0, _BLOCK_BYTES)
     while True:
-        head, block = (
-            b"".join(islice(io.BytesIO(start), position.head)),
-            file.read(position.offset, _BLOCK_BYTES),
-        )
-        at_end, rows = len(block) < _BLOCK_BYTES, _whole_rows(block)
+        head = b"".join(islice(io.BytesIO(start), position.head))
+        block = file.read(position.offset, _BLOCK_BYTES)
+        at_end = len(block) < _BLOCK_BYTES
+        rows = _whole_rows(block)
         if not rows and not at_end:
             rows = block  # no table has such a line, and reading it says so
-        rest, end = block[len(rows) :], position.offset + len(block)
+        rest = block[len(rows) :]
+        end = position.offset + len(block)
         ending = file.read(max(end - _ENDING_BYTES, 0), min(end, _ENDING_BYTES))
         done = at_end and b"\n" not in rest and _is_finished(ending, quiet_s)
         text = block if done else rows  # a last line without its end is read, but not moved past
         table = _table(head + text, name, position, options) if text.strip() else None
-        cut_short, stored = None, position.unended.encode("latin-1")
+        cut_short = None
+        stored = position.unended.encode("latin-1")
         if (
             table is not None
             and stored
@@ -136,7 +140,8 @@ def _tail(file: _File, position: FilePosition, options: ReadOptions, quiet_s: fl
 
 def _table(text: bytes, name: str, position: FilePosition, options: ReadOptions) -> Table | None:
     """Return the rows with the line numbers that they have in the file, or None if there are none."""
-    table, shift = read_table(text, options, name), position.line - position.head
+    table = read_table(text, options, name)
+    shift = position.line - position.head
     rejected = tuple(replace(row, line=row.line + shift) for row in table.rejected)
     return replace(table, lines=table.lines + shift, rejected=rejected) if len(table) or rejected else None
 

@@ -34,13 +34,15 @@ def read_message(message: MQTTMessage, topic: str, options: ReadOptions, limits:
 
     Each named level of `topic` becomes a column, unless the message has one of that name.
     """
-    name, most_mb = message_name(message), limits.body_mb
+    name = message_name(message)
+    most_mb = limits.body_mb
     if len(message.payload) > most_mb * 2**20:
         raise InputError(f"it is larger than the {most_mb} MB of limits.body_mb; send it in parts")
     table = read_table(bytes(message.payload), options, name, limits.budget())
     if not len(table):
         raise InputError('it holds no rows; a row looks like {"product": "D1", "machine": "saw"}')
-    data, known = table.data, {header.casefold() for header in table.data.column_names}
+    data = table.data
+    known = {header.casefold() for header in table.data.column_names}
     levels = (topic if message.topic.startswith("$queue/") else _SHARING.sub("", topic)).split("/")
     for level, value in zip(levels, message.topic.split("/"), strict=False):
         if (named := _NAMED_LEVEL.fullmatch(level)) and named[1].casefold() not in known:
@@ -56,7 +58,8 @@ def runs(tables: Sequence[Table]) -> Iterator[list[Table]]:
         own = set(table.data.schema)
         if run and not (own <= widest or own >= widest):
             yield run
-            run, widest = [], set()
+            run = []
+            widest = set()
         run.append(table)
         widest |= own
     if run:

@@ -34,7 +34,8 @@ class Session:
     def __init__(self, settings: MqttSettings, client_id: str, password: str | None) -> None:
         self.inbox: list[MQTTMessage] = []
         self.resumed = False  # the broker still had the session
-        self._settings, self._answer = settings, list[ReasonCode]()
+        self._settings = settings
+        self._answer = list[ReasonCode]()
         modern = settings.version == "5"
         self._client = Client(
             CallbackAPIVersion.VERSION2,
@@ -74,9 +75,11 @@ class Session:
 
     def receive(self) -> None:
         """Fill the inbox until the broker pauses, or there is enough for one transaction."""
-        size, deadline = 0, time.monotonic() + _GATHER_S
+        size = 0
+        deadline = time.monotonic() + _GATHER_S
         while self.is_open and len(self.inbox) < AT_ONCE and size < _BYTES_AT_ONCE:
-            before, began = len(self.inbox), time.monotonic()
+            before = len(self.inbox)
+            began = time.monotonic()
             self._client.loop(_LULL_S)
             size += sum(len(message.payload) for message in self.inbox[before:])
             waited_in_vain = len(self.inbox) == before and time.monotonic() - began >= _LULL_S
@@ -94,11 +97,13 @@ class Session:
         self._client.disconnect()
 
     def _connect(self) -> None:
-        settings, address = self._settings, urlsplit(self._settings.url)
+        settings = self._settings
+        address = urlsplit(self._settings.url)
         options: dict[str, Any] = {"keepalive": min(60 + 2 * settings.every, 65535)}
         if settings.version == "5":
             properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
-            properties.SessionExpiryInterval, properties.ReceiveMaximum = _KEPT_FOR_S, AT_ONCE
+            properties.SessionExpiryInterval = _KEPT_FOR_S
+            properties.ReceiveMaximum = AT_ONCE
             options |= {"clean_start": False, "properties": properties}
         secure = address.scheme == "mqtts"
         try:

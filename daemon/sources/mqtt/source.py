@@ -26,13 +26,15 @@ class Mqtt:
     """The source that takes the messages of an MQTT topic."""
 
     def __init__(self, settings: MqttSettings, stopping: threading.Event) -> None:
-        self._settings, self._stopping = settings, stopping
+        self._settings = settings
+        self._stopping = stopping
         self._password = settings.password.reveal() if settings.password else None
         self._session: Session | None = None
 
     def poll(self, feed: Feed) -> None:
         """Store the messages that have come, and acknowledge each once it is on disk."""
-        session, deadline = self._opened(feed), time.monotonic() + _LONGEST_POLL_S
+        session = self._opened(feed)
+        deadline = time.monotonic() + _LONGEST_POLL_S
         session.receive()
         while session.inbox:
             self._store(feed, session)
@@ -67,7 +69,8 @@ class Mqtt:
         return session
 
     def _subscribe(self, feed: Feed, session: Session, stored: dict[str, Any]) -> None:
-        topic, title = topic_filter(self._settings.topic), self._settings.title
+        topic = topic_filter(self._settings.topic)
+        title = self._settings.title
         if "topic" in stored and not session.resumed:
             log.warning("%s: the broker has lost the session, and any message in it", title)
             feed.move({"topic": None})
@@ -98,7 +101,8 @@ class Mqtt:
         session.acknowledge()
 
     def _read(self, feed: Feed, messages: list[MQTTMessage]) -> list[Table]:
-        tables, options = [], feed.read_options(self._settings.table)
+        tables = []
+        options = feed.read_options(self._settings.table)
         for message in messages:
             try:
                 tables.append(read_message(message, self._settings.topic, options, feed.limits))

@@ -74,7 +74,8 @@ class CursorPosition:
         for place in reversed(range(1, len(blocks))):
             if not surplus:
                 return
-            known, found = blocks[place].rows, count(blocks[place - 1].last, blocks[place].last)
+            known = blocks[place].rows
+            found = count(blocks[place - 1].last, blocks[place].last)
             surplus -= found - known
             if found > known:
                 del blocks[place:]

@@ -31,7 +31,8 @@ class Database:
     """The factory's database, opened only to read."""
 
     def __init__(self, settings: SqlSettings) -> None:
-        self._url, self._timeout_s = _address(settings), settings.timeout
+        self._url = _address(settings)
+        self._timeout_s = settings.timeout
         try:
             driver = self._url.get_driver_name()
             with needing(_PACKAGES.get(driver, driver), settings.title):
@@ -51,7 +52,8 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """A transaction for one statement: read-only where the database can, and always rolled back."""
-        connection, began = self._connect(), time.monotonic()
+        connection = self._connect()
+        began = time.monotonic()
         try:
             with connection:
                 begin_reading(connection, self._timeout_s)

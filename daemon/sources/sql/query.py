@@ -27,7 +27,9 @@ class Query:
 
     def __init__(self, database: Database, sql: str, zone: tzinfo) -> None:
         plain = sql.replace(":", r"\:")  # or SQLAlchemy would see parameters in it
-        self._database, self._from, self._zone = database, text(f"(\n{plain}\n) q"), zone
+        self._database = database
+        self._from = text(f"(\n{plain}\n) q")
+        self._zone = zone
         no_rows = self._select(text("*")).where(false())
         with database.reading() as connection, connection.execute(no_rows) as nothing:
             self.headers = list(nothing.keys())
@@ -48,7 +50,8 @@ class Query:
 
     def after(self, name: str, mark: Any) -> Iterator[tuple[Any, Cells]]:
         """Give the rows beyond a mark of the cursor `name` in order, each with its own mark."""
-        cursor, place = self._cursor(name), self.place(name)
+        cursor = self._cursor(name)
+        place = self.place(name)
         ordered = self._rows().order_by(cursor.order)
 
         def marked(rows: Select[Any]) -> list[tuple[Any, Cells]]:

@@ -24,7 +24,9 @@ class Sql:
     """The source that polls a query."""
 
     def __init__(self, settings: SqlSettings, stopping: threading.Event) -> None:
-        self._settings, self._stopping, self._database = settings, stopping, Database(settings)
+        self._settings = settings
+        self._stopping = stopping
+        self._database = Database(settings)
         self._key = _digest((settings.table, settings.query, settings.cursor))  # another query starts afresh
         self._seen: set[int] = set()  # rows of the last poll; this saves work, and the store has the last say
         self._audit_at = 0.0
@@ -48,7 +50,8 @@ class Sql:
         self._database.close()
 
     def _read_whole(self, feed: Feed, query: Query, stored: object) -> None:
-        most, kind = feed.limits.rows, self._settings.table
+        most = feed.limits.rows
+        kind = self._settings.table
         rows = query.first(most + 1, self._settings.order_by)
         if len(rows) > most:
             raise SourceError(f"the query gives more than the {most:,} rows of limits.rows; set a cursor")
@@ -97,10 +100,12 @@ class Sql:
 
         The position goes with the last rows, so it is never ahead of what is stored.
         """
-        moved, size = {self._key: position.to_json()}, min(2 * _TAKEN_AT_ONCE, feed.limits.rows)
+        moved = {self._key: position.to_json()}
+        size = min(2 * _TAKEN_AT_ONCE, feed.limits.rows)
         place = query.place(self._settings.cursor or "")
         for first in range(0, len(rows), size):
-            part, is_last = rows[first : first + size], first + size >= len(rows)
+            part = rows[first : first + size]
+            is_last = first + size >= len(rows)
             name = f"{self._settings.title} from {query.headers[place]} {part[0][place]}"
             feed.take(
                 self._settings.table,

@@ -73,7 +73,8 @@ def _document(result: FoundRules) -> TableRules:
     )
     if result.fills is None:
         return document
-    fills, conflicts = _cells(result.fills.made), _cells(result.fills.conflicts)
+    fills = _cells(result.fills.made)
+    conflicts = _cells(result.fills.conflicts)
     return TableRulesWithFills.of(document, fills=fills, conflicts=conflicts)
 
 

@@ -121,10 +121,8 @@ def fill_into(path: Path, input_table: InputTable, accepted: Sequence[Rule]) -> 
 
 def _with_fills(input_table: InputTable, filled: pd.Series, rows: list[int]) -> pd.Series:
     """Spell each value as the column does elsewhere, such as with a decimal comma or a unit."""
-    texts, known = (
-        input_table.texts(str(filled.name)),
-        input_table.frame[filled.name].dropna().drop_duplicates(),
-    )
+    texts = input_table.texts(str(filled.name))
+    known = input_table.frame[filled.name].dropna().drop_duplicates()
     spelling = dict(zip(known, texts[known.index], strict=True))
     texts[rows] = [
         spelling.get(value, f"{value:.15g}" if isinstance(value, float) else str(value))
