@@ -161,10 +161,9 @@ def _is_finished(text: bytes, quiet_s: float) -> bool:
     """Say whether the last line of a text is whole.
 
     Many programs end a file without a line end, and many others pause in the middle of a row.
-
     So a last line counts once the file rests, unless it looks like the beginning of a line like the others.
 
-    >>> [_is_finished(b"id,end\nD1,08:10\n" + last, 5) for last in (b"D2,08:20", b"D2,08:2", b"D2")]
+    >>> [_is_finished(b"id,end\\nD1,08:10\\n" + last, 5) for last in (b"D2,08:20", b"D2,08:2", b"D2")]
     [True, False, False]
     """
     *lines, last = re.sub(r"\d", "0", text[-_ENDING_BYTES:].decode("latin-1")).replace("\r", "").split("\n")
