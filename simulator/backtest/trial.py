@@ -82,12 +82,13 @@ class _Trial:
         self.options = options
         self.every_s = every_s
         self.progress = progress
-        self.schedule = Schedule(history.first, hindsight.model.findings)
+        self.schedule = Schedule(history.first, hindsight.summary.findings)
         self.runs = 0
         self.last_run = history.first
         self.model: Model | None = None
         self.itemsets: list[Finding] = []  # the classic method's findings
         batches = history.batches
+        self.classic_can_flag = np.bincount(batches.of_product).max() >= min(C_VALUES)  # by counting products
         self.begun = np.full(len(batches), np.inf)
         np.minimum.at(self.begun, batches.of_product[history.visits.product], history.visits.arrival)
         self.judged = np.zeros(len(batches), bool)
@@ -105,7 +106,7 @@ class _Trial:
         if len(past):
             analysis = analyze(past, self.options)
             self.model = analysis.model
-            self.itemsets = _classic_findings(analysis)
+            self.itemsets = _classic_findings(analysis) if self.classic_can_flag else []
             self.last_run = now
             self.runs += 1
 
@@ -131,5 +132,5 @@ def _classic_findings(analysis: Analysis) -> list[Finding]:
     surges: dict[str, list[Surge]] = {}
     for surge in analysis.surges:
         surges.setdefault(surge.machine, []).append(surge)
-    search = Search(analysis.history, analysis.model.machines, surges, earlier=(), progress=str)
+    search = Search(analysis.history, analysis.summary.machines, surges, earlier=(), progress=str)
     return [finding for result in METHODS["classic"].mine(search) for finding in result.findings]
