@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rulemine.arrays import Bits, Ints, Mask
 from rulemine.bins import Bins
-from rulemine.bitsets import Bits, pack, unpack, words_for
+from rulemine.bitsets import pack, pack_common, unpack, words_for
 from rulemine.checks import check_share, named
 from rulemine.conditions import Condition
 from rulemine.measures import min_count
 from rulemine.search import Itemsets, union
 
-Mask = NDArray[np.bool_]
-Weights = NDArray[np.int64] | None
+Weights = Ints | None
 FLAGS = (np.dtype(bool), pd.SparseDtype(bool, False))
-SLAB_CELLS = 8_000_000
+SLAB_CELLS = 64_000_000  # taken from the table at a time, which may copy them
 
 
 def encode(
@@ -34,18 +34,21 @@ def encode(
     value. A missing cell holds no item; with `msc` it does not count against the column's items either.
     """
     total = len(table) if weights is None else int(weights.sum())
-    items, rows = [], []
-    for is_flags, part in _parts(table):
+    items: list[Condition] = []
+    bitsets = [np.empty((0, words_for(len(table))), np.uint64)]
+    names = table.columns.tolist()
+    for is_flags, places, part in _parts(table):
         if is_flags:
-            found = _flags(part, min_count(min_support, total), weights)
+            common, bits = _flags(part.to_numpy(bool).T, min_count(min_support, total), weights)
+            items += [Condition(names[places[at]], (True,)) for at in common.tolist()]
+            bitsets.append(bits)
         else:
-            column = part.iloc[:, 0]
+            column = part.iloc[:, 0].rename(names[places[0]])
             known = _weigh(column.notna().to_numpy(), weights) if msc else total
-            found = _items(column, bins, min_count(min_support, known), weights)
-        for item, bits in found:
-            items.append(item)
-            rows.append(bits)
-    return items, np.array(rows, np.uint64).reshape(len(items), words_for(len(table)))
+            for item, held in _items(column, bins, min_count(min_support, known), weights):
+                items.append(item)
+                bitsets.append(pack(held[None]))
+    return items, np.concatenate(bitsets)
 
 
 def rows_of(table: pd.DataFrame, conditions: Sequence[Condition]) -> Bits:
@@ -120,37 +123,41 @@ def _basket(transaction: Iterable[Hashable]) -> dict[Hashable, None]:
     return dict.fromkeys(transaction)
 
 
-def _parts(table: pd.DataFrame) -> Iterator[tuple[bool, pd.DataFrame]]:
+def _parts(table: pd.DataFrame) -> Iterator[tuple[bool, range, pd.DataFrame]]:
     """Cut the table into single columns and slabs of boolean ones, of which one-hot tables have thousands."""
+    unnamed = table.set_axis(range(table.shape[1]), axis=1)  # names of text are slow to cut
     start = 0
-    for is_flags, run in groupby(dtype in FLAGS for dtype in table.dtypes.tolist()):
+    for dtype, run in groupby(table.dtypes.tolist()):
         end = start + len(list(run))
+        is_flags = dtype in FLAGS
         step = SLAB_CELLS // (len(table) + 1) + 1 if is_flags else 1
-        yield from ((is_flags, table.iloc[:, at : min(at + step, end)]) for at in range(start, end, step))
+        for first in range(start, end, step):
+            last = min(first + step, end)
+            yield is_flags, range(first, last), unnamed.iloc[:, first:last]
         start = end
 
 
-def _flags(slab: pd.DataFrame, least: int, weights: Weights) -> Iterator[tuple[Condition, Bits]]:
-    held = slab.to_numpy(bool).T
-    bits = pack(held)
-    counts = np.bitwise_count(bits).sum(axis=1) if weights is None else held @ weights
-    common = counts >= least
-    return zip((Condition(name, (True,)) for name in slab.columns[common]), bits[common], strict=True)
+def _flags(held: Mask, least: int, weights: Weights) -> tuple[Ints, Bits]:
+    """Return the places and the bitsets of the boolean columns that reach `least`."""
+    if weights is None:
+        return pack_common(held, least)
+    common = np.flatnonzero([weights.sum(where=rows) >= least for rows in held])
+    return common, pack(held[common])
 
 
-def _items(column: pd.Series, bins: Bins, least: int, weights: Weights) -> Iterator[tuple[Condition, Bits]]:
+def _items(column: pd.Series, bins: Bins, least: int, weights: Weights) -> Iterator[tuple[Condition, Mask]]:
     name = str(column.name)
     if name in bins:
         for item in bins[name]:
             if _weigh(held := item.matches(column.to_frame()), weights) >= least:
-                yield item, pack(held)
+                yield item, held
         return
     codes, values = coded(column)
     is_flag = pd.api.types.infer_dtype(values) == "boolean"
     common = np.flatnonzero(np.bincount(codes.astype(np.intp) + 1, weights, len(values) + 1)[1:] >= least)
     for code, value in zip(common.tolist(), values[common].tolist(), strict=True):
         if not is_flag or value:
-            yield Condition(name, (True if is_flag else value,)), pack(codes == code)
+            yield Condition(name, (True if is_flag else value,)), codes == code
 
 
 def coded(column: pd.Series) -> tuple[NDArray[np.integer], pd.Index]:

@@ -7,8 +7,9 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
+from rulemine.arrays import Ints
 from rulemine.bins import Bins, resolve
-from rulemine.bitsets import Ints, pack
+from rulemine.bitsets import pack
 from rulemine.checks import check_share, check_whole, named
 from rulemine.conditions import Condition
 from rulemine.encoding import encode, label

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rulemine.bitsets import Ints
+from rulemine.arrays import Ints
 
 SLACK = (
     1e-12  # more than floating-point error, less than one row in any table: 0.07 * 100 is 7.000000000000001

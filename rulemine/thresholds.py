@@ -4,6 +4,15 @@ Each was chosen by judgement, unless its comment says otherwise. Evidence and co
 the natural logarithm of a chance. Numbers that only set a pace stay beside their code.
 """
 
+# Itemsets and rules
+
+# The default limit on the itemsets, and on the rules, of one search. They take some hundreds of megabytes.
+LIMIT = 5_000_000
+# Few nodes are maximal, so a limit on results alone would not bound the time. A search also stops after so
+# many visits for each result allowed, but not before the second number.
+VISITS_PER_RESULT = 100
+LEAST_VISITS = 10_000_000
+
 # Subgroups: what is reported
 
 # The default chance of any false subgroup in one search. A statistical convention.

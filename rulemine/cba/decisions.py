@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rulemine.arrays import Bits, Ints, Items
 from rulemine.bins import outside
-from rulemine.bitsets import Bits, Ints, Items, pack, popcount
+from rulemine.bitsets import pack, popcount
 from rulemine.checks import named
 from rulemine.compiled import kernel
 from rulemine.conditions import Condition

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rulemine.arrays import Bits, Ints
 from rulemine.bins import Bins, learn_bins
-from rulemine.bitsets import Bits, Ints, pack
+from rulemine.bitsets import pack
 from rulemine.cba.decisions import DecisionList, claim
 from rulemine.conditions import Condition
 from rulemine.encoding import encode

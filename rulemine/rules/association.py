@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from rulemine.arrays import Ints
 from rulemine.bins import Bins, resolve
-from rulemine.bitsets import Ints
 from rulemine.checks import check_share, check_whole, named
 from rulemine.itemsets import LimitError, Mined, mine
 from rulemine.measures import reaches, rule_measures

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rulemine.bitsets import Bits, Ints, pack, unpack
+from rulemine.arrays import Bits, Ints
+from rulemine.bitsets import pack, unpack
 from rulemine.checks import named
 from rulemine.encoding import numbered, rows_of
 from rulemine.rules.rule import Rule

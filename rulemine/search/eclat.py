@@ -12,9 +12,9 @@ count is at least `min_count`, and at least `share` of what the blank rows leave
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rulemine.bitsets import Bits, Ints, Items, popcount
+from rulemine.arrays import Bits, Ints, Items, Mask
+from rulemine.bitsets import popcount
 from rulemine.compiled import kernel
 
 FREQUENT, CLOSED, MAXIMAL = range(3)
@@ -26,11 +26,153 @@ VISITS_AT_A_TIME = 100_000  # between these, Python can notice Ctrl-C
 
 
 class Goal(NamedTuple):
+    """Which itemsets are wanted."""
+
     min_count: int
     share: float
     total: int
     kind: int
     max_length: int
+
+
+class Table(NamedTuple):
+    """What is searched: each item's rows, and which pairs of items may be frequent, if that is known."""
+
+    bits: Bits
+    spans: Ints
+    partners: Mask
+
+
+class Path(NamedTuple):
+    """Where the search stands. `rows` and `levels` have a line for each depth; two stacks follow."""
+
+    cursor: Ints
+    rows: Bits
+    levels: Ints
+    perfect: Ints
+    candidates: Ints
+
+
+class Found(NamedTuple):
+    """The results, numbered from 1. Result i is `items[ends[i - 1]:ends[i]]`."""
+
+    ends: Ints
+    counts: Ints
+    blanks: Ints  # empty unless the goal has a `share`
+    items: Items
+
+
+@kernel
+def walk(table: Table, goal: Goal, path: Path, found: Found) -> tuple[int, int, int]:
+    """Search on along `path`. Return the candidates, results and items that must fit for it to go further.
+
+    The search is over when the cursor's depth is -1. Its four steps share one loop because, as functions of
+    their own, they took three times as long: numba counts a reference for each array at each call.
+    """
+    bits, spans, partners = table
+    cursor, rows, levels, perfect, candidates = path
+    ends, counts, blanks, items = found
+    depth, last, visited = cursor[DEPTH], cursor[FOUND], cursor[VISITED]
+    if not visited:
+        _start(table, goal, path, depth)
+    needs = (0, 0, 0)
+    while depth >= 0 and visited < cursor[VISITED] + VISITS_AT_A_TIME:
+        # 1. Take the level's next candidate, or go back up.
+        node, end, stacked = levels[depth, NEXT], levels[depth, END], levels[depth, PERFECT]
+        if node == end:
+            depth -= 1
+            continue
+        visited += 1
+        if end + len(bits) > len(candidates):
+            needs = (end + len(bits), 0, 0)
+            break
+        chosen, count, blank = candidates[node, ITEM], candidates[node, COUNT], candidates[node, BLANK]
+        levels[depth, CHOSEN] = chosen
+
+        # 2. List the candidates that can still join: those passed over in end:passed, the rest in passed:top.
+        first = levels[depth, FIRST]
+        if goal.kind == FREQUENT:  # those passed over matter only to closed and maximal itemsets
+            first = node + 1 if depth + 1 < goal.max_length else end
+        if first < end:
+            _narrow(rows, depth, depth + 1, bits, chosen)
+        passed = top = end
+        closed = True
+        for other in range(first, end):
+            item = candidates[other, ITEM]
+            if other == node or (len(partners) and not partners[chosen, item]):
+                continue
+            joint, joint_blank = _tally(rows, depth + 1, bits, item, spans, goal)
+            if joint == count and joint_blank == blank:
+                if other < node:
+                    closed = False
+                    break
+                perfect[stacked] = item
+                stacked += 1
+            elif joint:
+                _enlist(candidates, passed, top, item, joint, joint_blank)
+                top += 1
+                passed += other < node
+        wanted = closed and (goal.kind != MAXIMAL or top == end)
+
+        # 3. If all candidates can join at once, no other itemset below this node is maximal.
+        if closed and goal.kind == MAXIMAL and top - passed > 1:
+            joint, joint_blank = _join_all(rows, depth + 1, bits, candidates, passed, top, spans, goal)
+            if joint:
+                count, blank = joint, joint_blank
+                wanted = not _any_joins(rows, depth + 2, bits, candidates, end, passed, spans, goal)
+                for other in range(passed, top):
+                    perfect[stacked] = candidates[other, ITEM]
+                    stacked += 1
+                top = passed
+
+        # 4. Record the node. Any subset of its perfect items gives a frequent itemset; a closed one has all.
+        optional = stacked if goal.kind == FREQUENT else 0
+        length = depth + 1 + stacked - optional
+        result = last + 1
+        if wanted and length <= goal.max_length:
+            start = stop = ends[last]
+            sets = _subsets(optional, goal.max_length - length)
+            needs = (0, result + sets, start + sets * min(length + optional, goal.max_length))
+            if needs[1] > len(ends) or needs[2] > len(items):
+                break
+            if goal.kind == FREQUENT and depth:
+                parent = levels[depth, PARENT]
+                stop = _insert(items, ends[parent - 1], ends[parent], start, chosen)
+            else:
+                for index in range(length):
+                    item = levels[index, CHOSEN] if index <= depth else perfect[index - depth - 1]
+                    stop = _insert(items, start, stop, start, item)
+            last = result
+            ends[last] = stop
+            for index in range(optional):
+                for earlier in range(result, last + 1):
+                    start, finish = ends[earlier - 1], ends[earlier]
+                    if finish - start < goal.max_length:
+                        stop = _insert(items, start, finish, stop, perfect[index])
+                        last += 1
+                        ends[last] = stop
+            _fill(counts, result, last + 1, count)
+            _fill(blanks, result, last + 1, blank)
+
+        levels[depth, NEXT] += 1
+        if closed and passed < top and length < goal.max_length:
+            depth += 1
+            levels[depth, FIRST], levels[depth, NEXT], levels[depth, END] = end, passed, top
+            levels[depth, PERFECT], levels[depth, PARENT] = stacked, result
+    cursor[DEPTH], cursor[FOUND], cursor[VISITED] = depth, last, visited
+    return needs
+
+
+@kernel
+def _start(table: Table, goal: Goal, path: Path, depth: int) -> None:
+    """Keep the frequent ones of the items that `candidates` lists. They sort quickest if rarest first."""
+    level = path.levels[depth]
+    for place in range(len(table.bits)):
+        item = path.candidates[place, ITEM]
+        count, blank = _tally(path.rows, depth, table.bits, item, table.spans, goal)
+        if count:
+            _enlist(path.candidates, level[FIRST], level[END], item, count, blank)
+            level[END] += 1
 
 
 @kernel
@@ -45,6 +187,38 @@ def _tally(rows: Bits, depth: int, bits: Bits, item: int, spans: Ints, goal: Goa
         count += shared * spans[span, 2]
         blank += shared * spans[span, 3]
     return count * (count >= goal.min_count and count >= goal.share * (goal.total - blank)), blank
+
+
+@kernel
+def _join_all(
+    rows: Bits, depth: int, bits: Bits, candidates: Ints, first: int, end: int, spans: Ints, goal: Goal
+) -> tuple[int, int]:
+    """Tally a node with all the candidates in first:end, and leave the rows of that one level deeper."""
+    count = blank = 0
+    for place in range(first, end):
+        source = depth + (place > first)
+        count, blank = _tally(rows, source, bits, candidates[place, ITEM], spans, goal)
+        if not count:
+            break
+        _narrow(rows, source, depth + 1, bits, candidates[place, ITEM])
+    return count, blank
+
+
+@kernel
+def _any_joins(
+    rows: Bits, depth: int, bits: Bits, candidates: Ints, first: int, end: int, spans: Ints, goal: Goal
+) -> bool:
+    """Tell whether a node stays frequent with any of the candidates in first:end."""
+    place = first
+    while place < end and not _tally(rows, depth, bits, candidates[place, ITEM], spans, goal)[0]:
+        place += 1
+    return place < end
+
+
+@kernel
+def _fill(column: Ints, start: int, end: int, value: int) -> None:
+    for place in range(np.uint64(start), np.uint64(min(end, len(column)))):
+        column[place] = value
 
 
 @kernel
@@ -76,132 +250,10 @@ def _insert(items: Items, start: int, end: int, target: int, item: int) -> int:
 
 
 @kernel
-def _subsets(size: int, longest: int) -> float:
+def _subsets(size: int, longest: int) -> int:
     """Return how many subsets of `size` things have at most `longest` members, capped against overflow."""
     ways = total = 1.0
     for taken in range(min(size, longest)):
         ways = ways * (size - taken) / (taken + 1)
         total += ways
-    return min(total, 1e12)
-
-
-@kernel
-def walk(
-    bits: Bits,
-    spans: Ints,
-    partners: NDArray[np.bool_],
-    goal: Goal,
-    rows: Bits,
-    levels: Ints,
-    perfect: Ints,
-    cursor: Ints,
-    candidates: Ints,
-    ends: Ints,
-    counts: Ints,
-    blanks: Ints,
-    items: Items,
-) -> tuple[int, int, int]:
-    """Search on from `cursor`. Return how long `candidates`, `ends` and `items` must be for it to go further.
-
-    Results are numbered from 1. The search is over when the cursor's depth is -1. This is one long loop
-    because each call that takes all these arrays would cost more than the node's own work.
-    """
-    depth, last, visited = cursor[DEPTH], cursor[FOUND], cursor[VISITED]
-    if not visited:
-        for item in range(len(bits)):
-            count, blank = _tally(rows, depth, bits, item, spans, goal)
-            if count:
-                _enlist(candidates, levels[0, FIRST], levels[0, END], item, count, blank)
-                levels[0, END] += 1
-    needs = (0, 0, 0)
-    while depth >= 0 and visited < cursor[VISITED] + VISITS_AT_A_TIME:
-        node, end, stacked = levels[depth, NEXT], levels[depth, END], levels[depth, PERFECT]
-        if node == end:
-            depth -= 1
-            continue
-        visited += 1
-        if end + len(bits) > len(candidates):
-            needs = (end + len(bits), 0, 0)
-            break
-        levels[depth, CHOSEN] = candidates[node, ITEM]
-        count, blank = candidates[node, COUNT], candidates[node, BLANK]
-
-        # Which candidates can still join? Those passed over matter only to closed and maximal itemsets.
-        first = levels[depth, FIRST]
-        if goal.kind == FREQUENT:
-            first = node + 1 if depth + 1 < goal.max_length else end
-        if first < end:
-            _narrow(rows, depth, depth + 1, bits, candidates[node, ITEM])
-        passed = top = end
-        closed = True
-        for other in range(first, end):
-            item = candidates[other, ITEM]
-            if other == node or (not depth and len(partners) and not partners[levels[0, CHOSEN], item]):
-                continue
-            joint, joint_blank = _tally(rows, depth + 1, bits, item, spans, goal)
-            if joint == count and joint_blank == blank:
-                if other < node:
-                    closed = False
-                    break
-                perfect[stacked] = item
-                stacked += 1
-            elif joint:
-                _enlist(candidates, passed, top, item, joint, joint_blank)
-                top += 1
-                passed += other < node
-        wanted = closed and (goal.kind != MAXIMAL or top == end)
-
-        # If all candidates can join at once, no other itemset below this node is maximal.
-        if closed and goal.kind == MAXIMAL and top - passed > 1:
-            joint = joint_blank = 0
-            for other in range(passed, top):
-                source = depth + 1 + (other > passed)
-                joint, joint_blank = _tally(rows, source, bits, candidates[other, ITEM], spans, goal)
-                if not joint:
-                    break
-                _narrow(rows, source, depth + 2, bits, candidates[other, ITEM])
-            if joint:
-                count, blank, wanted = joint, joint_blank, True
-                for other in range(end, passed):
-                    wanted = (
-                        wanted and not _tally(rows, depth + 2, bits, candidates[other, ITEM], spans, goal)[0]
-                    )
-                for other in range(passed, top):
-                    perfect[stacked] = candidates[other, ITEM]
-                    stacked += 1
-                top = passed
-
-        # Record the node. Any subset of its perfect items gives a frequent itemset; a closed one has all.
-        optional = stacked if goal.kind == FREQUENT else 0
-        length = depth + 1 + stacked - optional
-        base = last + 1
-        if wanted and length <= goal.max_length:
-            start = stop = ends[last]
-            sets = int(_subsets(optional, goal.max_length - length) + 0.5)
-            needs = (0, base + sets, start + sets * min(length + optional, goal.max_length))
-            if needs[1] > len(ends) or needs[2] > len(items):
-                break
-            if goal.kind == FREQUENT and depth:
-                parent, item = levels[depth, PARENT], levels[depth, CHOSEN]
-                stop = _insert(items, ends[parent - 1], ends[parent], start, item)
-            else:
-                for index in range(length):
-                    item = levels[index, CHOSEN] if index <= depth else perfect[index - depth - 1]
-                    stop = _insert(items, start, stop, start, item)
-            last = base
-            ends[last], counts[last], blanks[last] = stop, count, blank
-            for index in range(optional):
-                for earlier in range(base, last + 1):
-                    start, finish = ends[earlier - 1], ends[earlier]
-                    if finish - start < goal.max_length:
-                        stop = _insert(items, start, finish, stop, perfect[index])
-                        last += 1
-                        ends[last], counts[last], blanks[last] = stop, count, blank
-
-        levels[depth, NEXT] += 1
-        if closed and passed < top and length < goal.max_length:
-            depth += 1
-            levels[depth, FIRST], levels[depth, NEXT], levels[depth, END] = end, passed, top
-            levels[depth, PERFECT], levels[depth, PARENT] = stacked, base
-    cursor[DEPTH], cursor[FOUND], cursor[VISITED] = depth, last, visited
-    return needs
+    return int(min(total, 1e12) + 0.5)

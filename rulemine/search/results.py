@@ -7,7 +7,8 @@ from itertools import chain, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from rulemine.bitsets import Bits, Ints, Items, popcount
+from rulemine.arrays import Bits, Ints, Items
+from rulemine.bitsets import popcount
 from rulemine.compiled import kernel
 
 BLOCK_WORDS = 1024

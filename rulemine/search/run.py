@@ -7,16 +7,17 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from rulemine.bitsets import Bits, Ints, pack
+from rulemine.arrays import Bits, Ints
+from rulemine.bitsets import pack, sizes_of
 from rulemine.measures import SLACK
 from rulemine.search import eclat
 from rulemine.search.results import Itemsets
 from rulemine.search.sparse import partners
+from rulemine.thresholds import LEAST_VISITS, LIMIT, VISITS_PER_RESULT
 
 Kind = Literal["frequent", "closed", "maximal"]
 KINDS = {"frequent": eclat.FREQUENT, "closed": eclat.CLOSED, "maximal": eclat.MAXIMAL}
-LIMIT = 5_000_000
-VISITS_PER_RESULT = 100  # few nodes are maximal, so a limit on results alone would not bound the time
+FIRST_ROOM = 32_768  # results, and items in them
 LINE_WORDS = 8  # a cache line and the widest vector; a load that straddles two lines costs double
 
 
@@ -45,30 +46,16 @@ def search(
     >>> dict(zip(found, found.counts.tolist()))
     {(0,): 2, (0, 1): 2, (1,): 3}
     """
-    min_count = max(int(min_count), 1)
-    pairs = partners(bits, min_count, weights)
-    bits, spans = _lay_out(bits, weights, missing)
-    share, total = (missing.min_support * (1 - SLACK), int(missing.total)) if missing else (0.0, 0)
-    longest = len(bits) if max_length is None else int(max_length)
-    visits = VISITS_PER_RESULT * max(int(limit), 100_000)
-    goal = eclat.Goal(min_count, share, total, KINDS[kind], longest)
-    rows = _aligned(len(bits) + 2, bits.shape[1])
-    rows[0] = np.iinfo(np.uint64).max
-    levels, perfect = np.zeros((len(bits) + 1, 6), np.int64), np.empty(len(bits), np.int64)
-    cursor = np.zeros(3, np.int64)
-    candidates, items = np.empty((4 * len(bits), 3), np.int64), np.empty(16_384, np.int32)
-    ends, counts, blanks = np.zeros((3, min(1024, limit + 1)), np.int64)
-    while True:
-        needs = eclat.walk(
-            bits, spans, pairs, goal, rows, levels, perfect, cursor, candidates, ends, counts, blanks, items
-        )
-        depth, last, visited = cursor.tolist()
-        if depth < 0 or visited >= visits or needs[1] > limit + 1:
-            found = slice(1, last + 1)
-            return Itemsets(ends[: last + 1], items[: ends[last]], counts[found], blanks[found], depth < 0)
-        candidates = _grown(candidates, needs[0])
-        ends, counts, blanks = (_grown(column, needs[1])[: limit + 1] for column in (ends, counts, blanks))
-        items = _grown(items, needs[2])
+    goal = eclat.Goal(
+        min_count=max(int(min_count), 1),
+        share=missing.min_support * (1 - SLACK) if missing else 0.0,
+        total=int(missing.total) if missing else 0,
+        kind=KINDS[kind],
+        max_length=len(bits) if max_length is None else int(max_length),
+    )
+    sizes = sizes_of(bits)
+    table = eclat.Table(*_lay_out(bits, weights, missing), partners(bits, sizes, goal.min_count, weights))
+    return _run(table, goal, _root(sizes, table.bits.shape[1]), int(limit))
 
 
 def shortest(find: Callable[[int | None], Itemsets], max_length: int | None) -> Itemsets:
@@ -80,6 +67,35 @@ def shortest(find: Callable[[int | None], Itemsets], max_length: int | None) -> 
     while (longer := find(length)).complete:
         found, length = longer, length + 1
     return replace(found, complete=False)
+
+
+def _root(sizes: Ints, words: int) -> eclat.Path:
+    """Return the path before the first step: all rows, and every item a candidate."""
+    items = len(sizes)
+    rows = _aligned(items + 2, words)
+    rows[0] = np.iinfo(np.uint64).max
+    candidates = np.empty((4 * items, 3), np.int64)
+    candidates[:items, eclat.ITEM] = np.argsort(sizes, kind="stable")
+    levels = np.zeros((items + 1, 6), np.int64)
+    return eclat.Path(np.zeros(3, np.int64), rows, levels, np.empty(items, np.int64), candidates)
+
+
+def _run(table: eclat.Table, goal: eclat.Goal, path: eclat.Path, limit: int) -> Itemsets:
+    """Walk until the search is over or meets its limit, making room whenever it asks."""
+    most_visits = max(VISITS_PER_RESULT * limit, LEAST_VISITS)
+    ends, counts, blanks = np.zeros((3, min(FIRST_ROOM, limit + 1)), np.int64)
+    found = eclat.Found(ends, counts, blanks if goal.share else blanks[:0], np.empty(FIRST_ROOM, np.int32))
+    while True:
+        candidates, results, items = eclat.walk(table, goal, path, found)
+        depth, last, visited = path.cursor.tolist()
+        if depth < 0 or visited >= most_visits or results > limit + 1:
+            break
+        path = path._replace(candidates=_grown(path.candidates, candidates))
+        ends, counts, blanks = (_grown(column, results)[: limit + 1] for column in found[:3])
+        found = eclat.Found(ends, counts, blanks, _grown(found.items, items))
+    counts = found.counts[1 : last + 1]
+    blanks = found.blanks[1 : last + 1] if goal.share else np.zeros(last, np.int64)
+    return Itemsets(found.ends[: last + 1], found.items[: found.ends[last]], counts, blanks, depth < 0)
 
 
 def _lay_out(bits: Bits, weights: Ints | None, missing: Missing | None) -> tuple[Bits, Ints]:
@@ -105,8 +121,10 @@ def _aligned(rows: int, words: int) -> Bits:
 
 
 def _grown(array: NDArray[Any], needed: int) -> NDArray[Any]:
-    if needed <= len(array):
+    """Return the array, or a longer copy if it is in use and too short. Unwritten room takes no memory."""
+    if needed <= len(array) or not len(array):
         return array
-    larger = np.empty((max(needed, 8 * len(array)), *array.shape[1:]), array.dtype)
+    growth = 128 if len(array) <= FIRST_ROOM * 8 else 4
+    larger = np.empty((max(needed, growth * len(array)), *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger

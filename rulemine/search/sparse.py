@@ -1,69 +1,93 @@
 """A head start for the search on sparse tables, such as shopping baskets.
 
-There, nearly all of the search would go into finding that two items are rare together. Counting the
-pairs row by row is far cheaper, and tells it which ones to skip.
+There, nearly all of the search would go into finding that two rare items are rarer still together.
+Counting their pairs row by row is far cheaper, and tells it which ones to skip.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rulemine.bitsets import Bits, Ints, Items, popcount
+from rulemine.arrays import Bits, Ints, Mask
+from rulemine.bitsets import lowest_bit
 from rulemine.compiled import kernel
 
-WORDS_PER_STEP = 16  # how many words the search compares in the time that one pair in one row is counted
-LEAST_WORK = 10**7  # in words; below this there is nothing to save
+WORDS_PER_STEP = 8  # how many words the search compares in the time that one pair in one row is counted
+STEPS_PER_CELL = 20  # what listing a cell costs, in the same steps
+LEAST_WORK = 10**6  # in words; below this there is nothing to save
 MOST_ITEMS = 20_000  # the answer takes a byte for each pair
 
+Places = NDArray[np.uint32]
+Baskets = NDArray[np.uint16]  # for each row, how many items it has so far and then room for all of them
 
-def partners(bits: Bits, min_count: int, weights: Ints | None) -> NDArray[np.bool_]:
-    """Return which pairs of items reach `min_count`, or an empty array if asking would not pay."""
-    items, rows = len(bits), 64 * bits.shape[1]
-    work = items * bits.size / 2
-    if work > LEAST_WORK and items <= MOST_ITEMS:
-        cells = int(np.bitwise_count(bits).sum())
-        if WORDS_PER_STEP * cells * (cells / rows + 10) < work:
-            item_of, row_of = np.empty((2, cells), np.int32)
-            _list_cells(np.ascontiguousarray(bits), item_of, row_of)
-            starts = np.concatenate([[0], np.cumsum(np.bincount(row_of, minlength=rows))])
-            worth = np.ones(rows, np.int64) if weights is None else np.ascontiguousarray(weights, np.int64)
-            frequent = np.zeros((items, items), bool)
-            _pair_up(item_of, row_of, starts, worth, min_count, frequent)
-            return frequent
-    return np.empty((0, 0), bool)
+
+def partners(bits: Bits, sizes: Ints, min_count: int, weights: Ints | None) -> Mask:
+    """Return which pairs of items may reach `min_count`, or an empty array if asking would not pay.
+
+    `sizes` has the number of rows of each item.
+    """
+    rare = _rare_items(bits, sizes)
+    if len(rare) ** 2 * bits.shape[1] < 2 * LEAST_WORK or len(bits) > MOST_ITEMS:
+        return np.empty((0, 0), bool)
+    ends = np.cumsum(sizes[rare])
+    rows = np.empty(ends[-1], np.uint32)
+    room = np.ones(64 * bits.shape[1], np.uint32)
+    _list_rows(np.ascontiguousarray(bits), rare, rows, room)
+    starts = np.cumsum(room, dtype=np.uint32) - room
+    baskets = np.zeros(len(rows) + len(room), np.uint16)
+    worths = np.empty(0, np.int64) if weights is None else weights[rows].astype(np.int64)
+    common = np.delete(np.arange(len(bits)), rare)
+    frequent = np.zeros((len(bits), len(bits)), bool)
+    frequent[common] = True
+    frequent[:, common] = True
+    _pair_up(rare, ends, starts.take(rows), worths, baskets, min_count, frequent)
+    return frequent
+
+
+def _rare_items(bits: Bits, sizes: Ints) -> Ints:
+    """Return the items whose pairs are counted quicker by rows than by words, the commonest first."""
+    items_a_row = sizes.sum() / max(64 * bits.shape[1], 1)
+    by_rows = WORDS_PER_STEP * sizes * (items_a_row / 2 + STEPS_PER_CELL)
+    rare = np.flatnonzero(by_rows < bits.size / 2)
+    return rare[np.argsort(-sizes[rare])]
 
 
 @kernel
-def _list_cells(bits: Bits, item_of: Items, row_of: Items) -> None:
+def _list_rows(bits: Bits, items: Ints, rows: Places, room: Places) -> None:
+    """List the rows of each item in turn, and add to each row's `room` the items that it has."""
     cell = 0
-    for item in range(len(bits)):
+    for item in items:
         for word in range(bits.shape[1]):
             left = bits[item, word]
             while left:
-                below = left - np.uint64(1)
-                item_of[cell], row_of[cell] = item, 64 * word + popcount(below & ~left)
-                left &= below
+                rows[cell] = 64 * word + lowest_bit(left)
+                left &= left - np.uint64(1)
                 cell += 1
+    for row in rows:
+        room[row] += 1
 
 
 @kernel
 def _pair_up(
-    item_of: Items,
-    row_of: Items,
-    starts: Ints,
-    weights: Ints,
-    min_count: int,
-    frequent: NDArray[np.bool_],
+    items: Ints, ends: Ints, starts: Places, worths: Ints, baskets: Baskets, min_count: int, frequent: Mask
 ) -> None:
-    """Add the cells to their rows item by item, counting each with the items that the row has so far."""
-    baskets, ends, counts = np.empty_like(item_of), starts.copy(), np.zeros(len(frequent), np.int64)
-    for cell in range(len(item_of)):
-        item, row = item_of[cell], row_of[cell]
-        for earlier in range(starts[row], ends[row]):
-            counts[baskets[earlier]] += weights[row]
-        baskets[ends[row]] = item
-        ends[row] += 1
-        if cell + 1 == len(item_of) or item_of[cell + 1] != item:
-            for other in range(item):
-                if counts[other] >= min_count:
-                    frequent[item, other] = frequent[other, item] = True
-                counts[other] = 0
+    """Put each item in turn into the baskets of its rows, and count it with those that are there already.
+
+    The cells of item i end at `ends[i]`. Each cell has the start of its basket and, if given, a worth.
+    """
+    counts = np.zeros(len(items), np.int64)
+    for place in range(len(items)):
+        cells = range(ends[place - 1] if place else 0, ends[place])
+        # A loop without a branch lets the processor fetch many baskets from memory at once.
+        for cell in cells:
+            baskets[starts[cell]] += 1
+            baskets[starts[cell] + baskets[starts[cell]]] = place
+        for cell in cells:
+            start = np.uint64(starts[cell])
+            worth = worths[cell] if len(worths) else 1
+            for earlier in range(start + np.uint64(1), start + baskets[start]):
+                counts[baskets[earlier]] += worth
+        for other in range(place):
+            if counts[other] >= min_count:
+                frequent[items[place], items[other]] = True
+                frequent[items[other], items[place]] = True
+        counts[:place] = 0

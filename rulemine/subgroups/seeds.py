@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulemine.arrays import Floats, Ints
-from rulemine.bitsets import Bits, pack
+from rulemine.arrays import Bits, Floats, Ints
+from rulemine.bitsets import pack
 from rulemine.subgroups.columns import Description
 from rulemine.subgroups.items import lowest
 from rulemine.subgroups.outcomes import Cut, Hits

@@ -6,8 +6,8 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from rulemine.arrays import Ints, Mask
-from rulemine.bitsets import Bits, pack, unpack
+from rulemine.arrays import Bits, Ints, Mask
+from rulemine.bitsets import pack, unpack
 from rulemine.conditions import Condition
 from rulemine.subgroups.columns import Column, Description, Term
 from rulemine.subgroups.costs import Costs

@@ -4,7 +4,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from rulemine.bitsets import pack, unpack
+from rulemine.bitsets import pack, pack_common, sizes_of, unpack
 from rulemine.search import Itemsets, Missing, count, search, shortest, sparse, union
 
 
@@ -87,6 +87,19 @@ def test_no_items_or_no_rows_give_no_itemsets():
         assert (list(found), found.complete, count(bits, found).tolist()) == ([], True, [])
 
 
+@pytest.mark.parametrize("rows", [1, 7, 8, 9, 63, 64, 65, 1003])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_packing_the_common_items_equals_packing_all_and_choosing(rows, order):
+    held = (
+        np.random.default_rng(rows).random((9, rows))
+        < np.linspace(1, 0, 9)[[4, 0, 8, 1, 7, 2, 6, 3, 5], None]
+    )
+    common = held.sum(axis=1) > rows // 2
+    places, bits = pack_common(np.array(held, order=order), rows // 2 + 1)
+    assert places.tolist() == np.flatnonzero(common).tolist()
+    assert (bits == pack(held[common])).all()
+
+
 def test_counts_and_union_in_other_rows_equal_numpy():
     held = np.random.default_rng(2).random((6, 70_001)) < 0.3
     itemsets = [(0, 1), (2,), (1, 3, 5)]
@@ -101,7 +114,7 @@ def test_skipping_rare_pairs_in_a_sparse_table_loses_nothing(kind, weighted, mon
     rng = np.random.default_rng(3)
     bits = pack(rng.random((700, 4000)) < 0.3 / np.arange(1, 701)[:, None] + 0.001)
     weights = rng.integers(0, 4, 4000) if weighted else None
-    assert sparse.partners(bits, 3, weights).any()
+    assert sparse.partners(bits, sizes_of(bits), 3, weights).any()
     quick = search(bits, 3, kind=kind, weights=weights)
     monkeypatch.setattr(sparse, "MOST_ITEMS", 0)
     plain = search(bits, 3, kind=kind, weights=weights)
