@@ -7,13 +7,17 @@ import pandas as pd
 
 from rulemine import Rule, association_rules
 from rulemine.conditions import matches
-
-MIN_SUPPORT, MIN_CONFIDENCE = 0.01, 0.98
-FEWEST_BATCHES = 20
-MOST_RULES = 500
-_MOST_TRIED = 2_000
-_WIDE = 40  # attributes; past this, only rules with one condition are sought
-_LUCK = 1e-6  # a rule is no news if so common a value would follow this often by chance
+from simulator.thresholds.flags import (
+    BLANK_SLACK,
+    FEWEST_RULE_BATCHES,
+    LEAST_KNOWN_SHARE,
+    MOST_RULES,
+    MOST_RULES_TRIED,
+    RULE_CONFIDENCE,
+    RULE_LUCK,
+    RULE_SUPPORT,
+    WIDE_TABLE,
+)
 
 
 def propose_rules(batches: pd.DataFrame, decisive: Collection[str]) -> list[Rule]:
@@ -21,26 +25,27 @@ def propose_rules(batches: pd.DataFrame, decisive: Collection[str]) -> list[Rule
 
     A batch counts for a rule only if its consequent is known, as those are the ones that can refute it.
     """
-    if len(batches) < FEWEST_BATCHES or batches.shape[1] < 2:
+    if len(batches) < FEWEST_RULE_BATCHES or batches.shape[1] < 2:
         return []
-    support = max(MIN_SUPPORT, FEWEST_BATCHES / len(batches))
-    confidence = MIN_CONFIDENCE * max(
-        batches.notna().mean().min() - 0.05, 0.5
-    )  # blanks count against it here
-    length = 3 if batches.shape[1] <= _WIDE else 2
-    found = association_rules(batches, support, confidence, length, max_consequent=1, msc=True)
-    rules = [
-        rule for rule in islice(found[found.to_frame()["lift"] > 1], _MOST_TRIED) if _holds(rule, batches)
-    ]
-    rules.sort(
-        key=lambda rule: (len(rule.antecedent), rule.consequent[0].attribute not in decisive, -rule.count)
+    support = max(RULE_SUPPORT, FEWEST_RULE_BATCHES / len(batches))
+    known_share = max(batches.notna().mean().min() - BLANK_SLACK, LEAST_KNOWN_SHARE)
+    length = 3 if batches.shape[1] <= WIDE_TABLE else 2
+    found = association_rules(
+        batches, support, RULE_CONFIDENCE * known_share, length, max_consequent=1, msc=True
     )
-    return rules[:MOST_RULES]
+    lifted = found[found.to_frame()["lift"] > 1]
+    rules = [rule for rule in islice(lifted, MOST_RULES_TRIED) if _holds(rule, batches)]
+
+    def rank(rule: Rule) -> tuple[int, bool, float]:
+        return len(rule.antecedent), rule.consequent[0].attribute not in decisive, -rule.count
+
+    return sorted(rules, key=rank)[:MOST_RULES]
 
 
 def _holds(rule: Rule, batches: pd.DataFrame) -> bool:
-    (then,) = rule.consequent
-    known = batches[then.attribute].notna().to_numpy()
-    if then.matches(batches)[known].mean() ** rule.count > _LUCK:
+    """Say whether a rule is beyond luck, and all but always true where its consequent is known."""
+    (consequent,) = rule.consequent
+    known = batches[consequent.attribute].notna().to_numpy()
+    if consequent.matches(batches)[known].mean() ** rule.count > RULE_LUCK:
         return False
-    return bool(rule.count >= MIN_CONFIDENCE * (matches(batches, rule.antecedent) & known).sum())
+    return bool(rule.count >= RULE_CONFIDENCE * (matches(batches, rule.antecedent) & known).sum())

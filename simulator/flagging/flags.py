@@ -1,7 +1,8 @@
 """Flags: which batches of a plan will jam which machine (association-based classification)."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -32,11 +33,11 @@ class Flag:
     products: int
     flagged: bool
     risk: float  # the chance that it starts a surge; for classic, matching products over c, up to 1
-    machine: str | None
-    extra_s: float  # expected, at that machine
-    findings: tuple[str, ...]
-    unseen: dict[str, str]  # values that history says nothing about, by attribute
-    blank: tuple[str, ...]  # attributes that are empty, and on which its risk depends
+    machine: str | None = None
+    extra_s: float = 0.0  # expected, at that machine
+    findings: tuple[str, ...] = ()
+    unseen: dict[str, str] = field(default_factory=dict)  # by attribute: values that history never had
+    blank: tuple[str, ...] = ()  # attributes that are empty, and on which its risk depends
     assumed: tuple[Assumption, ...] = ()
     time_class: str | None = None  # low, medium or high
     reason: Literal["products", "size"] | None = None  # whichever takes more of that machine's time
@@ -44,7 +45,10 @@ class Flag:
 
     @property
     def status(self) -> Literal["flagged", "unknown", "clear"]:
-        return "flagged" if self.flagged else "unknown" if self.unseen or self.blank else "clear"
+        """ "unknown" is for a batch that is not flagged, but has a blank or an unseen value."""
+        if self.flagged:
+            return "flagged"
+        return "unknown" if self.unseen or self.blank else "clear"
 
 
 def flag_batches(plan: Products, model: Model) -> list[Flag]:
@@ -53,55 +57,64 @@ def flag_batches(plan: Products, model: Model) -> list[Flag]:
         return []
     batches = group_batches(plan)
     attributes, assumed = _completed(plan.attributes.reindex(columns=list(model.attributes)), batches, model)
-    classes = (
-        model.time_classes
-        and model.time_classes.explain(attributes.iloc[batches.first])["prediction"].tolist()
-    )
     judgement = METHODS[model.method].judge(plan, attributes, batches, model)
-    places = judgement.outlooks
-    unseen, sizes = _unseen(attributes, batches, model), np.bincount(batches.of_product)
+    classes = _time_classes(attributes, batches, model)
+    unseen = _unseen(attributes, batches, model)
+    sizes = np.bincount(batches.of_product).tolist()
     flags = []
     for batch, name in enumerate(batches.names(plan)):
-        touched = _worst_first(places, batch, bool(judgement.flagged[batch]))
-        extra_s = float(touched[0].extra_s[batch]) if touched else 0.0
-        size_s = float(touched[0].size_s[batch]) if touched and touched[0].size_s is not None else 0.0
-        flags.append(
-            Flag(
-                batch=name,
-                products=int(sizes[batch]),
-                flagged=bool(judgement.flagged[batch]),
-                risk=float(judgement.risk[batch]),
-                machine=touched[0].machine if touched else None,
-                extra_s=extra_s,
-                findings=tuple(id for place in touched for id, mask in place.matched.items() if mask[batch]),
-                unseen=unseen.get(batch, {}),
-                blank=tuple(
-                    sorted({name for place in touched for name, mask in place.blank.items() if mask[batch]})
-                ),
-                assumed=tuple(assumed.get(batch, ())),
-                reason=("size" if size_s > extra_s else "products") if touched else None,
-                size_s=size_s,
-                time_class=classes[batch] if classes else None,
-            )
+        flagged = bool(judgement.flagged[batch])
+        outlooks = _worst_first(judgement.outlooks, batch, flagged)
+        flag = Flag(
+            batch=name,
+            products=sizes[batch],
+            flagged=flagged,
+            risk=float(judgement.risk[batch]),
+            unseen=unseen.get(batch, {}),
+            assumed=tuple(assumed.get(batch, ())),
+            time_class=classes[batch],
         )
+        flags.append(_with_outlooks(flag, outlooks, batch) if outlooks else flag)
     return flags
 
 
-def _worst_first(places: list[Outlook], batch: int, flagged: bool) -> list[Outlook]:
+def _worst_first(outlooks: list[Outlook], batch: int, flagged: bool) -> list[Outlook]:
     """Return the outlooks that concern a batch: by its risk if it is flagged, and else by its extra time."""
-    touched = [place for place in places if place.risk[batch]]
-    return sorted(touched, key=lambda place: (0 if flagged else -place.extra_s[batch], -place.risk[batch]))
+    concerned = [one for one in outlooks if one.risk[batch]]
+    return sorted(concerned, key=lambda one: (0 if flagged else -one.extra_s[batch], -one.risk[batch]))
+
+
+def _with_outlooks(flag: Flag, outlooks: list[Outlook], batch: int) -> Flag:
+    """Add the machine of the first outlook, and the findings and blanks of all."""
+    worst = outlooks[0]
+    extra_s = float(worst.extra_s[batch])
+    size_s = 0.0 if worst.size_s is None else float(worst.size_s[batch])
+    return replace(
+        flag,
+        machine=worst.machine,
+        extra_s=extra_s,
+        size_s=size_s,
+        reason="size" if size_s > extra_s else "products",
+        findings=tuple(id for one in outlooks for id, matched in one.matched.items() if matched[batch]),
+        blank=tuple(sorted({name for one in outlooks for name, blank in one.blank.items() if blank[batch]})),
+    )
+
+
+def _time_classes(attributes: pd.DataFrame, batches: Batches, model: Model) -> Sequence[str | None]:
+    if not model.time_classes:
+        return [None] * len(batches)
+    return model.time_classes.explain(attributes.iloc[batches.first])["prediction"].tolist()
 
 
 def _completed(
     attributes: pd.DataFrame, batches: Batches, model: Model
 ) -> tuple[pd.DataFrame, dict[int, list[Assumption]]]:
+    """Return the attributes with blanks filled by accepted rules, and what was assumed of each batch."""
     if not model.accepted_rules:
         return attributes, {}
     filled = fill(attributes, model.accepted_rules)
-    fills = filled.fills.assign(row=batches.of_product[filled.fills["row"]]).drop_duplicates(
-        ["row", "attribute", "value"]
-    )
+    by_batch = filled.fills.assign(row=batches.of_product[filled.fills["row"]])
+    fills = by_batch.drop_duplicates(["row", "attribute", "value"])
     assumed = defaultdict(list)
     for batch, attribute, value, rule in fills.itertuples(index=False):
         assumed[batch].append(Assumption(attribute, value, rule.id))
@@ -109,14 +122,16 @@ def _completed(
 
 
 def _unseen(attributes: pd.DataFrame, batches: Batches, model: Model) -> dict[int, dict[str, str]]:
-    """A new order number is no news, unless a finding turns on such numbers."""
+    """Return, by batch and attribute, the values that history never had.
+
+    A new order number is no news, unless a finding turns on such numbers.
+    """
     decisive = {condition.attribute for finding in model.flagging for condition in finding.conditions}
     unseen: dict[int, dict[str, str]] = {}
     for name, domain in model.attributes.items():
         if name in decisive or not domain.often_new:
             rows = np.flatnonzero(domain.unseen(attributes[name]))
-            for batch, value in zip(
-                batches.of_product[rows].tolist(), attributes[name].iloc[rows], strict=True
-            ):
+            values = attributes[name].iloc[rows]
+            for batch, value in zip(batches.of_product[rows].tolist(), values, strict=True):
                 unseen.setdefault(batch, {})[name] = f"{value:g}" if domain.numeric else value
     return unseen

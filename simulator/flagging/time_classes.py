@@ -5,12 +5,20 @@ import pandas as pd
 
 from rulemine import CBAClassifier, DecisionList
 from simulator.history import History
+from simulator.log import Floats, Ints, Mask
 from simulator.mining.together import piece_seconds
+from simulator.thresholds.flags import (
+    CLASS_IMBALANCE,
+    CLASS_RULE_LENGTH,
+    CLASS_RULE_SUPPORT,
+    FEWEST_A_CLASS,
+    FEWEST_A_CLASS_RULE,
+    FEWEST_CLASS_BATCHES,
+    MEDIUM_FACTOR,
+    MOST_CLASS_RULES,
+)
 
 CLASSES = ("low", "medium", "high")
-APART = 1.15  # a time within this factor of the median is medium, however little times vary
-FEWEST_BATCHES = 30
-_FEWEST_A_RULE, _FEWEST_A_CLASS = 8, 150
 
 
 def learn_time_classes(history: History, batches: pd.DataFrame) -> DecisionList | None:
@@ -19,15 +27,30 @@ def learn_time_classes(history: History, batches: pd.DataFrame) -> DecisionList 
     `batches` holds the attributes of the batches to learn from, indexed by batch.
     """
     seconds = piece_seconds(history, history.machines.values())[0][batches.index]
-    batches, seconds = batches[seconds > 0], seconds[seconds > 0]
-    if len(batches) < FEWEST_BATCHES or batches.empty:
+    batches = batches[seconds > 0]
+    if len(batches) < FEWEST_CLASS_BATCHES or batches.empty:
         return None
+    classes = _classes(seconds[seconds > 0])
+    kept = _balanced(classes)
+    labels = pd.Series(np.array(CLASSES)[classes[kept]], name="processing time")
+    support = max(CLASS_RULE_SUPPORT, FEWEST_A_CLASS_RULE / len(labels))
+    classifier = CBAClassifier(support, max_length=CLASS_RULE_LENGTH, limit=MOST_CLASS_RULES)
+    return classifier.fit(batches[kept], labels).decisions_
+
+
+def _classes(seconds: Floats) -> Ints:
+    """Return the class of each time, as a position in `CLASSES`."""
     low, median, high = np.quantile(seconds, [1 / 3, 1 / 2, 2 / 3])
-    places = 1 - (seconds < min(low, median / APART)) + (seconds > max(high, median * APART))
-    # Rules for the commonest class would else outrank those for the rare slow batches, which matter most.
-    counts = np.bincount(places)
-    most = max(_FEWEST_A_CLASS, 3 * counts[counts > 0].min())
-    kept = pd.Series(places).groupby(places).cumcount(ascending=False).to_numpy() < most
-    batches, places = batches[kept], places[kept]
-    classifier = CBAClassifier(max(0.005, _FEWEST_A_RULE / len(batches)), max_length=4, limit=50_000)
-    return classifier.fit(batches, pd.Series(np.array(CLASSES)[places], name="processing time")).decisions_
+    is_low = seconds < min(low, median / MEDIUM_FACTOR)
+    is_high = seconds > max(high, median * MEDIUM_FACTOR)
+    return np.asarray(1 - is_low + is_high)
+
+
+def _balanced(classes: Ints) -> Mask:
+    """Mark the newest batches of each class, and of a common class not all.
+
+    Its rules would else outrank those for the rare slow batches, which matter most.
+    """
+    counts = np.bincount(classes)
+    most = max(FEWEST_A_CLASS, CLASS_IMBALANCE * int(counts[counts > 0].min()))
+    return pd.Series(classes).groupby(classes).cumcount(ascending=False).to_numpy() < most

@@ -14,7 +14,10 @@ from simulator.routing.wip import Wip
 
 @dataclass(frozen=True)
 class Flow:
-    """One machine. `logged` is what `analyze` would see; `queue` adds the products presumed to wait."""
+    """The visits and the queue of one machine.
+
+    `logged` is the queue that `analyze` would see, and `queue` adds the products presumed to wait.
+    """
 
     visits: Visits
     logged: Queue
@@ -25,7 +28,8 @@ class Flow:
 
     def standing(self, now: float) -> tuple[Visits, Visits]:
         """Return the visits that have started and those that wait, with what is presumed at `now`."""
-        visits, live = self.visits, self.given_up > now
+        visits = self.visits
+        live = self.given_up > now
         begun = live & (self.taken_up <= now)
         start = np.maximum(self.taken_up[begun], visits.start.max(initial=-np.inf))
         in_work = replace(self.waiting[begun], start=start)[np.argsort(start, kind="stable")]
@@ -46,6 +50,8 @@ class Presumed:
 
 @dataclass(frozen=True)
 class LivePlant:
+    """The flow of each machine, as some recent rows show it."""
+
     flows: dict[str, Flow]
     until: Floats  # for each product, when it is given up if nothing more is heard; -inf if it is done
     history: History | None = None
@@ -54,5 +60,6 @@ class LivePlant:
 
     @property
     def has_estimates(self) -> bool:
+        """Whether some start or end was not recorded, and had to be estimated."""
         visits = self.history and self.history.visits
         return bool(visits and (visits.estimated_start.any() or visits.estimated_end.any()))

@@ -6,9 +6,8 @@ import numpy as np
 
 from simulator.flow.queues import Queue
 from simulator.surges.detector import Limit, Surge, SurgeDetector
+from simulator.thresholds.live import SAME_QUEUE_SHARE, SAME_TIME_SHARE
 from simulator.units import MINUTE
-
-NEAR = 0.25  # of the threshold: a smaller difference in a queue is no news
 
 
 def surges_from(machine: str, limit: Limit, queue: Queue, since: float, until: float) -> list[Surge]:
@@ -16,7 +15,8 @@ def surges_from(machine: str, limit: Limit, queue: Queue, since: float, until: f
 
     `queue` must be right from one window before `since`.
     """
-    detector, before = SurgeDetector(machine, limit), since - MINUTE
+    detector = SurgeDetector(machine, limit)
+    before = since - MINUTE
     detector.update(queue.changes(-np.inf, before), before)
     detector.open = None  # it was judged without a whole window to look back on
     ended = detector.update(queue.changes(before, until), until)
@@ -30,16 +30,14 @@ def pair_up(known: Sequence[Surge], found: Sequence[Surge], window_s: int) -> di
     >>> pair_up(known, [Surge("saw", 480, 900, 60, 0), Surge("saw", 9000, None, 60, 0)], 3600)
     {0: 0}
     """
-    slack_s, starts = window_s / 4, np.array([surge.start for surge in known])
-    ends = np.array([np.inf if surge.end is None else surge.end for surge in known])
+    slack_s = SAME_TIME_SHARE * window_s
+    starts = np.array([surge.start for surge in known])
+    ends = np.array([_end_of(surge) for surge in known])
     candidates = []
     for new, surge in enumerate(found):
-        overlaps = (starts <= (np.inf if surge.end is None else surge.end) + slack_s) & (
-            ends >= surge.start - slack_s
-        )
-        candidates += [
-            (abs(starts[old] - surge.start), new, old) for old in np.flatnonzero(overlaps).tolist()
-        ]
+        overlaps = (starts <= _end_of(surge) + slack_s) & (ends >= surge.start - slack_s)
+        for old in np.flatnonzero(overlaps).tolist():
+            candidates.append((abs(starts[old] - surge.start), new, old))
     pairs: dict[int, int] = {}
     taken = set()
     for _, new, old in sorted(candidates):
@@ -53,7 +51,8 @@ def drained_at(surge: Surge, limit: Limit, queue: Queue, since: float, until: fl
     """Return when the queue was first back near where it began, looking from `since` to `until`."""
     if surge.end is None:
         return None
-    since, near = max(since, surge.end), surge.queue_before + NEAR * limit.threshold
+    since = max(since, surge.end)
+    near = surge.queue_before + SAME_QUEUE_SHARE * limit.threshold
     if queue.at(since) <= near:
         return since
     later = queue.changes(since, until)
@@ -62,8 +61,13 @@ def drained_at(surge: Surge, limit: Limit, queue: Queue, since: float, until: fl
 
 
 def is_same_jam(earlier: Surge, later: Surge, limit: Limit, queue: Queue) -> bool:
-    """A surge prolongs a jam that has not drained, unless the machine had been catching up in between."""
-    if earlier.end is None or later.start - earlier.end <= limit.window_s / 4:
+    """Say whether a later surge prolongs an undrained jam: it does, unless the machine was catching up."""
+    if earlier.end is None or later.start - earlier.end <= SAME_TIME_SHARE * limit.window_s:
         return True
     levels = np.append(queue.at(earlier.start), queue.changes(earlier.start, later.start).levels)
-    return bool((np.maximum.accumulate(levels) - levels).max(initial=0) <= NEAR * limit.threshold)
+    caught_up = (np.maximum.accumulate(levels) - levels).max(initial=0)
+    return bool(caught_up <= SAME_QUEUE_SHARE * limit.threshold)
+
+
+def _end_of(surge: Surge) -> float:
+    return np.inf if surge.end is None else surge.end

@@ -6,17 +6,19 @@ from statistics import median_low
 from typing import Self
 
 from simulator.log import Floats
-from simulator.units import DAY, HOUR, MINUTE
-
-LONGEST_LAG_S = 1.5 * DAY  # outlasts a nightly upload; rows that come later are history
-AHEAD_S = HOUR  # a row further ahead of every clock is taken to be misdated, unless most machines agree
-_DELIVERIES = 12  # whose lags are remembered
-_SAME_DELIVERY_S = 5 * MINUTE
+from simulator.thresholds.live import (
+    CLOCK_SLACK_S,
+    CLOCK_VOTERS_S,
+    LONGEST_LAG_S,
+    MISDATED_AHEAD_S,
+    REMEMBERED_DELIVERIES,
+    SAME_DELIVERY_S,
+)
 
 
 @dataclass(frozen=True)
 class Reporting:
-    """One machine. A row counts at the latest time that it holds.
+    """When one machine's rows have come. A row counts at the latest time that it holds.
 
     >>> import numpy as np
     >>> machine = Reporting(heard=1000).after(np.array([1060.0, 2800]), clock=2800, now=9000)
@@ -29,20 +31,16 @@ class Reporting:
     last: float = 0.0
     heard: float = 0.0  # as `last`, without misdated rows
     misdated: bool = False  # its latest delivery was
-    lags: tuple[
-        tuple[float, float], ...
-    ] = ()  # the event clock before a delivery, and how far behind that was
+    # For each recent delivery: the event clock before it, and how far behind that it was.
+    lags: tuple[tuple[float, float], ...] = ()
 
     def after(self, times: Floats, clock: float, now: float) -> Self:
         """Return it after a delivery of new rows. `clock` is the event clock before that."""
-        believed = times[times <= max(now, clock) + AHEAD_S]
+        believed = times[times <= max(now, clock) + MISDATED_AHEAD_S]
         news = believed[believed > self.heard]
         lags = self.lags
         if self.heard and len(news) and (lag_s := max(clock - float(news.min()), 0.0)) <= LONGEST_LAG_S:
-            if lags and clock - lags[-1][0] < _SAME_DELIVERY_S:
-                lags = (*lags[:-1], (lags[-1][0], max(lag_s, lags[-1][1])))
-            else:
-                lags = (*lags[1 - _DELIVERIES :], (clock, lag_s))
+            lags = self._lags_with(clock, lag_s)
         return replace(
             self,
             rows=self.rows + len(times),
@@ -57,13 +55,21 @@ class Reporting:
     def lag_s(self) -> float:
         """How far its rows may be behind the others'. One outage is forgotten at the next delivery."""
         lags_s = [lag_s for _, lag_s in self.lags]
-        return max([0.0, *lags_s[-1:], *sorted(lags_s)[-2:-1]])
+        latest_s = lags_s[-1:]
+        second_longest_s = sorted(lags_s)[-2:-1]
+        return max([0.0, *latest_s, *second_longest_s])
 
     def known_until(self, clock: float) -> float:
         """Return the time up to which the machine would have reported any work by now."""
-        if self.misdated and self.heard and self.last > clock + AHEAD_S:
+        if self.misdated and self.heard and self.last > clock + MISDATED_AHEAD_S:
             return min(self.heard, clock)
         return min(max(self.heard, clock - self.lag_s), clock)
+
+    def _lags_with(self, clock: float, lag_s: float) -> tuple[tuple[float, float], ...]:
+        if self.lags and clock - self.lags[-1][0] < SAME_DELIVERY_S:
+            delivered, so_far_s = self.lags[-1]
+            return (*self.lags[:-1], (delivered, max(lag_s, so_far_s)))
+        return (*self.lags, (clock, lag_s))[-REMEMBERED_DELIVERIES:]
 
 
 def event_clock(machines: Collection[Reporting], now: float, vouched: float) -> float:
@@ -72,10 +78,10 @@ def event_clock(machines: Collection[Reporting], now: float, vouched: float) -> 
     `vouched` is the latest time that several products have reached.
     """
     heard = max(one.heard for one in machines)
-    most = median_low(one.last for one in machines if one.last >= heard - DAY)
-    if min(most, vouched) > now + MINUTE:  # it is the wall clock that is wrong
+    most = median_low(one.last for one in machines if one.last >= heard - CLOCK_VOTERS_S)
+    if min(most, vouched) > now + CLOCK_SLACK_S:  # it is the wall clock that is wrong
         return max(one.last for one in machines)
-    return min(heard, now + MINUTE)
+    return min(heard, now + CLOCK_SLACK_S)
 
 
 def horizons(

@@ -19,9 +19,12 @@ def work_in_plant(
     plant: LivePlant, presumption: Presumption, now: float, queues: Mapping[str, Queue]
 ) -> tuple[Products, Underway]:
     """Return the products that are in the plant, and where they stand. `queues` are those up to now."""
-    history, presumed, survey = plant.history, plant.presumed, presumption.survey
+    history = plant.history
+    presumed = plant.presumed
+    survey = presumption.survey
     assert history and presumed
-    visits, wip = history.visits, presumed.wip
+    visits = history.visits
+    wip = presumed.wip
     known = np.flatnonzero(np.isnan(visits.end) & (plant.until[visits.product] > now))
     age_s = survey.shifts.calendar(history.first, now).between(wip.since, now)
     chance = wip.chances_after(age_s) * (presumed.given_up > now)
@@ -32,9 +35,8 @@ def work_in_plant(
 
 
 def work_in_history(history: History, survey: Survey, options: Options) -> tuple[Products, Underway]:
-    """Return the same for the end of a whole log."""
+    """Return the products that are in the plant when a log ends, and where they stand."""
     presumption = Presumption.for_history(history, survey, options)
     plant = presumption.apply(history, since=presumption.earliest_waiting(history.last))
-    return work_in_plant(
-        plant, presumption, history.last, {name: flow.queue for name, flow in plant.flows.items()}
-    )
+    queues = {name: flow.queue for name, flow in plant.flows.items()}
+    return work_in_plant(plant, presumption, history.last, queues)

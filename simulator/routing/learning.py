@@ -80,6 +80,7 @@ class _WayLearner:
         self._history = history
         self._routes = routes
         self._moves = moves
+        self._step_names = np.array(routes.steps, object)
         self._splitter = Splitter(features_of(history, moves))
         # In these two, OUTSIDE comes last.
         self._from_step = _positions(moves.source % (len(routes.steps) + 1), len(routes.steps) + 1)
@@ -115,10 +116,9 @@ class _WayLearner:
         if totals[0]:
             lost = rows[target == OUTSIDE]
             going_on = _share_going_on(went_on, self._moves.weight[lost], self._unseen[lost])
-        return {
-            self._routes.steps[step]: round(float(to_step[step]) * going_on / went_on, 12)
-            for step in to_step.nonzero()[0].tolist()
-        }
+        steps = to_step.nonzero()[0]
+        shares = (to_step[steps] * going_on / max(went_on, 1e-9)).round(12)
+        return dict(zip(self._step_names[steps].tolist(), shares.tolist(), strict=True))
 
     def _since_retirements(self, rows: Ints) -> Ints:
         """Leave out the moves from the time when a machine that is now out of use took part of this work."""

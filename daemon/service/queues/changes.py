@@ -6,9 +6,10 @@ from dataclasses import fields, replace
 from daemon.service.site import Site
 from daemon.store import Transaction
 from daemon.store.selections import FOREVER, active_since, last_seen
-from simulator.live.renames import FEWEST_VISITS, predecessor
+from simulator.live.renames import predecessor
 from simulator.live.reporting import Reporting
 from simulator.model.survey import Survey, survey_plant
+from simulator.thresholds.live import FEWEST_RENAMED_VISITS
 from simulator.units import DAY
 
 _PRODUCTS_AROUND = 500  # on each side of a machine's first row
@@ -29,7 +30,7 @@ def note_renames(site: Site, tx: Transaction, before: Mapping[str, Reporting]) -
     for name, earlier in before.items():
         now = machines[name]
         doubled = now.rows.bit_length() > earlier.rows.bit_length() and earlier.rows < _PRODUCTS_AROUND
-        if not doubled or now.rows < FEWEST_VISITS or name in successors.values():
+        if not doubled or now.rows < FEWEST_RENAMED_VISITS or name in successors.values():
             continue
         silent = [one for one, own in machines.items() if _stopped_before(own, now)]
         old = _renamed_from(site, tx, name, now.first, silent) if silent else None
@@ -44,7 +45,8 @@ def _stopped_before(old: Reporting, new: Reporting) -> bool:
     usual_gap_s = (old.last - old.first) / max(old.rows, 1)
     in_between_s = new.first - old.last
     return (
-        old.rows >= FEWEST_VISITS and -_OVERLAP_S <= in_between_s <= FEWEST_VISITS * usual_gap_s + _CLOSED_S
+        old.rows >= FEWEST_RENAMED_VISITS
+        and -_OVERLAP_S <= in_between_s <= FEWEST_RENAMED_VISITS * usual_gap_s + _CLOSED_S
     )
 
 
