@@ -35,8 +35,7 @@ class VisitColumns:
         # These two are by product.
         self.batch_of = cells(orders.batches.of_product)
         self.group_of = cells(orders.setup_groups)
-        # The run fills these in.
-        self.arrival = cells(np.full(len(draws.product), NEVER))
-        self.start = cells(np.full(len(draws.product), NEVER))
-        self.end = cells(np.full(len(draws.product), NEVER))
-        self.lost_s = cells(draws.slowed_s.copy())
+        # The run fills these in. Those of one visit lie side by side, which makes a large plant quicker.
+        results = np.full((len(draws.product), 4), NEVER)
+        results[:, -1] = draws.slowed_s
+        self.arrival, self.start, self.end, self.lost_s = map(cells, results.T)

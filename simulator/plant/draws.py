@@ -53,7 +53,8 @@ def draw_times(orders: Orders, seed: Seed, disruptions: bool = False) -> Draws:
     routing, releasing, *streams = np.random.default_rng(seed).spawn(2 + len(orders.plant.machines))
     order = np.r_[orders.planned, _arrivals(orders, routing)]
     routes = draw_routes(orders, order, routing)
-    columns = {name: np.zeros(len(routes.product)) for name in _DRAWN}
+    # The cells of one visit lie side by side, as the engine reads them together.
+    columns = dict(zip(_DRAWN, np.zeros((len(routes.product), len(_DRAWN))).T, strict=True))
     by_machine, bounds = grouped(routes.machine, len(streams))
     for number in np.flatnonzero(np.diff(bounds)).tolist():
         here = by_machine[bounds[number] : bounds[number + 1]].astype(np.intp)

@@ -11,7 +11,13 @@ from simulator.log import Floats
 from simulator.model.validation import Correction, FinishMethod
 from simulator.plant.orders import Orders
 from simulator.plant.stays import finishes_by_stays
-from simulator.thresholds.plant import PULL_TO_USUAL, RANGE_QUANTILES, STAYS_SHARE, SURELY_OPEN_CHANCE
+from simulator.thresholds.plant import (
+    FEWEST_STAY_DRAWS,
+    PULL_TO_USUAL,
+    RANGE_QUANTILES,
+    STAYS_SHARE,
+    SURELY_OPEN_CHANCE,
+)
 
 USUAL_METHOD: FinishMethod = "simulation and past stays"
 
@@ -49,9 +55,7 @@ class ProductForecast:
         return "in work" if self.place.in_work else "waiting"
 
 
-def time_left(
-    orders: Orders, simulated: Floats | None, seed: int, stays: int, fits: bool
-) -> dict[FinishMethod, Floats]:
+def time_left(orders: Orders, simulated: Floats | None, seed: int, fits: bool) -> dict[FinishMethod, Floats]:
     """Return, by method, the plant's working seconds until each real product is done: a row a draw.
 
     `simulated` holds finish times, and NaN where a replication took the product to be done. `fits` says
@@ -59,7 +63,7 @@ def time_left(
     """
     count = 0 if simulated is None else len(simulated)
     extra = round(count * STAYS_SHARE / (1 - STAYS_SHARE))
-    by_stays = finishes_by_stays(orders, seed, max(stays, count + extra))
+    by_stays = finishes_by_stays(orders, seed, max(FEWEST_STAY_DRAWS, count + extra))
     draws: dict[FinishMethod, Floats] = {"past stays": by_stays}
     if simulated is not None:
         draws["simulation"] = np.where(np.isnan(simulated), by_stays[:count], orders.working(simulated))

@@ -25,7 +25,12 @@ from simulator.plant.outcomes import Outcome, play
 from simulator.plant.queues import MachineForecast, forecast_machine
 from simulator.plant.ranges import Range
 from simulator.plant.scenario import Scenario
-from simulator.thresholds.plant import FORECAST_VISITS, LIKELY_OPEN_CHANCE
+from simulator.thresholds.plant import (
+    FEWEST_REPLICATIONS,
+    FEWEST_ROUGH_REPLICATIONS,
+    FORECAST_VISITS,
+    LIKELY_OPEN_CHANCE,
+)
 from simulator.units import DAY, HOUR, MINUTE
 
 __all__ = ["Forecast", "MachineForecast", "Range", "forecast"]
@@ -76,11 +81,21 @@ def forecast(plan: Products, model: Model, scenario: Scenario | None = None) -> 
     """Simulate the plan in its order until the plant is empty. The same arguments give the same result."""
     scenario = scenario or Scenario()
     orders = scenario.orders(plan, model)
-    outcomes = list(map(partial(play, orders, model=model), scenario.replications(orders, FORECAST_VISITS)))
-    method, finish = _finishes(orders, model, scenario, outcomes)
+    method = _finish_method(orders, model)
+    rough = method == "past stays" and not model.simulation_fits
+    replications = scenario.replications(
+        orders, FORECAST_VISITS, FEWEST_ROUGH_REPLICATIONS if rough else FEWEST_REPLICATIONS
+    )
+    outcomes = list(map(partial(play, orders, model=model), replications))
+    finish = _finishes(orders, model, scenario, outcomes, method)
     likely_open = open_chances(orders) >= LIKELY_OPEN_CHANCE
     edges = _edges(orders.begin, Range.of([outcome.end for outcome in outcomes]).p90)
-    notes = caveats(plan.take(orders.planned), model)
+    notes = list(caveats(plan.take(orders.planned), model))
+    if len(orders.underway.product):
+        notes.append(finish_caveat(model, method))
+    few = len(outcomes) < FEWEST_REPLICATIONS
+    if few:
+        notes.append(f"The plant is large, so its queues come from only {len(outcomes)} replications.")
     return Forecast(
         start=orders.begin,
         finish=Range.of(finish[:, likely_open].max(axis=1, initial=orders.begin)),
@@ -90,29 +105,38 @@ def forecast(plan: Products, model: Model, scenario: Scenario | None = None) -> 
         products=product_forecasts(orders, finish),
         method=method,
         wait_s=float(np.mean([outcome.wait_s / max(outcome.products, 1) for outcome in outcomes])),
-        replications=len(outcomes),
+        replications=len(finish) if few else len(outcomes),
         trust=model.trust,
-        notes=(*notes, finish_caveat(model, method)) if len(orders.underway.product) else notes,
+        notes=tuple(notes),
     )
 
 
+def _is_at_work(orders: Orders) -> bool:
+    """Say whether products are under way in a plant whose past stays are known."""
+    return bool(len(orders.underway.product)) and any(station.stay for station in orders.plant.stations)
+
+
+def _finish_method(orders: Orders, model: Model) -> FinishMethod:
+    if not _is_at_work(orders):
+        return "simulation"
+    if model.trust and model.trust.finish:
+        return model.trust.finish.method
+    return USUAL_METHOD if model.simulation_fits else "past stays"
+
+
 def _finishes(
-    orders: Orders, model: Model, scenario: Scenario, outcomes: list[Outcome]
-) -> tuple[FinishMethod, Floats]:
+    orders: Orders, model: Model, scenario: Scenario, outcomes: list[Outcome], method: FinishMethod
+) -> Floats:
     """Return draws of each product's finish. Those from a plant at work are made as they were checked."""
     simulated = np.array([outcome.finish for outcome in outcomes])
-    if not len(orders.underway.product) or not any(station.stay for station in orders.plant.stations):
-        return "simulation", np.nan_to_num(simulated, nan=orders.begin)
-    method: FinishMethod = USUAL_METHOD if model.simulation_fits else "past stays"
-    correction = Correction()
-    if check := model.trust and model.trust.finish:
-        method = check.method
-        correction = check.correction
+    if not _is_at_work(orders):
+        return np.nan_to_num(simulated, nan=orders.begin)
     if not scenario.disruptions and method != "past stays":
         replications = replace(scenario, disruptions=True).replications(orders, FORECAST_VISITS // 2)
         simulated = np.array([simulate(orders, draws).finish()[: orders.real] for draws in replications])
-    left_s = time_left(orders, simulated, scenario.seed, len(outcomes), model.simulation_fits)[method]
-    return method, corrected_finishes(orders, left_s, correction)
+    left_s = time_left(orders, simulated, scenario.seed, model.simulation_fits)[method]
+    check = model.trust and model.trust.finish
+    return corrected_finishes(orders, left_s, check.correction if check else Correction())
 
 
 def _machines(orders: Orders, outcomes: list[Outcome], edges: Floats) -> tuple[MachineForecast, ...]:

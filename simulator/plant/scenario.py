@@ -51,10 +51,10 @@ class Scenario:
             return with_usual_work(plant, plan, start, self.underway, usual_for_s or plant.timing.mix.lead_s)
         return Orders(plant, plan, start, self.underway)
 
-    def replications(self, orders: Orders, visits: int) -> Iterator[Draws]:
+    def replications(self, orders: Orders, visits: int, fewest: int = FEWEST_REPLICATIONS) -> Iterator[Draws]:
         """Yield the draws of as many replications as make about so many `visits`."""
         draws = draw_times(orders, (self.seed, 0, 0), self.disruptions)
-        count = np.clip(visits // max(len(draws.product), 1), FEWEST_REPLICATIONS, MOST_REPLICATIONS)
+        count = np.clip(visits // max(len(draws.product), 1), fewest, MOST_REPLICATIONS)
         yield draws
         del draws  # those of a large plant are not to be held twice
         for number in range(1, count):

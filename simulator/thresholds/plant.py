@@ -60,7 +60,6 @@ CHECK_VISITS = 100_000  # simulated in all, within these bounds on the replicati
 FEWEST_CHECK_REPLICATIONS = 6
 MOST_CHECK_REPLICATIONS = 15
 MOST_OPEN_VISITS = 10_000  # on the routes of the open products; of more, a sample is judged by past stays
-CHECK_STAY_DRAWS = 20
 # Factors on a method's error when they are compared. A few calm days flatter the simulation alone, whose
 # ranges are narrowest.
 STAYS_HANDICAP = 1.15
@@ -87,6 +86,8 @@ RANGE_QUANTILES = (0.1, 0.5, 0.9)  # the p10, p50 and p90 of every range
 FORECAST_VISITS = 300_000  # simulated in all, within these bounds on the replications
 FEWEST_REPLICATIONS = 5
 MOST_REPLICATIONS = 100
+FEWEST_ROUGH_REPLICATIONS = 2  # where the simulation fits badly and gives no finish times
+FEWEST_STAY_DRAWS = 20  # of each finish by past stays alone, in a forecast and in its check
 LIKELY_OPEN_CHANCE = 0.5  # from which a product counts as open; a log does not say which are done
 BEHIND_SURGE_SHARE = 0.2  # of the time that the worst batch loses, for another to be named too
 MOST_BEHIND_SURGE = 5  # batches that are named

@@ -20,7 +20,6 @@ from simulator.routing.moves import heard_of
 from simulator.routing.routes import Routes
 from simulator.routing.wip import Wip, last_visits, locate
 from simulator.thresholds.plant import (
-    CHECK_STAY_DRAWS,
     CHECK_VISITS,
     CHECKED_MOMENTS,
     FEWEST_CHECK_REPLICATIONS,
@@ -106,7 +105,7 @@ def _at(
     else:
         orders = Orders(plant, products, now, underway)
         simulated = None
-    draws = time_left(orders, simulated, 0, CHECK_STAY_DRAWS, fits)
+    draws = time_left(orders, simulated, 0, fits)
     was_open = done[chosen] > now
     return Hindcasts(
         product=chosen[was_open],

@@ -118,6 +118,18 @@ def test_the_advice_is_what_the_true_shop_gains_by(analysis, rows):
     assert not {"saw", "welding"} & {one.machine for one in best}
 
 
+def test_a_large_plant_that_fits_badly_saves_on_queues_and_not_on_finishes(analysis, monkeypatch):
+    monkeypatch.setattr("simulator.plant.forecast.FORECAST_VISITS", 1)
+    monkeypatch.setattr("simulator.plant.stays._VISITS_AT_ONCE", 100)
+    model = analysis.checked_model
+    products, scenario = from_the_plant(analysis.history, model)
+    poor = replace(model, trust=replace(model.trust, peak_error=1, finish=None))
+    fitting, rough = (forecast(products, one, scenario) for one in (model, poor))
+    assert (fitting.replications, rough.replications, rough.method) == (5, 20, "past stays")
+    assert "queues come from only 2 replications" in rough.notes[-1] and "only" not in fitting.notes[-1]
+    assert all(one.finish[0] < one.finish[2] for one in rough.products)
+
+
 def test_a_part_of_a_name_will_do_if_it_fits_one_thing(analysis):
     model = analysis.model
     changes = Scenario(more_servers=("BENCH",), fixed=("duplex",)).changes(model)
