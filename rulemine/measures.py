@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rulemine.arrays import Ints
+from rulemine.arrays import Ints, Mask
 
 SLACK = (
     1e-12  # more than floating-point error, less than one row in any table: 0.07 * 100 is 7.000000000000001
@@ -53,6 +53,15 @@ def meets_pcs(
     """
     seen = np.multiply(count, baseline_total, dtype=float)
     return reaches(seen, np.multiply(baseline_count, total, dtype=float), 1 + min_pcs)
+
+
+def overlap(some: Mask, others: Mask) -> float:
+    """Return the share of rows in both, of those in either (Jaccard).
+
+    >>> overlap(np.array([True, True, False]), np.array([True, False, False]))
+    0.5
+    """
+    return float(np.count_nonzero(some & others) / max(int(np.count_nonzero(some | others)), 1))
 
 
 def rule_measures(

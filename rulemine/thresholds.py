@@ -13,6 +13,11 @@ LIMIT = 5_000_000
 VISITS_PER_RESULT = 100
 LEAST_VISITS = 10_000_000
 
+# From this `overlap` in their rows, two descriptions are of one kind of row: they agree on as many rows as
+# they dispute. Descriptions sharpen as a table grows: on simulated door lines mined every other day, 0.7
+# took one finding in fourteen for a new one.
+SAME_KIND_OVERLAP = 0.5
+
 # Subgroups: what is reported
 
 # The default chance of any false subgroup in one search. A statistical convention.

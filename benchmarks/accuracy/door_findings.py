@@ -20,11 +20,12 @@ import pandas as pd
 from trial import SAME_JOBS, parser, seeds
 
 from rulemine import Condition
+from rulemine.measures import overlap
 from simulator.analysis import analyze
 from simulator.backtest import backtest
 from simulator.history import History
 from simulator.log import Log
-from simulator.mining.findings import Kind, Slowdown, overlap
+from simulator.mining.findings import Kind, Slowdown
 from simulator.options import Options
 from simulator.plant.doors import IVORY_AFTER_GRAPHITE, door_log, door_products
 from simulator.reading import read_log

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulemine.measures import meets_pcs, pcs
+from rulemine.measures import meets_pcs, overlap, pcs
+from rulemine.thresholds import SAME_KIND_OVERLAP
 from simulator.accounts.machine import Machine
 from simulator.mining.causes import Explanation
 from simulator.mining.contrast import behind_surge
-from simulator.mining.findings import Finding, Kind, Slowdown, overlap
-from simulator.thresholds.findings import BEHIND_SURGE_SHARE, KEEPS_ID_OVERLAP, MIN_PCS
+from simulator.mining.findings import Finding, Kind, Slowdown
+from simulator.thresholds.findings import BEHIND_SURGE_SHARE, MIN_PCS
 
 _EXAMPLES = 3  # surges that a finding points to
 
@@ -70,7 +71,7 @@ def keep_ids(findings: Sequence[Finding], earlier: Sequence[Finding], machine: M
             pairs.append((overlap(new, covered), place, old.id))
     ids: dict[int, str] = {}
     for shared, place, known in sorted(pairs, reverse=True):
-        if shared >= KEEPS_ID_OVERLAP and place not in ids and known not in ids.values():
+        if shared >= SAME_KIND_OVERLAP and place not in ids and known not in ids.values():
             ids[place] = known
     for place, finding in enumerate(findings):
         ids.setdefault(place, finding.id + "b" * (finding.id in ids.values()))

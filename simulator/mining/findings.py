@@ -138,11 +138,6 @@ class Finding(Slowdown):
     examples: tuple[float, ...] = ()  # starts of its largest surges
 
 
-def overlap(some: Mask, others: Mask) -> float:
-    """Return the share of rows in both, of those in either (Jaccard)."""
-    return float((some & others).sum() / max((some | others).sum(), 1))
-
-
 def _may_match(attributes: pd.DataFrame, conditions: tuple[Condition, ...]) -> Mask:
     met = np.ones(len(attributes), bool)
     for one in conditions:

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from rulemine.measures import overlap
+from rulemine.thresholds import SAME_KIND_OVERLAP
 from simulator.accounts.runs import Runs
 from simulator.log import Floats, Mask
-from simulator.mining.findings import Slowdown, overlap
+from simulator.mining.findings import Slowdown
 from simulator.surges.profiles import usual
-from simulator.thresholds.findings import LEAST_SLOW_BY_LUCK, RELAPSE_ODDS, SAME_KIND_OVERLAP, SLOW_IF_BACK
+from simulator.thresholds.findings import LEAST_SLOW_BY_LUCK, RELAPSE_ODDS, SLOW_IF_BACK
 
 
 def with_relapses(slowdowns: list[Slowdown], runs: Runs, ratios: Floats) -> list[Slowdown]:

@@ -5,16 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from rulemine.measures import overlap
 from rulemine.subgroups import winsorised_mean
+from rulemine.thresholds import SAME_KIND_OVERLAP
 from simulator.accounts.machine import Machine
 from simulator.log import Floats, Mask
-from simulator.mining.findings import Slowdown, overlap
+from simulator.mining.findings import Slowdown
 from simulator.surges.profiles import usual
 from simulator.thresholds.findings import (
     COMMON_RETURNS,
     FEWEST_RUNS_TO_MEASURE,
     PART_OF_THE_ROUTE,
-    SAME_KIND_OVERLAP,
 )
 
 

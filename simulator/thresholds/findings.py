@@ -9,11 +9,6 @@ LOSS_SHARES = {"work": 0.6, "setup": 0.25, "rework": 0.15}
 FEWEST_RUNS_TO_MINE = 10
 # A run whose products all came back is searched as if it had taken this many times its usual time.
 REWORK_RATIO = 10
-# From this overlap in the runs that they cover (Jaccard), two descriptions are of one kind of batch.
-SAME_KIND_OVERLAP = 0.7
-# From this overlap, a finding keeps the id of an earlier one. It is lower, as descriptions sharpen while the
-# log grows: on simulated door lines mined every other day, 0.7 would change one id in fourteen.
-KEEPS_ID_OVERLAP = 0.5
 # Runs that it takes to measure a slowdown apart from the others.
 FEWEST_RUNS_TO_MEASURE = 3
 # With fewer products a batch than this, findings speak of orders.

@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 
 from rulemine.conditions import Condition
+from rulemine.measures import overlap
 from simulator.analysis import analyze
 from simulator.errors import InputError
 from simulator.methods import METHODS
 from simulator.mining.contrast import contrast_table
-from simulator.mining.findings import Slowdown, overlap
+from simulator.mining.findings import Slowdown
 from simulator.mining.relapses import with_relapses
 from simulator.mining.sentences import sentence
 from simulator.model import Model, Verdict
