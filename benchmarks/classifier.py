@@ -19,14 +19,11 @@ def main() -> None:
     folds = RepeatedStratifiedKFold(n_splits=10, n_repeats=5, random_state=0)
     for path in sys.argv[1:] or sys.exit(__doc__):
         table = typed_frame(read_table(path))
-        rows, classes = table.iloc[:, :-1], table.iloc[:, -1].astype(str)
+        rows = table.iloc[:, :-1]
+        classes = table.iloc[:, -1].astype(str)
         ours = 1 - cross_val_score(CBAClassifier(), rows, classes, cv=folds).mean()
-        tree = (
-            1
-            - cross_val_score(
-                DecisionTreeClassifier(random_state=0), pd.get_dummies(rows), classes, cv=folds
-            ).mean()
-        )
+        peer = DecisionTreeClassifier(random_state=0)
+        tree = 1 - cross_val_score(peer, pd.get_dummies(rows), classes, cv=folds).mean()
         rules = len(CBAClassifier().fit(rows, classes).decisions_.rules)
         print(f"{path}: error {ours:.1%} with {rules} rules; decision tree {tree:.1%}")
 

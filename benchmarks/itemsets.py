@@ -48,6 +48,7 @@ PEERS = {peer.__name__: peer for peer in (pyfim, rusket, mlxtend)}
 
 
 def tables(arguments: list[str]) -> Iterator[tuple[str, pd.DataFrame, float]]:
+    """Yield each table's name, the table and its minimum support."""
     rng = np.random.default_rng(0)
     products = pd.DataFrame(np.minimum(rng.geometric(0.5, (50_000, 17)), 6)).astype("category")
     yield "products", pd.get_dummies(products), 0.01
@@ -60,6 +61,7 @@ def tables(arguments: list[str]) -> Iterator[tuple[str, pd.DataFrame, float]]:
 
 
 def best_of_three(job: Job) -> tuple[float, int]:
+    """Return the seconds of the quickest run, and how many itemsets it found."""
     seconds = []
     for _ in range(3):
         began = time.perf_counter()

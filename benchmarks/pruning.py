@@ -18,11 +18,14 @@ import pandas as pd
 from rulemine import Condition, Rule, Verdict, association_rules, fill, prune, review
 from rulemine.conditions import matches
 
-SUPPORTS, CONFIDENCE, BLANKED = (0.3, 0.2, 0.1), 0.3, 0.2
+SUPPORTS = (0.3, 0.2, 0.1)
+CONFIDENCE = 0.3
+BLANKED = 0.2
 MINERS = {"MSC": {"msc": True}, "plain": {}, "closed": {"kind": "closed"}}
 
 
 def judge_by(whole: pd.DataFrame) -> Callable[[Rule], bool]:
+    """Return a judge that accepts the rules to which the complete table has no exception."""
     meets = cache(lambda condition: matches(whole, [condition]))
 
     @cache
@@ -37,7 +40,8 @@ def judge_by(whole: pd.DataFrame) -> Callable[[Rule], bool]:
 def experiment(name: str, table: pd.DataFrame, whole: pd.DataFrame, judge: Callable[[Rule], bool]) -> int:
     """Print a line for each cycle, and return how many fills pruning lost."""
     verdicts: list[Verdict] = []
-    blanks, lost = (table.isna() & whole.notna()).to_numpy(), 0
+    blanks = (table.isna() & whole.notna()).to_numpy()
+    lost = 0
     for support in SUPPORTS:
         rules = list(association_rules(table, support, CONFIDENCE, **MINERS[name]))
         verdicts = review(rules, judge, verdicts)

@@ -5,13 +5,14 @@ from rulemine.cba.classifier import CBAClassifier
 from rulemine.cba.decisions import DecisionList
 from rulemine.conditions import Condition
 from rulemine.contrast import Contrast, ContrastItemset, contrast_itemsets
-from rulemine.encoding import from_transactions, matches_any
+from rulemine.encoding import matches_any
 from rulemine.itemsets import LimitError, frequent_itemsets
 from rulemine.measures import meets_pcs, pcs
 from rulemine.rules.association import Rules, association_rules
 from rulemine.rules.filling import Filled, fill
 from rulemine.rules.review import prune, review
 from rulemine.rules.rule import Rule, Verdict
+from rulemine.transactions import from_transactions
 
 __all__ = [
     "CBAClassifier",

@@ -5,18 +5,20 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from rulemine.arrays import Floats, Ints
 from rulemine.checks import check_whole, named
 from rulemine.conditions import Condition
+from rulemine.entropy import entropy_edges
+from rulemine.thresholds import BINS
 
 Bins = Mapping[str, Sequence[Condition]]
 Binning = Literal["width", "depth", "supervised"]
-Floats = NDArray[np.float64]
 
 
 def learn_bins(
-    table: pd.DataFrame, bins: int = 5, method: Binning = "width", target: ArrayLike | None = None
+    table: pd.DataFrame, bins: int = BINS, method: Binning = "width", target: ArrayLike | None = None
 ) -> dict[str, tuple[Condition, ...]]:
     """Cut each numeric column into at most `bins` ranges of equal width, of equal depth, or by `target`.
 
@@ -41,7 +43,7 @@ def learn_bins(
     }
 
 
-def resolve(table: pd.DataFrame, bins: int | Bins | None) -> Bins:
+def resolve_bins(table: pd.DataFrame, bins: int | Bins | None) -> Bins:
     """Return the bins that a `bins` argument stands for: none, so many of equal width, or those given."""
     if not isinstance(bins, Mapping):
         return {} if bins is None else learn_bins(table, bins)
@@ -62,15 +64,16 @@ def outside(table: pd.DataFrame, bins: Bins) -> pd.DataFrame:
 
 
 def _cut(
-    name: str, numbers: Floats, bins: int, method: Binning, labels: NDArray[np.intp] | None
+    name: str, numbers: Floats, bins: int, method: Binning, labels: Ints | None
 ) -> tuple[Condition, ...]:
+    """Return the ranges of one column."""
     known = np.isfinite(numbers)
     values = np.sort(pd.unique(numbers[known]))
     if not len(values):
         return ()
     if labels is not None:
         known &= labels >= 0
-        edges = _entropy_edges(numbers[known], labels[known], bins)
+        edges = entropy_edges(numbers[known], labels[known], bins)
     elif method == "depth":
         edges = _depth_edges(numbers[known], bins)
     else:
@@ -97,41 +100,3 @@ def _depth_edges(numbers: Floats, bins: int) -> Floats:
     if not len(below):
         return values[:0]
     return values[[np.abs(below - step / bins).argmin() for step in range(1, bins)]]
-
-
-def _entropy_edges(numbers: Floats, labels: NDArray[np.intp], bins: int) -> Floats:
-    """Make the most informative cuts first, for as long as each pays for itself (Fayyad and Irani 1993)."""
-    values, codes = np.unique(numbers, return_inverse=True)
-    tally = np.zeros((len(values), labels.max(initial=0) + 1))
-    np.add.at(tally, (codes, labels), 1)
-    parts, cuts = {(0, len(values)): _best_split(tally)}, list[int]()
-    while len(cuts) < bins - 1:
-        start, end = max(parts, key=parts.__getitem__)
-        gain, at = parts.pop((start, end))
-        if not gain:
-            break
-        cuts.append(start + at)
-        for low, high in ((start, start + at), (start + at, end)):
-            parts[low, high] = _best_split(tally[low:high])
-    return values[[cut - 1 for cut in cuts]]
-
-
-def _best_split(tally: Floats) -> tuple[float, int]:
-    """Return the bits gained by the best split of counts[value, class], or 0 if too few, and its place."""
-    if len(tally) < 2:
-        return 0.0, 0
-    whole = tally.sum(axis=0)
-    left = np.cumsum(tally, axis=0)[:-1]
-    costs = _bits(left) + _bits(whole - left)
-    at = int(costs.argmin())
-    gain = float(_bits(whole) - costs[at])
-    sides = (whole, left[at], whole - left[at])
-    before, *after = (np.count_nonzero(side) * _bits(side) / side.sum() for side in sides)
-    price = np.log2(whole.sum() - 1) + np.log2(3.0 ** min(int(np.count_nonzero(whole)), 600) - 2)
-    return (gain if gain > price - before + sum(after) else 0.0), at + 1
-
-
-def _bits(counts: Floats) -> Floats:
-    """Return the entropy of each row of class counts, times its size."""
-    shares = np.maximum(counts, 1e-300) / counts.sum(axis=-1, keepdims=True)
-    return np.asarray(-(counts * np.log2(shares)).sum(axis=-1))

@@ -6,6 +6,7 @@ import pandas as pd
 
 
 def check_share(name: str, value: float, *, zero: bool = False) -> None:
+    """Raise ValueError unless the value is above 0 and at most 1. With `zero`, 0 passes too."""
     if isinstance(value, Real) and (0 < value <= 1 or (zero and value == 0)):
         return
     valid = "from 0 to 1" if zero else "above 0 and at most 1"
@@ -13,6 +14,7 @@ def check_share(name: str, value: float, *, zero: bool = False) -> None:
 
 
 def check_whole(name: str, value: int | None) -> None:
+    """Raise ValueError unless the value is None or a whole number of at least 1."""
     if value is not None and not (isinstance(value, Integral) and value >= 1):
         raise ValueError(f"{name} is {value!r}; it must be a whole number of at least 1")
 

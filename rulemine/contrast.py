@@ -2,18 +2,23 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from rulemine.bins import Bins, resolve
+from rulemine.arrays import Ints
+from rulemine.bins import Bins, resolve_bins
 from rulemine.checks import check_share, check_whole, named
 from rulemine.conditions import Condition
 from rulemine.encoding import encode, rows_of
 from rulemine.measures import meets_pcs, min_count, pcs
-from rulemine.search import count, search, shortest
+from rulemine.search import Itemsets, count, search, shortest
+from rulemine.thresholds import BINS, CANDIDATE_LIMIT, CONTRAST_SUPPORT, MIN_PCS
 
 
 @dataclass(frozen=True)
 class ContrastItemset:
+    """An itemset with its count and support among the cases, its support in the baseline, and its PCS."""
+
     conditions: tuple[Condition, ...]
     count: int
     support: float
@@ -37,11 +42,11 @@ class Contrast:
 def contrast_itemsets(
     cases: pd.DataFrame,
     baseline: pd.DataFrame,
-    min_support: float = 0.2,
-    min_pcs: float = 0.1,
-    bins: int | Bins | None = 5,
+    min_support: float = CONTRAST_SUPPORT,
+    min_pcs: float = MIN_PCS,
+    bins: int | Bins | None = BINS,
     max_length: int | None = None,
-    limit: int = 100_000,
+    limit: int = CANDIDATE_LIMIT,
 ) -> Contrast:
     """Find the itemsets that are frequent among the cases, with a PCS of at least `min_pcs`.
 
@@ -58,23 +63,30 @@ def contrast_itemsets(
     if not -1 <= min_pcs < float("inf"):
         raise ValueError(f"min_pcs is {min_pcs!r}; it must be -1 or more, such as 0.1 for 10% more common")
     cases, baseline = named(cases), named(baseline)
-    if lacking := [name for name in cases if name not in baseline]:
-        raise ValueError(f"the baseline has no column {lacking[0]!r}; it needs every column of the cases")
-    if len(cases) and not len(baseline):
-        raise ValueError("the baseline has no rows to compare the cases with")
-    bins = resolve(baseline[cases.columns], bins)
+    _check_baseline(cases, baseline)
+    bins = resolve_bins(baseline[cases.columns], bins)
     items, bits = encode(cases, bins, min_support)
     least = min_count(min_support, len(cases))
     frequent = shortest(lambda length: search(bits, least, length, limit=limit), max_length)
     usual = count(rows_of(baseline, items), frequent)
-    kept = meets_pcs(frequent.counts, len(cases), usual, len(baseline), min_pcs)
-    passed, usual = frequent.take(kept), usual[kept]
-    changes = pcs(passed.counts, len(cases), usual, len(baseline))
-    found = [
-        ContrastItemset(tuple(items[at] for at in places), n, n / len(cases), base / len(baseline), change)
-        for places, n, base, change in zip(
-            passed, passed.counts.tolist(), usual.tolist(), changes.tolist(), strict=True
-        )
-    ]
-    found.sort(key=lambda itemset: (-itemset.pcs, -itemset.count, len(itemset.conditions)))
-    return Contrast(tuple(found), len(frequent), bins, frequent.complete)
+    passed = meets_pcs(frequent.counts, len(cases), usual, len(baseline), min_pcs)
+    itemsets = _ranked(items, frequent.take(passed), len(cases), usual[passed], len(baseline))
+    return Contrast(itemsets, len(frequent), bins, frequent.complete)
+
+
+def _check_baseline(cases: pd.DataFrame, baseline: pd.DataFrame) -> None:
+    if lacking := [name for name in cases if name not in baseline]:
+        raise ValueError(f"the baseline has no column {lacking[0]!r}; it needs every column of the cases")
+    if len(cases) and not len(baseline):
+        raise ValueError("the baseline has no rows to compare the cases with")
+
+
+def _ranked(
+    items: list[Condition], found: Itemsets, cases: int, baseline_counts: Ints, baseline_rows: int
+) -> tuple[ContrastItemset, ...]:
+    """Return the itemsets with their measures: highest PCS first, then the commonest and the shortest."""
+    changes = pcs(found.counts, cases, baseline_counts, baseline_rows)
+    order = np.lexsort((found.lengths, -found.counts, -changes))
+    columns = (found.counts, found.counts / cases, baseline_counts / baseline_rows, changes)
+    measures = (column[order].tolist() for column in columns)
+    return tuple(map(ContrastItemset, found.take(order).spelt_out(items), *measures))

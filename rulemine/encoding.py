@@ -1,8 +1,8 @@
 """From a table to items, and to the rows that hold each."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import chain, groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rulemine.arrays import Bits, Ints, Mask
 from rulemine.bins import Bins
 from rulemine.bitsets import pack, pack_common, unpack, words_for
-from rulemine.checks import check_share, named
+from rulemine.checks import named
 from rulemine.conditions import Condition
 from rulemine.measures import min_count
 from rulemine.search import Itemsets, union
@@ -89,40 +89,6 @@ def matches_any(table: pd.DataFrame, itemsets: Iterable[Iterable[Condition]]) ->
     return unpack(union(rows_of(named(table), conditions), Itemsets.of(numbers)), len(table))
 
 
-def label(item: Condition) -> str:
-    """Spell an item as `glazed`, `material=oak` or `width=800..850`."""
-    if item.values is None:
-        return f"{item.attribute}={'..'.join(map(_spelt, (item.min, item.max)))}"
-    if item.values[0] is True:
-        return item.attribute
-    return f"{item.attribute}={'|'.join(map(_spelt, item.values))}"
-
-
-def from_transactions(transactions: Iterable[Iterable[Hashable]], min_support: float = 0) -> pd.DataFrame:
-    """Turn lists of items into a table with a boolean column for each item that reaches `min_support`.
-
-    >>> from_transactions([["oak", "glass"], ["oak"]])
-        oak  glass
-    0  True   True
-    1  True  False
-    """
-    check_share("min_support", min_support, zero=True)
-    baskets = [_basket(transaction) for transaction in transactions]
-    codes, items = pd.factorize(np.fromiter(chain.from_iterable(baskets), object))
-    rows = np.repeat(np.arange(len(baskets)), [len(basket) for basket in baskets])[codes >= 0]
-    codes = codes[codes >= 0]
-    kept = np.bincount(codes, minlength=len(items)) >= min_count(min_support, len(baskets))
-    held = np.zeros((kept.sum(), len(baskets)), bool)
-    held[(np.cumsum(kept) - 1)[codes[kept[codes]]], rows[kept[codes]]] = True
-    return pd.DataFrame(held.T, columns=items[kept].tolist(), copy=False)
-
-
-def _basket(transaction: Iterable[Hashable]) -> dict[Hashable, None]:
-    if isinstance(transaction, str):
-        raise ValueError(f"the transaction {transaction!r} is one text; split it into a list of items")
-    return dict.fromkeys(transaction)
-
-
 def _parts(table: pd.DataFrame) -> Iterator[tuple[bool, range, pd.DataFrame]]:
     """Cut the table into single columns and slabs of boolean ones, of which one-hot tables have thousands."""
     unnamed = table.set_axis(range(table.shape[1]), axis=1)  # names of text are slow to cut
@@ -146,6 +112,7 @@ def _flags(held: Mask, least: int, weights: Weights) -> tuple[Ints, Bits]:
 
 
 def _items(column: pd.Series, bins: Bins, least: int, weights: Weights) -> Iterator[tuple[Condition, Mask]]:
+    """Yield the items of one column that reach `least`, each with its rows."""
     name = str(column.name)
     if name in bins:
         for item in bins[name]:
@@ -154,7 +121,8 @@ def _items(column: pd.Series, bins: Bins, least: int, weights: Weights) -> Itera
         return
     codes, values = coded(column)
     is_flag = pd.api.types.infer_dtype(values) == "boolean"
-    common = np.flatnonzero(np.bincount(codes.astype(np.intp) + 1, weights, len(values) + 1)[1:] >= least)
+    counts = np.bincount(codes.astype(np.intp) + 1, weights, len(values) + 1)[1:]
+    common = np.flatnonzero(counts >= least)
     for code, value in zip(common.tolist(), values[common].tolist(), strict=True):
         if not is_flag or value:
             yield Condition(name, (True if is_flag else value,)), codes == code
@@ -180,7 +148,3 @@ def coded(column: pd.Series) -> tuple[NDArray[np.integer], pd.Index]:
 
 def _weigh(rows: Mask, weights: Weights) -> int:
     return int(np.count_nonzero(rows) if weights is None else weights @ rows)
-
-
-def _spelt(value: object) -> str:
-    return "" if value is None else f"{value:.15g}" if isinstance(value, float) else str(value)

@@ -5,18 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from rulemine.arrays import Ints
-from rulemine.bins import Bins, resolve
+from rulemine.arrays import Floats, Ints
+from rulemine.bins import Bins, resolve_bins
 from rulemine.bitsets import pack
 from rulemine.checks import check_share, check_whole, named
-from rulemine.conditions import Condition
-from rulemine.encoding import encode, label
+from rulemine.conditions import Condition, label
+from rulemine.encoding import encode
 from rulemine.measures import min_count
 from rulemine.search import KINDS, LIMIT, Itemsets, Kind, Missing, search
+from rulemine.thresholds import MIN_SUPPORT
 
-ALL = slice(None)
+_ALL = slice(None)
 
 
 class LimitError(ValueError):
@@ -35,8 +36,8 @@ class LimitError(ValueError):
 
 
 @dataclass(frozen=True)
-class Mined:
-    """Itemsets as places in `items`. Their counts and `total` are in units of which `scale` make a row."""
+class TableItemsets:
+    """The itemsets of a table, as places in `items`. `scale` units of their counts and `total` make a row."""
 
     items: list[Condition]
     itemsets: Itemsets
@@ -44,22 +45,24 @@ class Mined:
     scale: float
 
     def labels(self) -> pd.api.extensions.ExtensionArray:
-        """Return Arrow lists over the search's own arrays: Python lists would cost more than the search."""
+        """Return each itemset's labels, in Arrow: Python lists would cost more than the search."""
         names = pa.array([label(item) for item in self.items], pa.string())
         items = pa.DictionaryArray.from_arrays(self.itemsets.items, names, safe=False)
         return pd.arrays.ArrowExtensionArray(pa.LargeListArray.from_arrays(self.itemsets.offsets, items))
 
-    def counts(self, which: Ints | slice = ALL) -> Ints | NDArray[np.float64]:
+    def counts(self, which: Ints | slice = _ALL) -> Ints | Floats:
+        """Return the rows, or their weight, that hold each of these itemsets."""
         return self.itemsets.counts[which] if self.scale == 1 else self.itemsets.counts[which] / self.scale
 
-    def supports(self, which: Ints | slice = ALL) -> NDArray[np.float64]:
+    def supports(self, which: Ints | slice = _ALL) -> Floats:
+        """Return their shares of the rows, blank rows aside."""
         blanks = self.itemsets.blanks[which]
         return self.itemsets.counts[which] / (self.total - blanks if blanks.any() else self.total)
 
 
 def frequent_itemsets(
     table: pd.DataFrame,
-    min_support: float = 0.1,
+    min_support: float = MIN_SUPPORT,
     max_length: int | None = None,
     *,
     kind: Kind = "frequent",
@@ -95,7 +98,7 @@ def mine(
     weights: ArrayLike | None,
     msc: bool,
     limit: int,
-) -> Mined:
+) -> TableItemsets:
     """Check the arguments of `frequent_itemsets`, encode the table and search it."""
     check_share("min_support", min_support)
     check_whole("max_length", max_length)
@@ -105,18 +108,21 @@ def mine(
     table = named(table)
     units, scale = (None, 1.0) if weights is None else _whole_weights(weights, len(table))
     total = len(table) if units is None else int(units.sum())
-    items, bits = encode(table, resolve(table, bins), min_support, units, msc)
-    missing, least = None, min_count(min_support, total)
-    if msc:
-        columns = table.columns.get_indexer(pd.Index([item.attribute for item in items]))
-        missing, least = Missing(pack(table.isna().to_numpy(bool).T)[columns], total, min_support), 1
+    items, bits = encode(table, resolve_bins(table, bins), min_support, units, msc)
+    least = 1 if msc else min_count(min_support, total)
+    missing = _missing(table, items, total, min_support) if msc else None
     found = search(bits, least, max_length, kind=kind, weights=units, missing=missing, limit=limit)
     if not found.complete:
         raise LimitError("itemsets", limit)
-    return Mined(items, found, total, scale)
+    return TableItemsets(items, found, total, scale)
 
 
-def _whole_weights(weights: ArrayLike, rows: int) -> tuple[NDArray[np.int64], float]:
+def _missing(table: pd.DataFrame, items: list[Condition], total: int, min_support: float) -> Missing:
+    columns = table.columns.get_indexer(pd.Index([item.attribute for item in items]))
+    return Missing(pack(table.isna().to_numpy(bool).T)[columns], total, min_support)
+
+
+def _whole_weights(weights: ArrayLike, rows: int) -> tuple[Ints, float]:
     """Scale weights by the least power of ten that makes them whole, or else keep 15 digits of their sum."""
     try:
         numbers = np.asarray(weights, float)
@@ -126,9 +132,9 @@ def _whole_weights(weights: ArrayLike, rows: int) -> tuple[NDArray[np.int64], fl
         raise ValueError(f"there are {numbers.size} weights for {rows} rows")
     if (bad := numbers[~(np.isfinite(numbers) & (numbers >= 0))]).size:
         raise ValueError(f"one of the weights is {bad[0]:g}; each must be a number of 0 or more")
-    most = 14 - int(np.floor(np.log10(numbers.sum() or 1)))
-    for digits in range(min(most, 0), most + 1):
-        scaled = numbers * 10.0**digits
+    most_decimals = 14 - int(np.floor(np.log10(numbers.sum() or 1)))
+    for decimals in range(min(most_decimals, 0), most_decimals + 1):
+        scaled = numbers * 10.0**decimals
         if np.allclose(scaled, scaled.round(), rtol=1e-14, atol=0):
             break
-    return scaled.round().astype(np.int64), 10.0**digits
+    return scaled.round().astype(np.int64), 10.0**decimals

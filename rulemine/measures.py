@@ -1,15 +1,14 @@
-"""Thresholds and measures on counts."""
+"""Measures of itemsets and rules, and whether counts reach a given share."""
 
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from rulemine.arrays import Ints, Mask
+from rulemine.arrays import Floats, Ints, Mask
 
-SLACK = (
-    1e-12  # more than floating-point error, less than one row in any table: 0.07 * 100 is 7.000000000000001
-)
+# More than floating-point error, less than one row in any table: 0.07 * 100 is 7.000000000000001.
+SLACK = 1e-12
 
 
 def min_count(share: float, total: int) -> int:
@@ -21,14 +20,12 @@ def min_count(share: float, total: int) -> int:
     return max(math.ceil(share * total * (1 - SLACK)), 1)
 
 
-def reaches(count: ArrayLike, total: ArrayLike, share: float) -> NDArray[np.bool_]:
+def reaches(count: ArrayLike, total: ArrayLike, share: float) -> Mask:
     """Return whether count / total is at least `share`, the bound included."""
     return np.asarray(np.asarray(count) >= np.multiply(total, share * (1 - SLACK)))
 
 
-def pcs(
-    count: ArrayLike, total: ArrayLike, baseline_count: ArrayLike, baseline_total: ArrayLike
-) -> NDArray[np.float64]:
+def pcs(count: ArrayLike, total: ArrayLike, baseline_count: ArrayLike, baseline_total: ArrayLike) -> Floats:
     """Return the percentage change of support against a baseline, as a fraction: 1.0 is twice as common.
 
     It is infinite for an itemset that the baseline lacks. It says nothing of chance: on few rows, many
@@ -45,7 +42,7 @@ def pcs(
 
 def meets_pcs(
     count: ArrayLike, total: ArrayLike, baseline_count: ArrayLike, baseline_total: ArrayLike, min_pcs: float
-) -> NDArray[np.bool_]:
+) -> Mask:
     """Return whether PCS is at least `min_pcs`, judged on the counts so that the bound itself passes.
 
     >>> bool(meets_pcs(22, 100, 20, 100, min_pcs=0.1))
@@ -66,7 +63,7 @@ def overlap(some: Mask, others: Mask) -> float:
 
 def rule_measures(
     count: Ints, antecedent: Ints, consequent: Ints, rarest: Ints, commonest: Ints, total: int
-) -> dict[str, NDArray[np.float64]]:
+) -> dict[str, Floats]:
     """Return the measures of rules from the counts of both sides together, of each, and of two of the items.
 
     Confidence is the share of the antecedent's rows that meet the consequent. Lift and PCS compare it with

@@ -13,10 +13,32 @@ LIMIT = 5_000_000
 VISITS_PER_RESULT = 100
 LEAST_VISITS = 10_000_000
 
+# The default share of the rows that an itemset needs, and the default confidence that a rule needs.
+MIN_SUPPORT = 0.1
+MIN_CONFIDENCE = 0.8
+# The default number of ranges into which a column of numbers is cut.
+BINS = 5
+# The defaults for contrast itemsets: the support among the cases, and how much more common they must be
+# there. From Bartík and Pospíšil (2015).
+CONTRAST_SUPPORT = 0.2
+MIN_PCS = 0.1
+# The default limit on the candidates for contrast itemsets or a classifier. Past it, only shorter ones count.
+CANDIDATE_LIMIT = 100_000
 # From this `overlap` in their rows, two descriptions are of one kind of row: they agree on as many rows as
 # they dispute. Descriptions sharpen as a table grows: on simulated door lines mined every other day, 0.7
 # took one finding in fourteen for a new one.
 SAME_KIND_OVERLAP = 0.5
+
+# The classifier
+
+# The default support and confidence of a candidate rule. From Liu, Hsu and Ma (1998).
+CLASS_RULE_SUPPORT = 0.01
+CLASS_RULE_CONFIDENCE = 0.5
+# The most ranges into which the classes may cut a column of numbers.
+CLASSIFIER_BINS = 10
+# Rules are ranked by their confidence less this many standard errors: one-sided 95%, a statistical
+# convention. That ranking was chosen on tables that include those of benchmarks/classifier.py.
+CONFIDENCE_Z = 1.645
 
 # Subgroups: what is reported
 

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from rulemine.arrays import Floats
 from rulemine.cba.decisions import DecisionList
 from rulemine.cba.training import train
 from rulemine.checks import check_share, check_whole, named
+from rulemine.thresholds import CANDIDATE_LIMIT, CLASS_RULE_CONFIDENCE, CLASS_RULE_SUPPORT
 
 Table = pd.DataFrame | ArrayLike
 
@@ -28,10 +30,10 @@ class CBAClassifier:
     if material is oak then time is high; otherwise time is low
     """
 
-    min_support: float = 0.01
-    min_confidence: float = 0.5
+    min_support: float = CLASS_RULE_SUPPORT
+    min_confidence: float = CLASS_RULE_CONFIDENCE
     max_length: int | None = None
-    limit: int = 100_000
+    limit: int = CANDIDATE_LIMIT
 
     @classmethod
     def from_decisions(cls, decisions: DecisionList) -> Self:
@@ -39,21 +41,23 @@ class CBAClassifier:
         return cls()._adopt(decisions)
 
     def fit(self, X: Table, y: ArrayLike) -> Self:
+        """Learn the rules from the rows `X` and their classes `y`."""
         check_share("min_support", self.min_support)
         check_share("min_confidence", self.min_confidence, zero=True)
         check_whole("max_length", self.max_length)
         check_whole("limit", self.limit)
         table = _table(X)
         target = _target(y, len(table))
-        return self._adopt(
-            train(table, target, self.min_support, self.min_confidence, self.max_length, self.limit)
-        )
+        decisions = train(table, target, self.min_support, self.min_confidence, self.max_length, self.limit)
+        return self._adopt(decisions)
 
     def predict(self, X: Table) -> NDArray[Any]:
+        """Return each row's likeliest class."""
         places = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[places])
 
-    def predict_proba(self, X: Table) -> NDArray[np.float64]:
+    def predict_proba(self, X: Table) -> Floats:
+        """Return each row's chance of each of `classes_`."""
         table = self._as_fitted(X)
         return self.decisions_.probabilities()[self.decisions_.deciding(table)]
 
@@ -68,9 +72,11 @@ class CBAClassifier:
         return float(np.mean(predicted == _target(y, len(predicted)).to_numpy()))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the parameters. `deep` is scikit-learn's, and changes nothing here."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def set_params(self, **params: Any) -> Self:
+        """Change parameters for the next fit."""
         if unknown := params.keys() - self.get_params().keys():
             raise ValueError(
                 f"there is no parameter {min(unknown)!r}; there are {', '.join(self.get_params())}"
@@ -93,9 +99,11 @@ class CBAClassifier:
         return self
 
     def _as_fitted(self, X: Table) -> pd.DataFrame:
+        """Return `X` as a table with the columns met in training."""
         if not hasattr(self, "decisions_"):
             raise ValueError("this classifier is not fitted yet; call fit first")
-        table, names = _table(X), [condition.attribute for condition in self.decisions_.seen]
+        table = _table(X)
+        names = [condition.attribute for condition in self.decisions_.seen]
         if not isinstance(X, pd.DataFrame):
             if table.shape[1] != len(names):
                 raise ValueError(

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from rulemine.arrays import Bits, Ints, Items
+from rulemine.arrays import Bits, Floats, Ints, Items
 from rulemine.bins import outside
-from rulemine.bitsets import pack, popcount
+from rulemine.bitsets import lowest_bit, pack
 from rulemine.checks import named
 from rulemine.compiled import kernel
 from rulemine.conditions import Condition
@@ -19,7 +18,7 @@ from rulemine.search import Itemsets
 
 @dataclass(frozen=True)
 class DecisionList:
-    """The last rule has no antecedent, and so decides what the others leave.
+    """Rules in order, of which the first that matches decides. The last has no antecedent.
 
     `counts` has, for each rule, the training rows of each class that it rests on. `seen` has, for each
     attribute, the values or the range met in training.
@@ -34,10 +33,11 @@ class DecisionList:
         """Return for each row the place of the rule that decides it."""
         conditions, antecedents = numbered(rule.antecedent for rule in self.rules[:-1])
         everyone = pack(np.ones((1, len(table)), bool))
-        bits, any_class = rows_of(named(table), conditions), np.zeros(len(antecedents), np.int64)
+        any_class = np.zeros(len(antecedents), np.int64)
+        bits = rows_of(named(table), conditions)
         return claim(bits, Itemsets.of(antecedents), everyone, any_class, len(table))
 
-    def probabilities(self) -> NDArray[np.float64]:
+    def probabilities(self) -> Floats:
         """Return each rule's share of each class, with one row added to each so that none is certain."""
         counts = np.array(self.counts, float) + 1
         return np.asarray(counts / counts.sum(axis=1, keepdims=True))
@@ -48,7 +48,8 @@ class DecisionList:
         `unseen` names the attributes with a value, or a number beyond the range, that training never met.
         The prediction for such a row is a guess.
         """
-        places, shares = self.deciding(table), self.probabilities()
+        places = self.deciding(table)
+        shares = self.probabilities()
         unseen = outside(table, {condition.attribute: [condition] for condition in self.seen})
         names = np.empty(len(table), object)
         names.fill(())
@@ -93,13 +94,13 @@ def _claim(
             item = items[index]
             for word in range(len(free)):
                 met[word] &= bits[item, word]
-        right, label = np.uint64(0), predicted[rule]
+        label = predicted[rule]
+        right = np.uint64(0)
         for word in range(len(free)):
             right |= met[word] & classes[label, word]
         for word in range(len(free) if right else 0):
             taken = met[word]
             free[word] ^= taken
             while taken:
-                below = taken - np.uint64(1)
-                owners[64 * word + popcount(below & ~taken)] = rule
-                taken &= below
+                owners[64 * word + lowest_bit(taken)] = rule
+                taken &= taken - np.uint64(1)

@@ -1,24 +1,21 @@
 """Mining class association rules, and choosing the few that make a classifier."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from rulemine.arrays import Bits, Ints
+from rulemine.arrays import Bits, Floats, Ints
 from rulemine.bins import Bins, learn_bins
-from rulemine.bitsets import pack
+from rulemine.bitsets import pack, sizes_of
 from rulemine.cba.decisions import DecisionList, claim
 from rulemine.conditions import Condition
 from rulemine.encoding import encode
 from rulemine.measures import min_count, reaches, rule_measures
 from rulemine.rules.rule import Rule
 from rulemine.search import Itemsets, count, search, shortest
-
-MOST_BINS = 10
-Z = 1.645  # one-sided 95%
+from rulemine.thresholds import CLASSIFIER_BINS, CONFIDENCE_Z
 
 
 def train(
@@ -29,27 +26,32 @@ def train(
     max_length: int | None,
     limit: int,
 ) -> DecisionList:
-    """Rank the rules, keep each that gets a new row right, and end the list where it errs least."""
+    """Return a classifier: the ranked rules that each get a new row right, up to where they err least."""
     labels, names = pd.factorize(target.to_numpy(), sort=True)
     classes = pack(labels == np.arange(len(names))[:, None])
-    flags = table.select_dtypes(["bool", "boolean"]).columns
-    bins = learn_bins(table, MOST_BINS, "supervised", labels)
-    choices = _sides(bins) | {name: [Condition(name, (True,)), Condition(name, (False,))] for name in flags}
-    items, bits = encode(table.astype(dict.fromkeys(flags, "boolean")), choices, min_support)
+    bins = learn_bins(table, CLASSIFIER_BINS, "supervised", labels)
+    items, bits = _encode(table, bins, min_support)
 
     least = min_count(min_support, len(table))
     candidates, counts = _ranked(bits, classes, least, min_confidence, max_length, limit)
     predicted = counts.argmax(axis=1)
-    chosen, rest = _best_start(claim(bits, candidates, classes, predicted, len(table)), predicted, labels)
+    owners = claim(bits, candidates, classes, predicted, len(table))
+    chosen, left_over = _best_start(owners, predicted, labels)
 
-    sizes, item_counts = np.bincount(labels), np.bitwise_count(bits).sum(axis=1, dtype=np.int64)
-    outcomes = [Condition("class" if target.name is None else str(target.name), (n,)) for n in names.tolist()]
-    rules = [
-        _rule([items[item] for item in antecedent], item_counts[list(antecedent)], tally, sizes, outcomes)
-        for antecedent, tally in [*((candidates[at], counts[at]) for at in chosen), ((), rest)]
-    ]
-    tallies = tuple(map(tuple, [*counts[chosen].tolist(), rest.tolist()]))
-    return DecisionList(tuple(names.tolist()), tuple(rules), tallies, _seen(table, bins))
+    attribute = "class" if target.name is None else str(target.name)
+    outcomes = [Condition(attribute, (name,)) for name in names.tolist()]
+    writer = _RuleWriter(items, sizes_of(bits), outcomes, np.bincount(labels))
+    antecedents = [*candidates.take(chosen), ()]
+    tallies = np.vstack([counts[chosen], left_over])
+    rules = tuple(map(writer.rule, antecedents, tallies))
+    return DecisionList(tuple(names.tolist()), rules, tuple(map(tuple, tallies.tolist())), _seen(table, bins))
+
+
+def _encode(table: pd.DataFrame, bins: Bins, min_support: float) -> tuple[list[Condition], Bits]:
+    """Return the items and their rows. Unlike in a basket, that a flag is false is an item too."""
+    flags = table.select_dtypes(["bool", "boolean"]).columns
+    both_ways = {name: [Condition(name, (True,)), Condition(name, (False,))] for name in flags}
+    return encode(table.astype(dict.fromkeys(flags, "boolean")), _sides(bins) | both_ways, min_support)
 
 
 def _sides(bins: Bins) -> dict[str, list[Condition]]:
@@ -78,33 +80,50 @@ def _ranked(
     return found.take(order), counts[order]
 
 
-def _lower_bound(right: Ints, rows: Ints) -> NDArray[np.float64]:
+def _lower_bound(right: Ints, rows: Ints) -> Floats:
     """Return Wilson's lower bound on a confidence, so that 7 of 7 does not outrank 198 of 200."""
-    spread = Z * np.sqrt(right * (rows - right) / rows + Z**2 / 4)
-    return np.asarray((right + Z**2 / 2 - spread) / (rows + Z**2))
+    z = CONFIDENCE_Z
+    spread = z * np.sqrt(right * (rows - right) / rows + z**2 / 4)
+    return np.asarray((right + z**2 / 2 - spread) / (rows + z**2))
 
 
 def _best_start(owners: Ints, predicted: Ints, labels: Ints) -> tuple[Ints, Ints]:
-    """Return the first so many rules that took rows, and the rows of each class left to the default."""
+    """Return the rules that took rows, up to where the list errs least, and each class's rows left over."""
     rules, places = np.unique(owners, return_inverse=True)
     taken = np.zeros((len(rules) + 1, labels.max() + 1), np.int64)
     np.add.at(taken, (places, labels), 1)
-    left = np.cumsum(taken[::-1], axis=0)[::-1]
+    left = np.cumsum(taken[::-1], axis=0)[::-1]  # by class, the rows that are still free before each rule
     rules = rules[rules < len(predicted)]
-    right = np.cumsum([0, *taken[np.arange(len(rules)), predicted[rules]]])
-    length = int((right + left[: len(right)].max(axis=1)).argmax())
+    right_by_rules = np.cumsum([0, *taken[np.arange(len(rules)), predicted[rules]]])
+    right_by_default = left[: len(right_by_rules)].max(axis=1)
+    length = int((right_by_rules + right_by_default).argmax())
     return rules[:length], left[length] if left[length].any() else left[0]
 
 
-def _rule(given: list[Condition], alone: Ints, tally: Ints, sizes: Ints, outcomes: list[Condition]) -> Rule:
-    label, total = tally.argmax(), int(sizes.sum())
-    singles = np.append(alone, sizes[label])
-    measures = rule_measures(tally[label], tally.sum(), sizes[label], singles.min(), singles.max(), total)
-    numbers: dict[str, Any] = {name: float(value) for name, value in measures.items()}
-    return Rule(tuple(given), (outcomes[label],), int(tally[label]), int(tally[label]) / total, **numbers)
+@dataclass(frozen=True)
+class _RuleWriter:
+    """The items and the classes, with the rows of each."""
+
+    items: list[Condition]
+    item_sizes: Ints
+    outcomes: list[Condition]
+    class_sizes: Ints
+
+    def rule(self, antecedent: tuple[int, ...], tally: Ints) -> Rule:
+        """Return the rule for the commonest class in `tally`, the antecedent's rows of each."""
+        label = tally.argmax()
+        total = int(self.class_sizes.sum())
+        size = self.class_sizes[label]
+        alone = np.append(self.item_sizes[list(antecedent)], size)
+        measures = rule_measures(tally[label], tally.sum(), size, alone.min(), alone.max(), total)
+        numbers: dict[str, Any] = {name: float(value) for name, value in measures.items()}
+        given = tuple(self.items[item] for item in antecedent)
+        right = int(tally[label])
+        return Rule(given, (self.outcomes[label],), right, right / total, **numbers)
 
 
 def _seen(table: pd.DataFrame, bins: Bins) -> tuple[Condition, ...]:
+    """Return each attribute's range or values."""
     return tuple(
         Condition(name, min=bins[name][0].min, max=bins[name][-1].max)
         if bins.get(name)

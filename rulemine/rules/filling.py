@@ -43,7 +43,8 @@ def fill(table: pd.DataFrame, rules: Iterable[Rule]) -> Filled:
     lines = pd.DataFrame(_proposals(named(table), list(rules)), columns=["row", "attribute", "value", "rule"])
     lines = lines.explode("row").astype({"row": np.int64}).sort_values("row", kind="stable")
     disputed = lines.duplicated(["row", "attribute"], keep=False)
-    fills, conflicts = (lines[which].reset_index(drop=True) for which in (~disputed, disputed))
+    fills = lines[~disputed].reset_index(drop=True)
+    conflicts = lines[disputed].reset_index(drop=True)
     filled = table.copy()
     for attribute, cells in fills.groupby("attribute"):
         place = named(table).columns.tolist().index(str(attribute))
@@ -70,6 +71,7 @@ def _proposals(table: pd.DataFrame, rules: list[Rule]) -> Iterator[tuple[Ints, s
 
 
 def _with_values(column: pd.Series, rows: Ints, values: list[object]) -> pd.Series:
+    """Return a copy of a column with these values in these rows, keeping its type."""
     if pd.api.types.infer_dtype(column) == "boolean":
         values = [bool(value) for value in values]  # JSON may have made 1.0 of True
     if isinstance(column.dtype, pd.CategoricalDtype):

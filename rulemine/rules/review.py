@@ -22,7 +22,8 @@ def prune(rules: Iterable[Rule], verdicts: Iterable[Verdict] = (), any_part: boo
     With `any_part`, one shorter rule is enough to make a rule redundant, as it fills all the same blanks.
     """
     rules = list(rules)
-    return [rules[place] for place in sorted(_Sieve(verdicts).sift(rules, any if any_part else all))]
+    staying = _Sieve(verdicts).sift(rules, any if any_part else all)
+    return [rules[place] for place in sorted(staying)]
 
 
 def review(
@@ -32,7 +33,8 @@ def review(
 
     Short rules go first, so that each answer prunes at once. Pass the result to the next cycle.
     """
-    rules, verdicts = list(rules), list(verdicts)
+    rules = list(rules)
+    verdicts = list(verdicts)
     sieve = _Sieve(verdicts)
     for place in sieve.sift(rules, all):
         if sieve.sides(rules[place]) not in sieve.accepted:
@@ -49,9 +51,8 @@ class _Sieve:
         self._sides: dict[tuple[Condition, ...], Side] = {}
         self._dismissed: dict[Side, list[frozenset[int]]] = defaultdict(list)
         self.accepted: set[tuple[Side, Side]] = set()
-        for verdict in {
-            self.sides(verdict.rule): verdict for verdict in verdicts
-        }.values():  # the last counts
+        latest = {self.sides(verdict.rule): verdict for verdict in verdicts}
+        for verdict in latest.values():
             self.record(verdict)
 
     def sides(self, rule: Rule) -> tuple[Side, Side]:
@@ -74,7 +75,7 @@ class _Sieve:
                 continue
             if not _is_redundant(given, standing[then], enough):
                 yield place
-                if self._is_irrelevant(given, then):
+                if self._is_irrelevant(given, then):  # it has just been dismissed
                     continue
             standing[then].add(given)
 
@@ -91,6 +92,7 @@ class _Sieve:
 
 
 def _is_redundant(given: Side, others: set[Side], enough: Enough) -> bool:
+    """Tell whether, at some length, enough of an antecedent's parts are among the `others`."""
     return any(
         enough(map(others.__contains__, combinations(given, length))) for length in range(1, len(given))
     )

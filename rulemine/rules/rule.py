@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass, field
+from functools import lru_cache
 from numbers import Real
 
 from rulemine.conditions import Condition
@@ -10,7 +11,7 @@ from rulemine.conditions import Condition
 
 @dataclass(frozen=True)
 class Rule:
-    """Rows that meet the antecedent tend to meet the consequent. `rule_measures` defines the measures.
+    """A claim that rows which meet the antecedent tend to meet the consequent. See `rule_measures`.
 
     >>> rule = Rule((Condition("league", ("nfl",)),), (Condition("sport", ("football",)),))
     >>> print(rule)
@@ -29,7 +30,7 @@ class Rule:
 
     @property
     def id(self) -> str:
-        """Depends on the conditions alone, in any order, so it survives mining again and JSON."""
+        """A short hash of the conditions alone, in any order, so it survives mining again and JSON."""
         sides = [sorted(map(_canonical, side)) for side in (self.antecedent, self.consequent)]
         return hashlib.sha256(json.dumps(sides).encode()).hexdigest()[:12]
 
@@ -47,11 +48,12 @@ class Verdict:
     note: str = ""
 
 
-def _canonical(condition: Condition) -> list[str]:
-    values = sorted(map(_spelt, condition.values or ()))
-    return [condition.attribute, _spelt(condition.min), _spelt(condition.max), *values]
+@lru_cache(maxsize=4096)  # many rules share few conditions
+def _canonical(condition: Condition) -> tuple[str, ...]:
+    values = sorted(map(_canonical_value, condition.values or ()))
+    return (condition.attribute, _canonical_value(condition.min), _canonical_value(condition.max), *values)
 
 
-def _spelt(value: object) -> str:
+def _canonical_value(value: object) -> str:
     """Spell 1, 1.0 and True alike, as a stored rule may come back with any of them, but not like "1"."""
     return repr(float(value) if isinstance(value, Real) else str(value))

@@ -3,21 +3,23 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rulemine.arrays import Bits, Ints, Items
+from rulemine.arrays import Bits, Ints, Items, Mask
 from rulemine.bitsets import popcount
 from rulemine.compiled import kernel
 
+Item = TypeVar("Item")
 BLOCK_WORDS = 1024
 
 
 @dataclass(frozen=True)
 class Itemsets:
-    """Itemset i is `items[offsets[i]:offsets[i + 1]]`: row numbers of the bitsets, ascending, at least one.
+    """Many itemsets and their counts, held in a few arrays.
 
+    Itemset i is `items[offsets[i]:offsets[i + 1]]`: row numbers of the bitsets, ascending, at least one.
     `blanks` counts the rows in which all its attributes are missing, if the search was told of them.
     `complete` is false if the search met its limit.
     """
@@ -37,50 +39,53 @@ class Itemsets:
 
     @classmethod
     def joined(cls, parts: Sequence["Itemsets"]) -> "Itemsets":
+        """Return the itemsets of several searches, one after another."""
         columns = zip(*((part.lengths, part.items, part.counts, part.blanks) for part in parts), strict=True)
         lengths, items, counts, blanks = map(np.concatenate, columns)
         return cls(_offsets(lengths), items, counts, blanks, all(part.complete for part in parts))
 
     @property
     def lengths(self) -> Ints:
+        """The number of items in each itemset."""
         return np.diff(self.offsets)
 
-    def take(self, which: Ints | NDArray[np.bool_]) -> "Itemsets":
+    def take(self, which: Ints | Mask) -> "Itemsets":
         """Return the itemsets at these places, or those where this mask is true."""
         lengths = self.lengths[which]
         offsets = _offsets(lengths)
-        items = self.items[
-            np.repeat(self.offsets[:-1][which] - offsets[:-1], lengths) + np.arange(offsets[-1])
-        ]
+        shifts = self.offsets[:-1][which] - offsets[:-1]
+        items = self.items[np.arange(offsets[-1]) + np.repeat(shifts, lengths)]
         return Itemsets(offsets, items, self.counts[which], self.blanks[which], self.complete)
 
     def reduce(self, operation: np.ufunc, values: Ints) -> Ints:
         """Combine for each itemset the `values` of its items."""
         return operation.reduceat(values[self.items], self.offsets[:-1])
 
+    def spelt_out(self, names: Sequence[Item]) -> Iterator[tuple[Item, ...]]:
+        """Yield each itemset with the `names` of its items in place of their numbers."""
+        return self._cut(np.fromiter(names, object)[self.items].tolist())
+
     def __len__(self) -> int:
         return len(self.counts)
 
-    def __getitem__(self, index: int) -> tuple[int, ...]:
-        index = range(len(self))[index]
-        return tuple(self.items[self.offsets[index] : self.offsets[index + 1]].tolist())
-
     def __iter__(self) -> Iterator[tuple[int, ...]]:
-        items = self.items.tolist()
+        return self._cut(self.items.tolist())
+
+    def _cut(self, items: list[Item]) -> Iterator[tuple[Item, ...]]:
         return (tuple(items[start:end]) for start, end in pairwise(self.offsets.tolist()))
 
 
 def count(bits: Bits, itemsets: Itemsets) -> Ints:
     """Count the itemsets in other bitsets over the same items."""
-    return _tally(bits, itemsets)[0]
+    return _count_and_union(bits, itemsets)[0]
 
 
 def union(bits: Bits, itemsets: Itemsets) -> Bits:
     """Return the rows that hold at least one of the itemsets."""
-    return _tally(bits, itemsets)[1]
+    return _count_and_union(bits, itemsets)[1]
 
 
-def _tally(bits: Bits, itemsets: Itemsets) -> tuple[Ints, Bits]:
+def _count_and_union(bits: Bits, itemsets: Itemsets) -> tuple[Ints, Bits]:
     counts, rows = np.zeros(len(itemsets), np.int64), np.zeros(bits.shape[1], np.uint64)
     block = np.empty(BLOCK_WORDS, np.uint64)
     _scan(np.ascontiguousarray(bits), itemsets.offsets, itemsets.items, block, counts, rows)

@@ -1,5 +1,6 @@
 """Setting up the search, and giving it room for its results as it goes."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -23,7 +24,7 @@ LINE_WORDS = 8  # a cache line and the widest vector; a load that straddles two 
 
 @dataclass(frozen=True)
 class Missing:
-    """For MSC: each item's rows in which its attribute is missing, and the support needed in the rest."""
+    """For each item, the rows in which its attribute is missing, and the support needed in the rest (MSC)."""
 
     bits: Bits
     total: int
@@ -59,13 +60,15 @@ def search(
 
 
 def shortest(find: Callable[[int | None], Itemsets], max_length: int | None) -> Itemsets:
-    """Call `find(max_length)`. If that meets its limit, give all itemsets up to the length that fits."""
+    """Return `find(max_length)` or, if that meets its limit, all itemsets up to the length that fits."""
     found = find(max_length)
     if found.complete:
         return found
-    found, length = find(1), 2
+    found = find(1)
+    length = 2
     while (longer := find(length)).complete:
-        found, length = longer, length + 1
+        found = longer
+        length += 1
     return replace(found, complete=False)
 
 
@@ -99,18 +102,29 @@ def _run(table: eclat.Table, goal: eclat.Goal, path: eclat.Path, limit: int) -> 
 
 
 def _lay_out(bits: Bits, weights: Ints | None, missing: Missing | None) -> tuple[Bits, Ints]:
-    """Put side by side a copy of the bitsets for each binary digit of the weights, and the same for MSC."""
-    parts = [(bits, 1, 0)] if missing is None else [(bits, 1, 0), (missing.bits, 0, 1)]
+    """Return the bitsets of all spans side by side, and the spans.
+
+    There is a copy of the rows for each binary digit of the weights, and the same again for blank rows.
+    """
+    parts = [(bits, 1, 0)]  # bitsets, with the worth of a row in the count and among the blank rows
+    if missing is not None:
+        parts.append((missing.bits, 0, 1))
     if weights is not None:
         digits = range(max(int(weights.max(initial=0)).bit_length(), 1))
         planes = [(pack(weights >> digit & 1 == 1), 1 << digit) for digit in digits]
-        parts = [(part & rows, a * worth, b * worth) for part, a, b in parts for rows, worth in planes]
-    words = -(-bits.shape[1] // LINE_WORDS) * LINE_WORDS
-    spans = np.array([(at * words, (at + 1) * words, a, b) for at, (_, a, b) in enumerate(parts)], np.int64)
+        parts = [
+            (part & rows, in_count * worth, in_blanks * worth)
+            for part, in_count, in_blanks in parts
+            for rows, worth in planes
+        ]
+    words = math.ceil(bits.shape[1] / LINE_WORDS) * LINE_WORDS
     joined = _aligned(len(bits), words * len(parts))
-    for at, (part, _, _) in enumerate(parts):
-        joined[:, at * words : at * words + bits.shape[1]] = part
-    return joined, spans
+    spans = []
+    for place, (part, in_count, in_blanks) in enumerate(parts):
+        first = place * words
+        joined[:, first : first + bits.shape[1]] = part
+        spans.append((first, first + words, in_count, in_blanks))
+    return joined, np.array(spans, np.int64)
 
 
 def _aligned(rows: int, words: int) -> Bits:
@@ -124,7 +138,7 @@ def _grown(array: NDArray[Any], needed: int) -> NDArray[Any]:
     """Return the array, or a longer copy if it is in use and too short. Unwritten room takes no memory."""
     if needed <= len(array) or not len(array):
         return array
-    growth = 128 if len(array) <= FIRST_ROOM * 8 else 4
+    growth = 128 if len(array) <= 8 * FIRST_ROOM else 4  # one early leap spares copying a large result
     larger = np.empty((max(needed, growth * len(array)), *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger

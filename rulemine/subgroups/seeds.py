@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rulemine.arrays import Bits, Floats, Ints
-from rulemine.bitsets import pack
+from rulemine.bitsets import pack, sizes_of
 from rulemine.subgroups.columns import Description
 from rulemine.subgroups.items import lowest
 from rulemine.subgroups.outcomes import Cut, Hits
@@ -137,5 +137,5 @@ def _count(bits: Bits, itemsets: Ints) -> Ints:
         rows = bits.take(first, axis=0)
         for other in others:
             rows &= bits.take(other, axis=0)
-        counts[start : start + step] = np.bitwise_count(rows).sum(axis=1, dtype=np.uint32)
+        counts[start : start + step] = sizes_of(rows)
     return counts
