@@ -1,136 +1,107 @@
-"""Time each command, from starting Python to its last line, on plants of several shapes.
+"""Time each command, from starting Python to its last line, on plants of several shapes and two sizes.
 
-    python benchmarks/commands.py [--only week year shop] [--keep FOLDER]
+    python benchmarks/commands.py [--plants doors valves] [--sizes 1 10] [--only analyze model]
+    python benchmarks/commands.py --log LOG [--only analyze model]
 
-`week` and `year` are the door line. `shop` is a year of a job shop with 200 machines, 60 attributes and
-five planted causes. The first figure is a run with nothing compiled yet.
+The plants are those of plants.py. With `--against FOLDER`, a checkout of another commit runs each command
+too, in turns with this one. Figures are medians, and an untimed run comes first, as it may have to compile.
 """
 
 import argparse
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from itertools import pairwise
+from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
-from rulemine import Condition
-from simulator.hours.shifts import Shifts
-from simulator.log import Log, Products
-from simulator.mining.findings import Slowdown
-from simulator.model.plant import Pace, Plant, Station, Timing, spread_of
-from simulator.plant.doors import as_tables, door_log
-from simulator.plant.draws import draw_times
-from simulator.plant.engine import simulate
-from simulator.plant.orders import Orders
-from simulator.routing.routes import Routes, Way
-
-LOG = "events.csv --products products.csv"
-COMMANDS = (
-    f"init {LOG} --out plant.toml",
-    f"analyze {LOG}",
-    f"analyze {LOG} --model model.json --report report.html",
-    f"analyze {LOG} --method classic",
-    "flag plan.csv --model model.json",
-    "forecast plan.csv --model model.json",
-    "resequence plan.csv --model model.json",
-    "review --model model.json",
-    "rules products.csv --min-support 0.1",
-    f"backtest {LOG}",
-)
+HERE = Path(__file__).resolve().parent
+PLANTS = ("doors", "conveyor", "valves", "wide")
+COMMANDS = {  # in an order in which each finds the files that it needs
+    "init": "init LOG --out plant.toml",
+    "analyze": "analyze LOG",
+    "classic": "analyze LOG --method classic",
+    "report": "analyze LOG --report report.html",
+    "export": "analyze LOG --export plant.xlsx",
+    "model": "analyze LOG --model model.json",
+    "review": "review --model model.json",
+    "flag": "flag plan.csv --model model.json",
+    "forecast": "forecast plan.csv --model model.json",
+    "resequence": "resequence plan.csv --model model.json",
+    "open": "forecast --log LOG",
+    "rules": "rules products.csv --min-support 0.3",
+    "backtest": "backtest LOG",
+}
 
 
-def job_shop(orders: int = 60_000, machines: int = 200, families: int = 120) -> Log:
-    """Each family of parts has its own route of eight machines, and each order is one row a machine."""
-    rng = np.random.default_rng(0)
-    names = tuple(f"machine {number:03}" for number in range(machines))
-    columns = {"family": rng.integers(0, families, orders)}
-    columns |= {f"option {i}": rng.integers(0, 2 + i * i // 20, orders) for i in range(49)}
-    attributes = pd.DataFrame(
-        {name: pd.Categorical("v" + codes.astype(str)) for name, codes in columns.items()}
-    )
-    attributes = attributes.assign(
-        **{f"size {i}": rng.integers(10, 500, orders).astype(float) for i in range(10)}
-    )
-    first, after, visitors = [], dict.fromkeys(names, ()), dict.fromkeys(names, 0)
-    for family in range(families):
-        route, own = rng.choice(names, 8, replace=False).tolist(), (Condition("family", (f"v{family}",)),)
-        first.append(Way(own, {route[0]: 1.0}))
-        for here, there in pairwise(route):
-            after[here] += (Way(own, {there: 1.0}),)
-        visitors |= {name: visitors[name] + 1 for name in route}
-    gap_s, spread = 240, spread_of(rng.lognormal(0, 0.4, 999))
-    stations = {
-        name: Station(work_s=(0.55 * gap_s * families / max(n, 1),), variation=spread)
-        for name, n in visitors.items()
-    }
-    slow = tuple(
-        Slowdown(machine=name, conditions=(Condition(f"option {12 + i}", ("v1",)),), slowdown=6)
-        for i, name in enumerate(sorted(names, key=visitors.__getitem__)[-5:])
-    )
-    timing = Timing(pace=Pace(gap_s=(gap_s,), batch_gap_s=(gap_s,)), stations=stations)
-    plant = Plant(Shifts.parse(["Mon-Fri 06:00-22:00"]), Routes(names, tuple(first), after), timing, slow)
-    ids = "O" + pd.RangeIndex(orders).astype("str")
-    products = Products(ids, attributes, pd.Categorical(ids))
-    planned = Orders(plant, products, pd.Timestamp("2026-01-05", tz="UTC").timestamp())
-    trace = simulate(planned, draw_times(planned, 0, False))
-    return Log(products, names, trace.product, trace.machine, trace.start.round(), trace.end.round())
-
-
-PLANTS = {"week": lambda: door_log(5), "year": lambda: door_log(250), "shop": job_shop}
-
-
-def write(log: Log, folder: Path) -> None:
-    folder.mkdir(parents=True)
-    events, products = as_tables(log)
-    events.to_csv(folder / "events.csv", index=False)
-    products.to_csv(folder / "products.csv", index=False)
-    products.tail(900 if len(log.machines) < 10 else 240).to_csv(folder / "plan.csv", index=False)
-    print(f"{folder.name}: {len(events):,} rows, {len(products):,} products, {len(log.machines)} machines")
-
-
-def run(command: str, folder: Path, **environment: str) -> None:
+def cost(command: str, log: list[str], folder: Path, checkout: Path) -> tuple[float, float]:
+    """Return the seconds and the peak megabytes of one command."""
+    model = "model.json" if checkout == HERE.parent else "other-model.json"
+    stands_for = {"LOG": log, "model.json": [model]}
+    words = [part for word in command.split() for part in stands_for.get(word, [word])]
+    if command in (COMMANDS["init"], COMMANDS["model"]):
+        (folder / words[-1]).unlink(missing_ok=True)
+    environment = os.environ | {"PYTHONPATH": str(checkout)}
     begun = time.perf_counter()
-    words = [sys.executable, "-m", "daemon", *command.split()]
-    with (folder / "said.txt").open("a") as said:
-        child = subprocess.Popen(words, cwd=folder, env=os.environ | environment, stdout=said, stderr=said)
+    with (folder / "said.txt").open("w") as said:
+        child = subprocess.Popen(
+            [sys.executable, "-m", "daemon", *words], cwd=folder, env=environment, stdout=said, stderr=said
+        )
         _, status, usage = os.wait4(child.pid, 0)
-    cost = f"{time.perf_counter() - begun:6.2f} s {usage.ru_maxrss / 1e6:5.2f} GB"
-    print(cost, command.replace(LOG, "LOG"), "FAILED" * bool(status), *environment, flush=True)
+    if status:
+        sys.exit(f"{command} failed: {(folder / 'said.txt').read_text()[-500:]}")
+    return time.perf_counter() - begun, usage.ru_maxrss / 1024
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--only", nargs="+", choices=PLANTS, default=list(PLANTS))
-    parser.add_argument(
-        "--keep", type=Path, metavar="FOLDER", help="keep the inputs and what was printed here"
-    )
-    parser.add_argument("--write", choices=PLANTS, help=argparse.SUPPRESS)
-    args = parser.parse_args()
-    if args.write:
-        write(PLANTS[args.write](), args.keep / args.write)
+def logs(args: argparse.Namespace, scratch: Path) -> Iterator[tuple[str, list[str], Path]]:
+    """Yield the name of each input, the words that name its log, and the folder to work in."""
+    if args.log:
+        yield args.log.name, [str(args.log.resolve())], scratch
         return
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in args.only:
-            folder = (args.keep or Path(scratch)) / name
+    for plant in args.plants:
+        for size in args.sizes:
+            folder = (args.keep or scratch) / f"{plant}-{size}"
             if (
                 not folder.exists()
             ):  # in a process of its own, as a child's peak memory starts at its parent's
-                subprocess.run(
-                    [sys.executable, __file__, "--write", name, "--keep", folder.parent], check=True
-                )
-            (folder / "plant.toml").unlink(missing_ok=True)
-            if name == args.only[0]:
-                run(COMMANDS[1], folder, NUMBA_CACHE_DIR=f"{scratch}/cache")
-                run("--help", folder)
-            for command in COMMANDS:
-                run(command, folder)
+                writer = [sys.executable, HERE / "plants.py", plant, folder, "--times", str(size)]
+                subprocess.run(writer, check=True)
+            with (folder / "events.csv").open() as lines:
+                rows = sum(1 for _ in lines) - 1
+            yield f"{plant}, {rows:,} rows", ["events.csv", "--products", "products.csv"], folder
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--plants", nargs="+", choices=PLANTS, default=PLANTS)
+    parser.add_argument("--sizes", nargs="+", type=int, default=[1, 10])
+    parser.add_argument("--log", type=Path, help="time this log, with the commands that need no other file")
+    parser.add_argument("--only", nargs="+", choices=COMMANDS, default=list(COMMANDS))
+    parser.add_argument("--against", type=Path, metavar="FOLDER")
+    parser.add_argument("--runs", type=int, default=1)
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the plants' files here")
+    return parser.parse_args()
+
+
+def main() -> None:
+    args = arguments()
+    checkouts = [*([args.against.resolve()] if args.against else []), HERE.parent]
+    chosen = {name: command for name, command in COMMANDS.items() if name in args.only}
+    if args.log:
+        chosen = {name: command for name, command in chosen.items() if ".csv" not in command}
+    with tempfile.TemporaryDirectory() as scratch:
+        for number, (title, log, folder) in enumerate(logs(args, Path(scratch))):
+            print(title + (": the other checkout, then this one" if args.against else ""))
+            for checkout in checkouts if not number else ():
+                cost(COMMANDS["model"], log, folder, checkout)
+            for name, command in chosen.items():
+                runs = [[cost(command, log, folder, one) for one in checkouts] for _ in range(args.runs)]
+                medians = (map(statistics.median, zip(*own, strict=True)) for own in zip(*runs, strict=True))
+                print(f"  {name:11}", *(f"{s:7.2f} s {mb:5.0f} MB" for s, mb in medians), flush=True)
 
 
 if __name__ == "__main__":

@@ -56,8 +56,10 @@ _CATALOGUE: dict[str, dict[Any, int]] = {  # each value with its share in percen
 }
 
 
-def door_plant(slow: Sequence[Slowdown] = SLOW_KINDS, timezone: str = "UTC") -> Plant:
-    """Return the door line, with these slow kinds of door."""
+def door_plant(
+    slow: Sequence[Slowdown] = SLOW_KINDS, timezone: str = "UTC", buffer: int | None = None
+) -> Plant:
+    """Return the door line, with these slow kinds of door. On a conveyor, `buffer` doors can wait."""
 
     def to(machine: str) -> tuple[Way, ...]:
         return (Way((), {machine: 1.0}),)
@@ -71,6 +73,7 @@ def door_plant(slow: Sequence[Slowdown] = SLOW_KINDS, timezone: str = "UTC") -> 
         "coating": _station(work_s=31, setup_s=45),
         "packing": _station(work_s=22, setup_s=15),
     }
+    stations |= {name: replace(stations[name], buffer=buffer) for name in MACHINES[1:]}
     pace = Pace(gap_s=(TAKT_S,), batch_gap_s=(TAKT_S,), stretch=90, rushes=Mishap(0.03, (0.4, 1.6)))
     return Plant(
         Shifts.parse(SHIFTS, timezone=timezone),
@@ -103,6 +106,7 @@ def door_log(
     slow: Sequence[Slowdown] = SLOW_KINDS,
     timezone: str = "UTC",
     disruptions: bool = True,
+    buffer: int | None = None,
 ) -> Log:
     """Return the rows of `days` working days, in whole seconds and in the order in which they end.
 
@@ -115,7 +119,7 @@ def door_log(
     >>> str(as_tables(log)[0].loc[0, "start"])
     '2026-03-02 07:00:00'
     """
-    plant = door_plant(slow, timezone)
+    plant = door_plant(slow, timezone, buffer)
     begin = pd.Timestamp(first_day, tz=timezone).timestamp()
     products = door_products(days * DOORS_A_DAY, seed)
     unplanned = Orders(plant, products, begin)
