@@ -103,17 +103,22 @@ def _rate_moves(
                 backlog[k] = max(ended_s, 0.0)
                 if count >= 0.5:
                     latest[k] = stop - 1
-                mean_s = (begun_s + ended_s) / 2 if ended_s >= 0 else begun_s**2 / (2 * (begun_s - ended_s))
-                over_s = max(max(begun_s, ended_s) - safe_share * surge_s[k], 0.0)
-                cost += count * (mean_s + surge_weight * over_s**2 / surge_s[k])
+                if count > 0:
+                    drains = ended_s < 0
+                    mean_s = begun_s**2 / (2 * (begun_s - ended_s)) if drains else (begun_s + ended_s) / 2
+                    over_s = max(begun_s, ended_s) - safe_share * surge_s[k]
+                    if over_s > 0:
+                        mean_s += surge_weight * over_s**2 / surge_s[k]
+                    cost += count * mean_s
+                    waits_s += backlog[k]
                 if turn == turns - 1:  # a jam left for the end would hold up the next plan
                     cost += rate[k] * backlog[k] ** 2
-                waits_s += backlog[k] * (count > 0)
                 if not trial:
                     kept_backlog[turn + 1, k] = backlog[k]
                     kept_latest[turn + 1, k] = latest[k]
-                as_kept &= abs(backlog[k] - kept_backlog[turn + 1, k]) < 1e-6
-                as_kept &= latest[k] == kept_latest[turn + 1, k]
+                elif as_kept:
+                    same_backlog = abs(backlog[k] - kept_backlog[turn + 1, k]) < 1e-6
+                    as_kept = same_backlog and latest[k] == kept_latest[turn + 1, k]
 
             cost += _FORBIDDEN * (not -ahead[first] <= position - first <= back[first])
             position += stop - first
