@@ -1,6 +1,6 @@
 """What a plan will do to the queues, from seeded replications of the plant model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -51,7 +51,7 @@ class Forecast:
     products: tuple[ProductForecast, ...]  # those under way, and then the planned ones
     method: FinishMethod  # that gave their finish times
     wait_s: float  # of a product on average, within the machines' hours
-    replications: int
+    replications: int  # or the draws of each finish, where a note says that the queues had too few
     trust: Validation | None
     notes: tuple[str, ...]
 
@@ -90,12 +90,6 @@ def forecast(plan: Products, model: Model, scenario: Scenario | None = None) -> 
     finish = _finishes(orders, model, scenario, outcomes, method)
     likely_open = open_chances(orders) >= LIKELY_OPEN_CHANCE
     edges = _edges(orders.begin, Range.of([outcome.end for outcome in outcomes]).p90)
-    notes = list(caveats(plan.take(orders.planned), model))
-    if len(orders.underway.product):
-        notes.append(finish_caveat(model, method))
-    few = len(outcomes) < FEWEST_REPLICATIONS
-    if few:
-        notes.append(f"The plant is large, so its queues come from only {len(outcomes)} replications.")
     return Forecast(
         start=orders.begin,
         finish=Range.of(finish[:, likely_open].max(axis=1, initial=orders.begin)),
@@ -105,10 +99,17 @@ def forecast(plan: Products, model: Model, scenario: Scenario | None = None) -> 
         products=product_forecasts(orders, finish),
         method=method,
         wait_s=float(np.mean([outcome.wait_s / max(outcome.products, 1) for outcome in outcomes])),
-        replications=len(finish) if few else len(outcomes),
+        replications=len(finish) if len(outcomes) < FEWEST_REPLICATIONS else len(outcomes),
         trust=model.trust,
-        notes=tuple(notes),
+        notes=(*caveats(plan.take(orders.planned), model), *_notes(orders, model, method, len(outcomes))),
     )
+
+
+def _notes(orders: Orders, model: Model, method: FinishMethod, replications: int) -> Iterator[str]:
+    if len(orders.underway.product):
+        yield finish_caveat(model, method)
+    if replications < FEWEST_REPLICATIONS:
+        yield f"The plant is large, so its queues come from only {replications} replications."
 
 
 def _is_at_work(orders: Orders) -> bool:

@@ -20,6 +20,7 @@ from simulator.plant.learning.validation import validate_plant
 from simulator.plant.orders import Orders
 from simulator.reading import read_log
 from simulator.routing.learning import learn_routes
+from simulator.routing.routes import Way
 
 QUICK = Station(work_s=(1,))
 
@@ -104,6 +105,26 @@ def test_the_true_plant_earns_trust_and_a_wrong_one_does_not():
     plant = replace(door_plant(), routes=learn_routes(history))
     assert validate_plant(history, plant, history.first).fit == "good"
     assert validate_plant(history, replace(plant, slowdowns=()), history.first).fit == "poor"
+
+
+def test_a_breakdown_from_before_the_replayed_days_does_not_strike_again(line, products_of):
+    """Each product goes out to be hardened between its two visits to the press."""
+    plant = line((60,), press=Station(work_s=(9, 10, 11)), oven=Station(work_s=(10,), away_s=(20_000,)))
+    after = {
+        "press": (Way((), {"oven": 1}), Way((), {}, (Condition("press", min=2),))),
+        "oven": plant.routes.first,
+    }
+    plant = replace(plant, routes=replace(plant.routes, after=after))
+    products = products_of(np.arange(1000) // 100)
+    orders = Orders(plant, products, 0.0)
+    draws = draw_times(orders, 1)
+    draws.work_s[3 * 250] += 3000  # it ends at about 18,000 s, and its product comes back at about 38,000 s
+    trace = simulate(orders, draws)
+    log = Log(products, plant.machines, trace.product, trace.machine, trace.start, trace.end)
+    history = History(log, Options(shifts=Shifts()))
+    assert history.machines["press"].stops.in_jobs
+    plant = replace(plant, routes=learn_routes(history))
+    assert validate_plant(history, plant, 30_000).queue_errors["press"] < 20
 
 
 def test_a_log_of_a_few_rows_gives_a_model_that_is_not_checked(log_of):
