@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rulemine.arrays import Bits, Ints, Mask
+from rulemine.arrays import Bits, Cells, Ints, Mask
 from rulemine.bins import Bins
 from rulemine.bitsets import pack, pack_common, unpack, words_for
 from rulemine.checks import named
@@ -128,14 +128,15 @@ def _items(column: pd.Series, bins: Bins, least: int, weights: Weights) -> Itera
             yield Condition(name, (True if is_flag else value,)), codes == code
 
 
-def coded(column: pd.Series) -> tuple[NDArray[np.integer], pd.Index]:
+def coded(column: Cells) -> tuple[NDArray[np.integer], pd.Index]:
     """Return each cell's place among the distinct values, -1 if missing, and those values."""
-    if isinstance(cells := column.array, pd.Categorical):
+    if isinstance(cells := column.array if isinstance(column, pd.Series) else column, pd.Categorical):
         return cells.codes, cells.categories
     if column.dtype == np.float64:  # sorting is quicker than hashing and then sorting
-        numbers, codes = np.unique(column.to_numpy(), return_inverse=True)
+        numbers, codes = np.unique(np.asarray(column), return_inverse=True)
         known = np.count_nonzero(~np.isnan(numbers))
         return np.where(codes < known, codes, -1), pd.Index(numbers[:known] + 0.0)  # no -0
+    column = pd.Series(column)
     try:
         codes, values = column.factorize(sort=True)
         return codes, pd.Index(values)

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
-from rulemine.arrays import Ints, Mask
+from rulemine.arrays import Cells, Ints, Mask
 from rulemine.conditions import Condition
 from rulemine.encoding import coded
 
@@ -26,7 +25,7 @@ Description = tuple[Term, ...]
 class Column:
     """One column, coded: 0 is a blank, and the values that occur are numbered in order from 1."""
 
-    def __init__(self, name: str, cells: pd.Series) -> None:
+    def __init__(self, name: str, cells: Cells) -> None:
         codes, self._categories = coded(cells)
         self.codes: Ints = np.add(codes, 1, dtype=np.int64)
         self.counts: Ints = np.bincount(self.codes, minlength=1)  # the rows with each code

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rulemine.arrays import Floats, Ints, Mask
+from rulemine.arrays import Floats, Ints, Mask, Table
 from rulemine.conditions import Condition
 from rulemine.subgroups.evidence import normal_scores
 from rulemine.subgroups.refine import cost_of
@@ -38,7 +38,7 @@ class Subgroup:
 
 
 def find_subgroups(
-    table: pd.DataFrame,
+    table: Table,
     ratios: Floats,
     alpha: float = ALPHA,
     context: Collection[str] = (),
@@ -58,7 +58,7 @@ def find_subgroups(
     >>> [[str(c) for c in found.conditions] for found in find_subgroups(doors, np.where(slow, 3.0, 1.0))]
     [['wood is oak', 'width is at least 900']]
     """
-    if np.count_nonzero(ratios >= LEAST_RATIO) < FEWEST_HITS or set(table.columns.tolist()) <= set(context):
+    if np.count_nonzero(ratios >= LEAST_RATIO) < FEWEST_HITS or set(table.keys()) <= set(context):
         return []
     return _Discovery(Space(table, context, unlikely), ratios.copy(), alpha, _repeats(groups)).run()
 

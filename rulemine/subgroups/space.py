@@ -4,9 +4,8 @@ from collections.abc import Collection, Iterable
 from functools import reduce
 
 import numpy as np
-import pandas as pd
 
-from rulemine.arrays import Bits, Ints, Mask
+from rulemine.arrays import Bits, Ints, Mask, Table
 from rulemine.bitsets import pack, unpack
 from rulemine.conditions import Condition
 from rulemine.subgroups.columns import Column, Description, Term
@@ -18,14 +17,14 @@ from rulemine.subgroups.items import Items
 class Space:
     """A coded table with its items and costs. `context` holds the numbers of the context columns."""
 
-    def __init__(self, table: pd.DataFrame, context: Collection[str], unlikely: Collection[str]) -> None:
+    def __init__(self, table: Table, context: Collection[str], unlikely: Collection[str]) -> None:
         self.columns = [Column(str(name), cells) for name, cells in table.items()]
         names = [column.name for column in self.columns]
         self.context = {names.index(name) for name in context}
-        self.test = FisherTest(len(table))
+        self._length = len(self.columns[0].codes)
+        self.test = FisherTest(self._length)
         self.costs = Costs(self.columns, set(unlikely), self.test)
         self.items = Items(self.columns, self.costs)
-        self._length = len(table)
         self._bits: dict[Term, Bits] = {}
 
     def bits(self, term: Term) -> Bits:

@@ -107,12 +107,16 @@ def gather_runs(
         long_opening = hidden | (opening_s > LONG_FIRST_PIECE * median_s)
         setup_s = pause_s[opener] + long_opening * np.fmax(opening_s - median_s, 0) * visits.weight[opener]
     ignored = [name for name in batches.flipping if name not in telling]
-    attributes = _first_known(products.attributes, batches, product, run, head).drop(columns=ignored)
+    attributes = _first_known(products.attributes, batches, product, run, head)
+    for name in ignored:
+        del attributes[name]
+    for name, column in context.items():
+        attributes[name] = column[head]
     before = _before_on_member(workload.member[served], head)
     return Runs(
         of_visit=of_visit,
         batch=batches.of_product[product[head]],
-        attributes=attributes.assign(**{name: column[head] for name, column in context.items()}),
+        attributes=attributes,
         context=tuple(context),
         previous=np.where(before >= 0, run[before], -1),
         opener=opener,
@@ -129,7 +133,8 @@ def _telling_attributes(
     products: Products, batches: Batches, product: Ints, key: Ints, piece_s: Floats
 ) -> tuple[str, ...]:
     """Return those of the attributes that flip within batches by which runs must be told apart."""
-    if 2 * len(batches.flipping) > products.attributes.shape[1]:  # a batch is a mix of any products
+    any_mix = 2 * len(batches.flipping) > products.attributes.shape[1]  # a batch may hold any products
+    if any_mix or not batches.flipping:
         return batches.flipping
     recent = slice(-_SAMPLE, None)
     flipping = products.attributes[list(batches.flipping)].take(product[recent])

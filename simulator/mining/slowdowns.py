@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import take
 
+from rulemine.arrays import Cells
 from rulemine.conditions import Condition
 from rulemine.subgroups import Subgroup, find_subgroups
 from simulator.accounts.machine import Machine
@@ -49,7 +50,7 @@ def find_slowdowns(machine: Machine, share: float, returns: Floats | None) -> li
     return measure_slowdowns(found, machine, returns)
 
 
-def _table(machine: Machine) -> pd.DataFrame:
+def _table(machine: Machine) -> dict[str, Cells]:
     """Return each run's attributes and context, the attributes of the run before it, and its time.
 
     The size of an order is left out: it sets the usual time, and is no cause.
@@ -61,7 +62,7 @@ def _table(machine: Machine) -> pd.DataFrame:
     table = {f"{_OWN}{name}": column for name, column in own.items()}
     for name in (name for name in own if name not in runs.context):
         table[f"{_BEFORE}{name}"] = take(own[name], runs.previous, allow_fill=True)
-    return pd.DataFrame(table | {_PERIOD: runs.start}, copy=False)
+    return table | {_PERIOD: runs.start}
 
 
 def _varies(column: Any) -> bool:
@@ -92,7 +93,7 @@ class _Search:
     loses: Loss
     share: float
 
-    def run(self, table: pd.DataFrame, ratios: Floats) -> list[Slowdown]:
+    def run(self, table: dict[str, Cells], ratios: Floats) -> list[Slowdown]:
         """Search with time as a further condition; and again without, if a date does not stand up."""
         runs = self.machine.runs
         found = self._find(table, ratios)
@@ -102,11 +103,12 @@ class _Search:
         explained = np.zeros(len(runs), bool)
         for one in firm:
             explained |= one.covers(runs.attributes, runs.previous)
-        return firm + self._find(table.drop(columns=_PERIOD), np.where(explained, np.nan, ratios))
+        timeless = {name: column for name, column in table.items() if name != _PERIOD}
+        return firm + self._find(timeless, np.where(explained, np.nan, ratios))
 
-    def _find(self, table: pd.DataFrame, ratios: Floats) -> list[Slowdown]:
+    def _find(self, table: dict[str, Cells], ratios: Floats) -> list[Slowdown]:
         period = [_PERIOD] if _PERIOD in table else []
-        unlikely = [name for name in table.columns if name.startswith(_BEFORE) and self.loses != "setup"]
+        unlikely = [name for name in table if name.startswith(_BEFORE) and self.loses != "setup"]
         alpha = FALSE_FINDING_CHANCE * self.share
         batch = self.machine.runs.batch
         subgroups = find_subgroups(table, ratios, alpha, period, batch, unlikely)
