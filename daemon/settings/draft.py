@@ -14,7 +14,7 @@ from tzlocal import get_localzone_name
 
 from daemon.settings.sections import Settings
 from simulator.reading import Reading
-from simulator.reading.files import state_proposal
+from simulator.reading.result import state_proposal
 
 
 def draft_settings(reading: Reading, settings: Settings, folder: Path) -> str:

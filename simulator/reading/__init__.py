@@ -13,12 +13,13 @@ from simulator.reading.assembly.attributes import Learnt, typed_frame
 from simulator.reading.assembly.log import Assembled, assemble
 from simulator.reading.assembly.products import assemble_products
 from simulator.reading.deciding.decide import decide
-from simulator.reading.files import Reading, read_log
+from simulator.reading.files import read_log
 from simulator.reading.formats.budget import Budget
 from simulator.reading.formats.source import SUFFIXES, PathOrBytes, read_table
 from simulator.reading.messages import parse_events, parse_products
 from simulator.reading.options import ReadOptions
 from simulator.reading.plans import Plan, load_plan, read_plan
+from simulator.reading.result import Reading
 from simulator.reading.rows import NUMBER_COLUMNS, Parsed
 from simulator.reading.table import Rejected, Table
 

@@ -29,7 +29,7 @@ def read_lifecycle(column: Column) -> Coded:
 def means(lifecycle: Coded, *meanings: str) -> Mask:
     """Mark the rows whose lifecycle has one of these meanings."""
     wanted = [meaning in meanings for meaning in lifecycle.values.to_pylist()]
-    return np.array([*wanted, False])[lifecycle.codes]
+    return lifecycle.per_row(np.array(wanted, bool), False)
 
 
 def split_times(time: Floats, lifecycle: Coded, arrival: Floats) -> dict[str, Floats]:

@@ -11,7 +11,7 @@ from simulator.reading.deciding.decide import decide
 from simulator.reading.headers import is_planned
 from simulator.reading.layout import lay_out
 from simulator.reading.options import ReadOptions
-from simulator.reading.rows import NUMBER_COLUMNS, Parsed, compact_products, parse_layout
+from simulator.reading.rows import NUMBER_COLUMNS, Parsed, parse_log_rows, parse_product_rows
 from simulator.reading.table import Table
 from simulator.reading.vocabulary import TIME_ROLES
 from simulator.thresholds.reading import PAST_ENDS_LEAD
@@ -24,13 +24,13 @@ def parse_events(table: Table | pa.Table, options: ReadOptions) -> Parsed:
     """
     table = _as_table(table)
     decision = decide(table, options)
-    parsed = parse_layout(lay_out(table, decision.options), decision.options)
+    parsed = parse_log_rows(lay_out(table, decision.options), decision.options)
     return _as_plain_text(replace(parsed, notes=(*decision.notes, *parsed.notes)))
 
 
 def parse_products(table: Table | pa.Table, options: ReadOptions) -> Parsed:
     """Check and normalise rows of a products file or a plan."""
-    return _as_plain_text(compact_products(_as_table(table), options))
+    return _as_plain_text(parse_product_rows(_as_table(table), options))
 
 
 def work_done(table: Table, options: ReadOptions, now: float) -> pa.Table | None:

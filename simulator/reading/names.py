@@ -43,7 +43,7 @@ def _reject_long(role: str, names: Coded, rejections: Rejections) -> None:
     if (pc.max(pc.binary_length(names.values)).as_py() or 0) > LONGEST_NAME:
         is_long = np.asarray(pc.utf8_length(names.values)) > LONGEST_NAME
         reason = f"{{}} has over {LONGEST_NAME} characters, so it is no name"
-        rejections.reject(np.append(is_long, False)[names.codes], role, reason)
+        rejections.reject(names.per_row(is_long, False), role, reason)
 
 
 def _check_products(ids: Coded, data: pa.Table, rejections: Rejections) -> None:
@@ -55,7 +55,7 @@ def _check_products(ids: Coded, data: pa.Table, rejections: Rejections) -> None:
     if matches(ids.values[:ROUNDED_ID_SAMPLE], r"^\d[.,]").any():
         rounded = matches(ids.values, _SCIENTIFIC)
         reason = "{} is a long id that a spreadsheet has rounded; export the column as text"
-        rejections.reject(np.append(rounded, False)[ids.codes], "product", reason)
+        rejections.reject(ids.per_row(rounded, False), "product", reason)
 
 
 def _check_machines(
@@ -67,7 +67,7 @@ def _check_machines(
         dated = np.asarray(pc.is_in(machines.values, pa.array(options.decided.dated, pa.string())))
         header = next(roles[role] for role in TIME_ROLES if role in roles)
         reason = f"at {{}}, {header} has dates without times of day; --read keep_dates=true uses them"
-        rejections.reject(np.append(dated, False)[machines.codes], "machine", reason)
+        rejections.reject(machines.per_row(dated, False), "machine", reason)
 
 
 def _with_stand_ins(ids: Coded, data: pa.Table, roles: Mapping[str, str], options: ReadOptions) -> Coded:

@@ -17,7 +17,7 @@ from simulator.reading.deciding.decide import decide_products
 from simulator.reading.formats.source import PathOrBytes, read_table
 from simulator.reading.headers import find_header
 from simulator.reading.options import ReadOptions
-from simulator.reading.rows import Parsed, compact_products
+from simulator.reading.rows import Parsed, parse_product_rows
 from simulator.reading.table import Rejected, Table
 
 
@@ -43,7 +43,7 @@ def load_plan(
     if not len(table) and not table.rejected:
         raise InputError(f"There are no rows in {table.name}")
     options = decide_products(table, options)
-    parsed = compact_products(table, options)
+    parsed = parse_product_rows(table, options)
     if not len(parsed.rows):
         raise InputError(str(parsed.rejected[0]) if parsed.rejected else f"There are no rows in {table.name}")
     distinct = ~duplicates([Coded.of(column).codes for column in parsed.rows.columns])

@@ -60,7 +60,7 @@ class Parsed:
         return len(self.rows) + self.rejected_count + self.planned
 
 
-def parse_layout(layout: Layout, options: ReadOptions) -> Parsed:
+def parse_log_rows(layout: Layout, options: ReadOptions) -> Parsed:
     """Check and normalise rows of a log, by options that have been decided. Text stays dictionary-encoded."""
     if absent := lacking(layout.roles):
         raise missing_column(absent[0], layout.table.data.column_names, options.columns, layout.table.name)
@@ -90,7 +90,7 @@ def starts_and_ends(layout: Layout, options: ReadOptions) -> tuple[Floats, Float
     return read.times["start"], read.times["end"]
 
 
-def compact_products(table: Table, options: ReadOptions) -> Parsed:
+def parse_product_rows(table: Table, options: ReadOptions) -> Parsed:
     """Check and normalise rows of a products file or a plan. Text stays dictionary-encoded."""
     table = with_joined_id(table, options)
     roles = product_roles(table.data.column_names, options.columns, table.name, options.without_role)
@@ -181,7 +181,7 @@ class _Parser:
         steps = Coded.of(self.table.data[self.roles["step"]])
         digits = pc.extract_regex(steps.values, _STEP_NUMBER).flatten()[0]
         numbers = digits.cast("float64").to_numpy(zero_copy_only=False)
-        return np.append(numbers, np.nan)[steps.codes]
+        return steps.per_row(numbers, np.nan)
 
     def _quantities(self) -> Floats:
         """Read quantities. A faulty one is blank, or rejects its row if the user named the column."""
@@ -193,15 +193,15 @@ class _Parser:
                 (wrong, "{} is not a quantity like 12"),
                 (numbers.unclear, "{} can be read in two ways; set reading.decimal to '.' or ','"),
             ):
-                self.rejections.reject(np.append(faulty, False)[cells.codes], "quantity", reason)
+                self.rejections.reject(cells.per_row(faulty, False), "quantity", reason)
         values = np.where(wrong | numbers.unclear, np.nan, numbers.values)
-        return np.append(values, np.nan)[cells.codes]
+        return cells.per_row(values, np.nan)
 
     def _durations_s(self) -> Floats:
         header = self.roles["duration"]
         cells = Coded.of(self.table.data[header]).trimmed()
         lengths, unit_s = read_lengths(cells, header, self.options)
-        filled = np.append(~says_nothing(cells.values), False)[cells.codes]
+        filled = cells.per_row(~says_nothing(cells.values), False)
         self.rejections.reject(filled & ~(lengths >= 0), "duration", "{} is not a duration like 15 or 1:30")
         unit = self.options.duration_unit
         return lengths * (unit_s or (UNITS_S[unit] if unit else np.nan))

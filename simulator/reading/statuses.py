@@ -87,7 +87,7 @@ def _groups(columns: Sequence[Ints | Floats]) -> Ints:
 
 def _matching(column: Coded, pattern: str) -> Mask:
     column = column.trimmed()
-    return np.append(matches(column.values, pattern), False)[column.codes]
+    return column.per_row(matches(column.values, pattern), False)
 
 
 def _with_earlier_copies(marked: Mask, codes: list[Ints]) -> Mask:

@@ -18,8 +18,11 @@ SAMPLE_ROWS = 20_000
 SAMPLE_VALUES = 300
 ATTRIBUTE_SAMPLE_VALUES = 200
 
-# The header row.
-# Rows at the top of a file in which it may be, and rows after the first well-filled one that are compared.
+# The top of a file.
+# Lines, and characters of each, from which the delimiter is told.
+DELIMITER_LINES = 20
+DELIMITER_LETTERS = 2_000
+# Rows in which the header may be, and rows after the first well-filled one that are compared.
 HEAD_ROWS = 50
 HEADER_ROWS_TRIED = 10
 # A row with so many known headers is the header, whatever stands above it.

@@ -12,10 +12,10 @@ from simulator.reading import Reading, ReadOptions, Table, read_log
 from simulator.reading.cells.text import Coded, as_text
 from simulator.reading.deciding.proposal import propose
 from simulator.reading.deciding.sample import Sample
-from simulator.reading.files import state_proposal
 from simulator.reading.formats.source import pieces
 from simulator.reading.headers import find_header
 from simulator.reading.layout import lay_out
+from simulator.reading.result import state_proposal
 from simulator.reading.states import meanings
 from simulator.reading.vocabulary import TIME_ROLES
 from simulator.wording import day

@@ -120,7 +120,7 @@ class Attributes:
             if merged and not known:
                 self.notes.append(f"In {name!r}, spellings of one value are joined: {listed(merged, 3)}.")
             return
-        self.columns[name] = np.append(numbers.values, np.nan).take(column.codes)
+        self.columns[name] = column.per_row(numbers.values, np.nan)
         if numbers.unreadable.any():
             odd = listed(map(repr, column.values.filter(numbers.unreadable).to_pylist()), 3)
             self.notes.append(f"{name!r} holds numbers, so these count as blank: {odd}.")

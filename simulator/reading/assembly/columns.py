@@ -1,7 +1,7 @@
 """Parsed rows from any number of pieces, taken out a column at a time."""
 
 from collections.abc import Sequence
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,12 +13,11 @@ from simulator.reading.rows import OTHER
 from simulator.reading.vocabulary import ROLES
 
 Rows: TypeAlias = pa.Table | Sequence[pa.Table] | None
-Taken = TypeVar("Taken")
-_LARGE = 200_000
+_WORTH_RELEASING = 200_000  # rows
 
 
 class Columns:
-    """Pieces may differ in their columns and in how they spell a header.
+    """The parsed rows of several pieces, which may differ in their columns and in how they spell a header.
 
     Taking a column lets go of it, so that a large log is not held twice.
     """
@@ -38,24 +37,31 @@ class Columns:
         return sum(self._sizes)
 
     def has(self, name: str) -> bool:
+        """Say whether a column is there, and has a value in some row."""
         return any(part.null_count < len(part) for part in self._parts.get(name, {}).values())
 
     def parts(self, name: str) -> list[Column]:
+        """Take a column as a part for each piece. A piece without it gives blanks."""
         parts = self._parts.pop(name, {})
         return [parts[piece] if piece in parts else pa.nulls(size) for piece, size in enumerate(self._sizes)]
 
     def text(self, name: str) -> Coded:
-        return self.tidied(Coded.of(*self.parts(name)))
+        """Take a column as text."""
+        column = Coded.of(*self.parts(name))
+        self.release_memory()
+        return column
 
     def numbers(self, name: str) -> Floats:
+        """Take a column as numbers."""
         chunks = (np.asarray(part.cast(pa.float64())) for part in self.parts(name))
-        return self.tidied(np.concatenate([np.empty(0), *chunks]))
+        column = np.concatenate([np.empty(0), *chunks])
+        self.release_memory()
+        return column
 
-    def tidied(self, taken: Taken) -> Taken:
-        """Hand the memory of the pieces back to the system; Arrow would keep it for itself."""
-        if len(self) > _LARGE:
+    def release_memory(self) -> None:
+        """Hand the memory of the columns that were taken back to the system; Arrow would keep it."""
+        if len(self) > _WORTH_RELEASING:
             pa.default_memory_pool().release_unused()
-        return taken
 
     def others(self) -> dict[str, Coded]:
         """Take the columns that have no role, under their headers."""

@@ -8,10 +8,10 @@ import pandas as pd
 from rulemine.compiled import lazy_kernel
 from simulator.log import Floats, Ints, Mask
 from simulator.reading.assembly.bookings import Bookings
+from simulator.thresholds.reading import FEWEST_ROUNDED_ROWS
 from simulator.units import MINUTE
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-_RUN = 10  # a lone time on the minute is chance; so many rows in a row have been rounded
 _STRIDE = 2**16  # rows hashed at once: they stay in the processor's cache
 
 
@@ -42,7 +42,7 @@ def rounded_copies(rows: Bookings) -> Mask:
     """
     copies = np.zeros(len(rows), bool)
     for unit_s in (1.0, float(MINUTE)):
-        round_rows = _whole(rows.start, rows.end, unit_s)
+        round_rows = _on_the_unit(rows.start, rows.end, unit_s)
         if round_rows.all() or not round_rows.any():
             continue
         suspects = np.flatnonzero(round_rows)
@@ -50,7 +50,8 @@ def rounded_copies(rows: Bookings) -> Mask:
         suspects = suspects[~one_time | _in_a_run(suspects)]
         suspected = np.zeros(rows.product.max() + 1, bool)
         suspected[rows.product[suspects]] = True
-        exact, doubted = rows[~round_rows & suspected[rows.product]], rows[suspects]
+        exact = rows[~round_rows & suspected[rows.product]]
+        doubted = rows[suspects]
         keys = _hashes([doubted.product, doubted.machine, doubted.start, doubted.end])
         for half in (0, 0.5):  # cut off, or rounded
             times = (np.floor(one / unit_s + half) * unit_s for one in (exact.start, exact.end))
@@ -59,17 +60,20 @@ def rounded_copies(rows: Bookings) -> Mask:
 
 
 @lazy_kernel
-def _whole(start: Floats, end: Floats, unit_s: float) -> Mask:
-    whole = np.empty(len(start), np.bool_)
+def _on_the_unit(start: Floats, end: Floats, unit_s: float) -> Mask:
+    """Mark the rows whose times are all whole multiples of a unit."""
+    is_round = np.empty(len(start), np.bool_)
     for row in range(len(start)):
-        begun, ended = start[row] / unit_s, end[row] / unit_s
-        whole[row] = not (begun > np.floor(begun) or ended > np.floor(ended))
-    return whole
+        begun = start[row] / unit_s
+        ended = end[row] / unit_s
+        is_round[row] = not (begun > np.floor(begun) or ended > np.floor(ended))
+    return is_round
 
 
 def _in_a_run(rows: Ints) -> Mask:
+    """Say of each of these sorted rows whether it is in a long run of consecutive ones."""
     run = np.cumsum(np.diff(rows, prepend=-2) > 1)
-    return np.asarray(np.bincount(run)[run] >= _RUN)
+    return np.asarray(np.bincount(run)[run] >= FEWEST_ROUNDED_ROWS)
 
 
 def _hashes(columns: Sequence[Ints | Floats]) -> Ints:

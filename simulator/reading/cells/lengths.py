@@ -26,8 +26,8 @@ def read_lengths(column: Coded, header: str, options: ReadOptions) -> tuple[Floa
         read_numbers(pc.replace_substring_regex(part, r"^0*(\d)|^$", r"\1")).values
         for part in pc.extract_regex(column.values, _CLOCK).flatten()
     )
-    clock_s = np.append(hours * HOUR + minutes * MINUTE + np.nan_to_num(seconds), np.nan)[column.codes]
-    numbers = np.append(read_numbers(column.values, *options.marks).values, np.nan)[column.codes]
+    clock_s = column.per_row(hours * HOUR + minutes * MINUTE + np.nan_to_num(seconds), np.nan)
+    numbers = column.per_row(read_numbers(column.values, *options.marks).values, np.nan)
     if (clock_s > 0).sum() > (numbers > 0).sum():
         return clock_s, 1
     in_header = (UNITS_S[unit] for unit, pattern in _SPELT.items() if has_words(header, pattern))

@@ -12,21 +12,22 @@ import pyarrow.compute as pc
 from simulator.log import Ints, Mask
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
-NO_TEXT = pa.scalar(None, pa.string())
 _MARKS = "- -- \u2013 \u2014 ? na n/a n.a. nan nat null none \\n inf -inf infinity -infinity"
 _SPREADSHEET_ERRORS = "#n/a #div/0! #value! #ref! #name? #num! #null!"
-_NOTHING = pa.array([None, "", *_MARKS.split(), *_SPREADSHEET_ERRORS.split()])
+_NOTHING = [None, "", *_MARKS.split(), *_SPREADSHEET_ERRORS.split()]
 
 
 @dataclass(frozen=True)
 class Coded:
+    """A column of text, as its distinct values and each row's place among them."""
+
     codes: Ints  # positions in `values`; -1 is missing
     values: pa.Array
 
     @classmethod
     def of(cls, *columns: Column) -> Self:
         """Code columns, one after the other, with values in the order in which they first appear."""
-        chunks = [chunk for column in columns for chunk in compact(column).chunks]
+        chunks = [chunk for column in columns for chunk in _dictionary_chunks(column).chunks]
         if not chunks:
             return cls(np.empty(0, np.int32), pa.array([], pa.string()))
         if len(chunks) == 1:
@@ -34,14 +35,17 @@ class Coded:
         merged = pa.concat_arrays([chunk.dictionary for chunk in chunks]).dictionary_encode()
         renumbered = _indices(merged)
         codes = np.empty(sum(map(len, chunks)), _code_type(len(merged.dictionary)))
-        row = value = 0
+        row = 0
+        value = 0
         for chunk in chunks:
             lookup = renumbered[value : value + len(chunk.dictionary)]
             codes[row : row + len(chunk)] = look_up(lookup, _indices(chunk))
-            row, value = row + len(chunk), value + len(lookup)
+            row += len(chunk)
+            value += len(lookup)
         return cls(codes, merged.dictionary)
 
     def take(self, rows: Ints | Mask) -> Self:
+        """Return some rows. The values stay the same."""
         return type(self)(self.codes[rows], self.values)
 
     def renamed(self, names: pa.Array) -> Self:
@@ -52,10 +56,11 @@ class Coded:
         return type(self)(look_up(_indices(merged), self.codes), merged.dictionary)
 
     def trimmed(self) -> Self:
+        """Return the column without outer spaces. What is then empty is missing."""
         return self.renamed(trim(self.values))
 
     def used(self) -> Self:
-        """Forget the values that no row has."""
+        """Return the column without the values that no row has."""
         present = np.zeros(len(self.values) + 1, bool)
         present[self.codes] = True
         if present[:-1].all():
@@ -63,16 +68,27 @@ class Coded:
         renumbered = (np.cumsum(present[:-1]) - 1).astype(self.codes.dtype)
         return type(self)(look_up(renumbered, self.codes), self.values.filter(present[:-1]))
 
+    def per_row(self, by_value: np.ndarray, missing: float) -> np.ndarray:
+        """Spread what was worked out for each value over the rows.
+
+        >>> Coded.of(pa.array(["a", None, "b", "a"])).per_row(np.array([1.0, 2.0]), np.nan).tolist()
+        [1.0, nan, 2.0, 1.0]
+        """
+        return np.append(by_value, missing).take(self.codes)
+
     def counts(self) -> Ints:
+        """Return how many rows have each value."""
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.values))
 
     def to_arrow(self) -> pa.DictionaryArray:
+        """Return the column as a dictionary array."""
         missing = self.codes < 0
         codes = self.codes.astype(_code_type(len(self.values)), copy=False)
         indices = pa.array(codes, mask=missing if missing.any() else None)
         return pa.DictionaryArray.from_arrays(indices, self.values, safe=False)
 
     def to_pandas(self) -> pd.Categorical:
+        """Return the column as categories."""
         kinds = pd.CategoricalDtype(as_index(self.values))
         return pd.Categorical.from_codes(self.codes, dtype=kinds, validate=False)
 
@@ -83,6 +99,7 @@ def look_up(table: Ints, codes: Ints) -> Ints:
 
 
 def as_index(values: pa.Array) -> "pd.Index[str]":
+    """Return texts as a pandas index."""
     return pd.Index(pd.array(values, dtype="str"))
 
 
@@ -92,17 +109,16 @@ def as_text(column: Column) -> Column:
         column = column.cast(column.type.value_type)
     if pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, column)
-        whole = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), 2.0**53))
-        return pc.coalesce(
-            pc.if_else(whole, column, None).cast("int64").cast("string"), column.cast("string")
-        )
+        is_integer = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), 2.0**53))
+        integers = pc.if_else(is_integer, column, None).cast("int64")
+        return pc.coalesce(integers.cast("string"), column.cast("string"))
     try:
         return column.cast(pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, structures and raw bytes
         return pa.array([None if cell is None else str(cell) for cell in column.to_pylist()], pa.string())
 
 
-def compact(column: Column) -> pa.ChunkedArray:
+def _dictionary_chunks(column: Column) -> pa.ChunkedArray:
     """Return a column as chunks of dictionary-encoded text."""
     if not (pa.types.is_dictionary(column.type) and pa.types.is_string(column.type.value_type)):
         column = whole(as_text(column)).dictionary_encode()
@@ -110,6 +126,7 @@ def compact(column: Column) -> pa.ChunkedArray:
 
 
 def whole(column: Column) -> pa.Array:
+    """Return a column as one array."""
     if isinstance(column, pa.Array):
         return column
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
@@ -119,21 +136,22 @@ def trim(values: Column) -> Column:
     """Drop outer spaces; what is then empty is missing."""
     values = pc.utf8_trim_whitespace(values)
     empty = pc.equal(pc.binary_length(values), 0)
-    return pc.if_else(empty, NO_TEXT, values) if pc.any(empty).as_py() else values
+    return pc.if_else(empty, pa.scalar(None, pa.string()), values) if pc.any(empty).as_py() else values
 
 
 def matches(values: Column, pattern: str) -> Mask:
+    """Mark the texts in which a regular expression is found, in any letter case."""
     found = pc.match_substring_regex(values, pattern, ignore_case=True)
     return np.asarray(found.fill_null(False), dtype=bool)
 
 
 def says_nothing(texts: pa.Array) -> Mask:
-    """Mark the ways in which programs write that there is no number or time. As names, they are values."""
-    return np.asarray(pc.is_in(pc.utf8_lower(texts), _NOTHING))
+    """Mark the texts, such as n/a, that stand for a missing number or time. As names, they are values."""
+    return np.asarray(pc.is_in(pc.utf8_lower(texts), pa.array(_NOTHING, pa.string())))
 
 
 def spelling_key(values: pa.Array) -> pa.Array:
-    """What is left of a name when letter case, spacing, a last full stop and Unicode form are ignored.
+    """Reduce names so that case, spacing, a last full stop and Unicode form make no difference.
 
     A single letter keeps its case, because codes such as `m` and `M` often differ.
     """
@@ -163,6 +181,7 @@ def one_spelling(column: Coded, known: Sequence[str] = ()) -> tuple[Coded, list[
 
 
 def differ_only_in_case(values: pa.Array) -> list[str]:
+    """Return the values that equal another but for letter case."""
     upper = pc.ascii_upper(values)
     if upper.equals(values):
         return []

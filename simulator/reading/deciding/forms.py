@@ -96,7 +96,7 @@ def dated_machines(sample: Sample, roles: Mapping[str, str]) -> tuple[str, ...]:
     timed = np.zeros(len(sample), bool)
     filled = np.zeros(len(sample), bool)
     for column in map(sample.coded, headers):
-        timed |= np.append(matches(column.values, r":|\dt\d|\d \d\d?\.\d\d$"), False)[column.codes]
+        timed |= column.per_row(matches(column.values, r":|\dt\d|\d \d\d?\.\d\d$"), False)
         filled |= column.codes >= 0
     if not timed.any():
         return ()
@@ -110,7 +110,7 @@ def _hours_add_up(sample: Sample, roles: Mapping[str, str]) -> bool:
 
     def numbers(header: str) -> Floats:
         column = sample.coded(header)
-        return np.append(read_numbers(column.values).values, np.nan)[column.codes]
+        return column.per_row(read_numbers(column.values).values, np.nan)
 
     if "start" not in roles or "end" not in roles:
         return False

@@ -28,7 +28,7 @@ def unstarted_statuses(sample: Sample, product: Ints, start: Floats, end: Floats
     for header, code in doubtful_statuses(sample):
         status = sample.coded(header)
         with_status = (status.codes == code) & (product >= 0)
-        done = ~np.append(matches(status.values, MAYBE_NOT_STARTED), True)[status.codes] & (product >= 0)
+        done = ~status.per_row(matches(status.values, MAYBE_NOT_STARTED), True) & (product >= 0)
         began = np.full(product.max() + 2, np.nan)
         np.fmin.at(began, product[done], start[done])
         after_first_s = start[with_status] - began[product[with_status]]

@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from simulator.errors import InputError
-from simulator.reading.cells.text import NO_TEXT, Coded
+from simulator.reading.cells.text import Coded
 from simulator.reading.formats.budget import Budget
-from simulator.reading.formats.delimited import delimited, encoding_of
+from simulator.reading.formats.delimited import encoding_of, read_delimited
 from simulator.reading.options import ReadOptions
 from simulator.reading.table import Piece, Rejected, Table, distinct_headers
 
@@ -37,7 +37,7 @@ def read_baskets(stream: BinaryIO, name: str, options: ReadOptions, _: Budget) -
 
 def read_headerless(stream: BinaryIO, name: str, options: ReadOptions, budget: Budget) -> Iterator[Piece]:
     """Read delimited text without a header, in which a question mark is a blank."""
-    for piece in delimited(stream, name, options, budget, has_header=False):
+    for piece in read_delimited(stream, name, options, budget, has_header=False):
         yield partial(_without_question_marks, piece())
 
 
@@ -74,5 +74,6 @@ def _lines(stream: BinaryIO, options: ReadOptions) -> list[str]:
 
 
 def _without_question_marks(table: Table) -> Table:
-    columns = [pc.if_else(pc.equal(pc.utf8_trim_whitespace(one), "?"), NO_TEXT, one) for one in table.data]
+    blank = pa.scalar(None, pa.string())
+    columns = [pc.if_else(pc.equal(pc.utf8_trim_whitespace(one), "?"), blank, one) for one in table.data]
     return replace(table, data=pa.table(columns, table.data.column_names))

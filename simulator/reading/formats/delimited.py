@@ -23,37 +23,41 @@ from simulator.reading.formats.budget import Budget
 from simulator.reading.formats.header import header_row
 from simulator.reading.options import ReadOptions
 from simulator.reading.table import Piece, Rejected, Table, distinct_headers
-from simulator.thresholds.reading import HEAD_ROWS
+from simulator.thresholds.reading import DELIMITER_LETTERS, DELIMITER_LINES, HEAD_ROWS
 from simulator.wording import counted
 
 BLOCK_BYTES = 4 * 2**20
 MOST_LINE_BYTES = 2**20
 _HEAD_BYTES = 200_000
 _MOST_RAGGED = 200_000  # rows of one block that do not fit the header
+_MOST_CELL_LINES = 200  # that are added to a block to close a quote
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 
 
 @dataclass(frozen=True)
-class Layout:
+class Dialect:
+    """How one file separates its cells, and what its columns are called."""
+
     name: str
     delimiter: str
     headers: list[str]
     padded: bool  # a space follows each delimiter, which would hide an opening quote
 
 
-def delimited(
+def read_delimited(
     stream: BinaryIO, name: str, options: ReadOptions, budget: Budget, has_header: bool = True
 ) -> Iterator[Piece]:
+    """Read delimited text in pieces. Every cell is text."""
     encoding = encoding_of(stream, options)
     code_page = None if encoding.startswith("utf") else encoding
     blocks = _blocks(stream, name, encoding)
     block = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
-    layout, line, size = _layout(block[:_HEAD_BYTES].decode(errors="ignore"), name, options, has_header)
+    dialect, line, size = _dialect(block[:_HEAD_BYTES].decode(errors="ignore"), name, options, has_header)
     block = block[size:]
     while True:
         lines = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
         budget.spend(name, lines, len(block))
-        yield partial(_parse, block, layout, line + 1, lines, code_page)
+        yield partial(_parse, block, dialect, line + 1, lines, code_page)
         line += lines
         if not (block := next(blocks, b"")):
             return
@@ -73,6 +77,7 @@ def encoding_of(stream: BinaryIO, options: ReadOptions) -> str:
 
 
 def wrong_encoding(name: str, encoding: str) -> InputError:
+    """Return the error for a file that cannot be decoded, which says how to name its encoding."""
     return InputError(
         f"{name} is not {encoding} text throughout. Save it as UTF-8, "
         "or name its encoding, as in --read encoding=cp1252 (reading.encoding in the settings)."
@@ -93,7 +98,8 @@ def _blocks(stream: BinaryIO, name: str, encoding: str) -> Iterator[bytes]:
         if len(parts[1]) >= MOST_LINE_BYTES:
             raise InputError(f"{name} has a line of more than {MOST_LINE_BYTES >> 20} MB, so it is no table")
         quotes = sum(part.count(b'"') for part in parts if b'"' in part)
-        while quotes % 2 and len(parts) < 200:  # inside a quoted cell, unless it was a lone inch mark
+        # An odd count ends inside a quoted cell, unless there was a lone inch mark.
+        while quotes % 2 and len(parts) < _MOST_CELL_LINES:
             parts.append(utf8(text.readline(MOST_LINE_BYTES)))
             quotes += parts[-1].count(b'"')
         yield b"".join(parts)
@@ -101,8 +107,8 @@ def _blocks(stream: BinaryIO, name: str, encoding: str) -> Iterator[bytes]:
         text.detach()
 
 
-def _layout(head: str, name: str, options: ReadOptions, has_header: bool) -> tuple[Layout, int, int]:
-    """Return the layout, and the lines and the bytes that come before the first row."""
+def _dialect(head: str, name: str, options: ReadOptions, has_header: bool) -> tuple[Dialect, int, int]:
+    """Return the dialect, and the lines and the bytes that come before the first row."""
     lines = list(islice(io.StringIO(head, newline="\n"), HEAD_ROWS))
     if not lines or "\0" in lines[0]:
         raise InputError(f"{name} is not a table. Use CSV, xlsx, Parquet, JSON Lines or XES.")
@@ -117,16 +123,16 @@ def _layout(head: str, name: str, options: ReadOptions, has_header: bool) -> tup
     headers = _fitted(headers, [row for row in rows[top + 1 :] if any(row)])
     skipped = ends[top] if has_header else 0
     padded = lines[skipped - 1].count(delimiter + " ") >= max(len(headers) - 1, 1)
-    layout = Layout(name, delimiter, distinct_headers(headers, name), padded)
-    return layout, skipped, len("".join(lines[:skipped]).encode())
+    dialect = Dialect(name, delimiter, distinct_headers(headers, name), padded)
+    return dialect, skipped, len("".join(lines[:skipped]).encode())
 
 
 def _delimiter(lines: list[str]) -> str:
+    """Return the delimiter that a `sep=` line names, or else the one that fits the first lines."""
     if told := re.match(r'"?sep=([,;\t|])', lines[0]):
         return told[1]
-    sample = "".join(
-        re.sub(r"[\0\r\n]", "", line[:2000]) + "\n" for line in lines[:20] if not line.startswith("# ")
-    )
+    heads = (line[:DELIMITER_LETTERS] for line in lines[:DELIMITER_LINES] if not line.startswith("# "))
+    sample = "".join(re.sub(r"[\0\r\n]", "", head) + "\n" for head in heads)
     present = [mark for mark in ",;\t|" if mark in sample]
     if len(present) < 2:
         return "".join(present) or ","
@@ -144,16 +150,12 @@ def _fitted(headers: list[str], rows: list[list[str]]) -> list[str]:
     return (headers + [""] * width)[:width]
 
 
-def _parse(block: bytes, layout: Layout, first_line: int, line_ends: int, encoding: str | None) -> Table:
-    if not block.isascii():
-        try:
-            block.decode()
-        except UnicodeDecodeError as error:
-            line = first_line + block.count(b"\n", 0, error.start)
-            raise wrong_encoding(f"{layout.name} (line {line})", "UTF-8") from None
-    if layout.padded:
-        block = block.replace(f'{layout.delimiter} "'.encode(), f'{layout.delimiter}"'.encode())
-    data, ragged = _cells(block, layout) if block else (_schema(layout).empty_table(), [])
+def _parse(block: bytes, dialect: Dialect, first_line: int, line_ends: int, encoding: str | None) -> Table:
+    """Split a block into cells, and find the line on which each row begins."""
+    _check_utf8(block, dialect.name, first_line)
+    if dialect.padded:
+        block = block.replace(f'{dialect.delimiter} "'.encode(), f'{dialect.delimiter}"'.encode())
+    data, ragged = _cells(block, dialect) if block else (_schema(dialect).empty_table(), [])
     spans = np.ones(len(data) + len(ragged), np.int64)
     regular = np.ones(len(spans), bool)
     regular[[row.number - 1 for row in ragged]] = False
@@ -161,27 +163,36 @@ def _parse(block: bytes, layout: Layout, first_line: int, line_ends: int, encodi
         spans[regular] += sum(np.asarray(pc.count_substring(one, "\n").fill_null(0)) for one in data.columns)
         spans[~regular] += np.array([row.text.count("\n") for row in ragged], np.int64)
     lines = first_line + np.cumsum(spans) - spans
-    _refuse_open_quote(block, layout, lines - first_line, spans, first_line)
+    _refuse_open_quote(block, dialect, lines - first_line, spans, first_line)
     rejected = tuple(
-        Rejected(layout.name, int(lines[row.number - 1]), None, _misfit(row))
+        Rejected(dialect.name, int(lines[row.number - 1]), None, _misfit(row))
         for row in ragged
-        if row.text.strip(f"{layout.delimiter} \t\x1a")
+        if row.text.strip(f"{dialect.delimiter} \t\x1a")
     )
     return Table(
-        layout.name,
+        dialect.name,
         data,
         lines[regular] if ragged else lines,
         rejected,
         encoding=encoding,
-        points=layout.delimiter == ",",
+        points=dialect.delimiter == ",",
     )
 
 
-def _schema(layout: Layout) -> pa.Schema:
-    return pa.schema(dict.fromkeys(layout.headers, pa.string()))
+def _check_utf8(block: bytes, name: str, first_line: int) -> None:
+    if not block.isascii():
+        try:
+            block.decode()
+        except UnicodeDecodeError as error:
+            line = first_line + block.count(b"\n", 0, error.start)
+            raise wrong_encoding(f"{name} (line {line})", "UTF-8") from None
 
 
-def _cells(block: bytes, layout: Layout) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
+def _schema(dialect: Dialect) -> pa.Schema:
+    return pa.schema(dict.fromkeys(dialect.headers, pa.string()))
+
+
+def _cells(block: bytes, dialect: Dialect) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
     ragged = []
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -189,38 +200,38 @@ def _cells(block: bytes, layout: Layout) -> tuple[pa.Table, list[pyarrow.csv.Inv
         return "skip" if len(ragged) < _MOST_RAGGED else "error"
 
     reading = pyarrow.csv.ReadOptions(
-        use_threads=False, block_size=len(block) + 1, column_names=layout.headers
+        use_threads=False, block_size=len(block) + 1, column_names=dialect.headers
     )
     parsing = pyarrow.csv.ParseOptions(
-        delimiter=layout.delimiter,
+        delimiter=dialect.delimiter,
         newlines_in_values=b'"' in block,
         ignore_empty_lines=False,
         invalid_row_handler=set_aside,
     )
     converting = pyarrow.csv.ConvertOptions(
-        check_utf8=False, column_types=_schema(layout), null_values=[""], strings_can_be_null=True
+        check_utf8=False, column_types=_schema(dialect), null_values=[""], strings_can_be_null=True
     )
     try:
         return pyarrow.csv.read_csv(pa.BufferReader(block), reading, parsing, converting), ragged
     except pa.ArrowInvalid as error:
-        raise InputError(f"{layout.name} is not a table: {str(error)[:200]}") from None
+        raise InputError(f"{dialect.name} is not a table: {str(error)[:200]}") from None
 
 
 def _misfit(row: pyarrow.csv.InvalidRow) -> str:
     return f"the row has {counted(row.actual_columns, 'cell')} where the header has {row.expected_columns}"
 
 
-def _refuse_open_quote(block: bytes, layout: Layout, starts: Ints, spans: Ints, first_line: int) -> None:
-    """A quote that is never closed would swallow the rows after it without a trace."""
+def _refuse_open_quote(block: bytes, dialect: Dialect, starts: Ints, spans: Ints, first_line: int) -> None:
+    """Raise `InputError` for a quote that is never closed, as it would swallow the rows after it."""
     long_rows = np.flatnonzero(spans > 1)
     lines = block.split(b"\n") if len(long_rows) else []
     for row in long_rows:
         inner = lines[starts[row] + 1 : starts[row] + spans[row]]
         full = [
-            line for line in inner if line.count(layout.delimiter.encode()) >= len(layout.headers) - 1 > 0
+            line for line in inner if line.count(dialect.delimiter.encode()) >= len(dialect.headers) - 1 > 0
         ]
         if len(full) > 1 or any(b'"' not in line for line in full):
             raise InputError(
-                f"{layout.name}, line {first_line + starts[row]}: a quote opens a cell and is not closed, "
+                f"{dialect.name}, line {first_line + starts[row]}: a quote opens a cell and is not closed, "
                 "so the rows after it cannot be told apart. Close or remove it."
             )

@@ -115,5 +115,5 @@ def _format(stream: BinaryIO, name: str) -> Format:
     if re.match(rb'\{\s*["}]|\[\s*[\[{\]]', text) or suffix in (".json", ".jsonl", ".ndjson"):
         return records.read_json
     if suffix == ".dat" and re.search(rb"[,;|]", text):
-        return delimited.delimited
-    return _BY_SUFFIX.get(suffix, delimited.delimited)
+        return delimited.read_delimited
+    return _BY_SUFFIX.get(suffix, delimited.read_delimited)
