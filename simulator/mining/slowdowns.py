@@ -59,7 +59,7 @@ def _table(machine: Machine) -> dict[str, Cells]:
     sized_by = machine.floor.products.sized_by
     columns = {name: column.values for name, column in runs.attributes.items() if name != sized_by}
     own = {name: column for name, column in columns.items() if _varies(column)}
-    table = {f"{_OWN}{name}": column for name, column in own.items()}
+    table: dict[str, Any] = {f"{_OWN}{name}": column for name, column in own.items()}
     for name in (name for name in own if name not in runs.context):
         table[f"{_BEFORE}{name}"] = take(own[name], runs.previous, allow_fill=True)
     return table | {_PERIOD: runs.start}
