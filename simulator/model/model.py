@@ -143,11 +143,10 @@ class Model(Survey):
 
     @property
     def plant(self) -> Plant:
-        """The plant to simulate, with the slowdowns that still hold and that nobody has dismissed."""
-        holding = [one for one in self.found if one.tested and one.active]
-        kept = tuple(one for one in holding if not self.dismissed(one.id))
-        dismissed_rework = tuple(one for one in holding if one.rework and self.dismissed(one.id))
-        return Plant(self.shifts, self.routes, self.timing, kept, mended=dismissed_rework)
+        """The plant to simulate, with the slowdowns that still hold."""
+        # Dismissing one does not make it faster.
+        slowdowns = tuple(one for one in self.found if one.tested and one.active)
+        return Plant(self.shifts, self.routes, self.timing, slowdowns)
 
     @property
     def simulation_fits(self) -> bool:

@@ -108,7 +108,7 @@ def _span_s(model: Model) -> float:
 
 def _candidates(plant: Plant, model: Model) -> Iterator[tuple[Remedy, Plant]]:
     """Yield each remedy that is worth a try, with the plant as it would make it."""
-    findings = [one for one in model.found if one in plant.slowdowns]
+    findings = [one for one in model.found if one in plant.slowdowns and not model.dismissed(one.id)]
     for finding in sorted(findings, key=lambda one: -one.waiting_s)[:FINDINGS_TRIED]:
         loss = "rework" if finding.rework else "slowdown"
         action = f"At {finding.machine}, mend the {loss} of {finding.described()}"

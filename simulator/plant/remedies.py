@@ -47,9 +47,7 @@ def without_slowdown(plant: Plant, slowdown: Slowdown) -> Plant:
     return replace(
         plant,
         slowdowns=tuple(one for one in plant.slowdowns if one != slowdown),
-        mended=(*plant.mended, slowdown)
-        if slowdown.rework and slowdown not in plant.mended
-        else plant.mended,
+        mended=(*plant.mended, slowdown) if slowdown.rework else plant.mended,
     )
 
 
