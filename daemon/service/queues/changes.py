@@ -1,7 +1,9 @@
 """Following the plant as it changes between two mining runs: machines that are renamed or retired."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import fields, replace
+
+import numpy as np
 
 from daemon.service.site import Site
 from daemon.store import Transaction
@@ -27,38 +29,46 @@ def note_renames(site: Site, tx: Transaction, before: Mapping[str, Reporting]) -
         for old, new in known.items()
         if old in machines and new in machines and machines[old].last <= machines[new].first + _OVERLAP_S
     }
-    for name, earlier in before.items():
-        now = machines[name]
-        doubled = now.rows.bit_length() > earlier.rows.bit_length() and earlier.rows < _PRODUCTS_AROUND
-        if not doubled or now.rows < FEWEST_RENAMED_VISITS or name in successors.values():
+    young = [name for name, earlier in before.items() if _is_worth_asking(earlier, machines[name])]
+    suspects = _silent_before(young, machines, site.pool_of(tx)) if young else ()
+    for name, silent in suspects:
+        if name in successors.values():
             continue
-        silent = [one for one, own in machines.items() if _stopped_before(own, now)]
-        old = _renamed_from(site, tx, name, now.first, silent) if silent else None
+        old = _renamed_from(site, tx, name, machines[name].first, silent)
         if old and old not in successors:
             successors[old] = name
     if successors != known:
         tx.state.successors = successors
 
 
-def _stopped_before(old: Reporting, new: Reporting) -> bool:
-    """Say whether one machine fell silent as the other began, after long enough for that to stand out."""
-    usual_gap_s = (old.last - old.first) / max(old.rows, 1)
-    in_between_s = new.first - old.last
-    return (
-        old.rows >= FEWEST_RENAMED_VISITS
-        and -_OVERLAP_S <= in_between_s <= FEWEST_RENAMED_VISITS * usual_gap_s + _CLOSED_S
-    )
+def _is_worth_asking(earlier: Reporting, now: Reporting) -> bool:
+    doubled = now.rows.bit_length() > earlier.rows.bit_length()
+    return doubled and earlier.rows < _PRODUCTS_AROUND and now.rows >= FEWEST_RENAMED_VISITS
 
 
-def _renamed_from(site: Site, tx: Transaction, name: str, first: float, silent: list[str]) -> str | None:
-    """Return the silent machine whose place a new one has taken, or None.
+def _silent_before(
+    young: list[str], machines: Mapping[str, Reporting], pool_of: Mapping[str, str]
+) -> Iterator[tuple[str, list[str]]]:
+    """Yield each young machine with those that fell silent as it began, if there are any.
 
     A machine of a pool that still works needs no successor, as the pool's queue goes on.
     """
-    pool_of = site.pool_of(tx)
-    working = {pool for machine, pool in pool_of.items() if machine not in silent and machine != name}
-    if not (silent := [one for one in silent if pool_of[one] not in working]):
-        return None
+    names = np.array(list(machines), object)
+    pools = np.unique([pool_of[name] for name in machines], return_inverse=True)[1]
+    rows, first, last = np.array([(one.rows, one.first, one.last) for one in machines.values()]).T
+    usual_gap_s = (last - first) / np.maximum(rows, 1)
+    longest_wait_s = FEWEST_RENAMED_VISITS * usual_gap_s + _CLOSED_S  # for the first row under the new name
+    for name in young:
+        in_between_s = machines[name].first - last
+        just_before = (in_between_s >= -_OVERLAP_S) & (in_between_s <= longest_wait_s)
+        silent = just_before & (rows >= FEWEST_RENAMED_VISITS)
+        silent &= ~np.isin(pools, pools[~silent & (names != name)])
+        if silent.any():
+            yield name, names[silent].tolist()
+
+
+def _renamed_from(site: Site, tx: Transaction, name: str, first: float, silent: list[str]) -> str | None:
+    """Return the silent machine whose place a new one has taken, or None."""
     since = tx.timeline.latest(_PRODUCTS_AROUND, before=first)
     until = tx.timeline.earliest(first, FOREVER, _PRODUCTS_AROUND) or FOREVER
     loaded = tx.load.log(last_seen(since, until), site.read_options, {})
