@@ -83,43 +83,50 @@ def show_flags(flags: Sequence[Flag], model: Model) -> None:
     say(f"{len(flagged):,} of {counted(len(flags), 'batch')} flagged.", "bold")
     if not model.can_flag:
         say("The model has no active finding, so it can flag nothing.")
-    shown = set(map(id, sorted(flagged, key=lambda flag: -flag.risk)[:MOST_BATCHES]))
-    rows = [flag for flag in flagged if id(flag) in shown]
-    named = {id for flag in rows for id in flag.findings}
+    if flagged:
+        _show_flagged(flagged, model)
+    _show_assumptions([flag for flag in flags if flag.assumed])
+    _show_doubts([flag for flag in flags if flag.unseen or flag.blank])
+
+
+def _show_flagged(flagged: Sequence[Flag], model: Model) -> None:
+    """Print the riskiest batches in the plan's order, and then the findings that they meet."""
+    riskiest = sorted(range(len(flagged)), key=lambda place: -flagged[place].risk)[:MOST_BATCHES]
+    shown = [flagged[place] for place in sorted(riskiest)]
+    named = {id for flag in shown for id in flag.findings}
     findings = [finding for finding in model.found if finding.id in named]
     numbers = {finding.id: f"finding {place}" for place, finding in enumerate(findings, 1)}
-    if rows:
-        say()
-        say_table(
-            ["Batch", "Machine", "Products", "Risk", "Extra time", "Time class", "Why"],
-            (
-                [
-                    flag.batch,
-                    flag.machine or "",
-                    f"{flag.products:,}",
-                    f"{flag.risk:.0%}",
-                    duration(extra_s) if (extra_s := flag.extra_s + flag.size_s) else "-",
-                    flag.time_class or "-",
-                    ", ".join([*(["size"] if flag.size_s else []), *(numbers[id] for id in flag.findings)]),
-                ]
-                for flag in rows
-            ),
-            text_columns=2,
-        )
-        say_rest(len(flagged) - len(rows), "less risky batch")
-        say()
-        show_findings(findings, model, most=MOST_BATCHES)
-    if assumed := [flag for flag in flags if flag.assumed]:
+    say()
+    headers = ["Batch", "Machine", "Products", "Risk", "Extra time", "Time class", "Why"]
+    say_table(headers, (_flag_row(flag, numbers) for flag in shown), text_columns=2)
+    say_rest(len(flagged) - len(shown), "less risky batch")
+    say()
+    show_findings(findings, model, most=MOST_BATCHES)
+
+
+def _flag_row(flag: Flag, numbers: dict[str, str]) -> list[str]:
+    extra_s = flag.extra_s + flag.size_s
+    reasons = ["size"] if flag.size_s else []
+    reasons += [numbers[id] for id in flag.findings]
+    return [
+        flag.batch,
+        flag.machine or "",
+        f"{flag.products:,}",
+        f"{flag.risk:.0%}",
+        duration(extra_s) if extra_s else "-",
+        flag.time_class or "-",
+        ", ".join(reasons),
+    ]
+
+
+def _show_assumptions(flags: Sequence[Flag]) -> None:
+    def assumptions(flag: Flag) -> str:
+        return "; ".join(f"{one.attribute} taken as {one.value} (rule {one.rule})" for one in flag.assumed)
+
+    if flags:
         say("\nBlanks that accepted rules filled:", "bold")
-        say_list(
-            (
-                flag.batch,
-                "; ".join(f"{one.attribute} taken as {one.value} (rule {one.rule})" for one in flag.assumed),
-            )
-            for flag in assumed[:MOST_BATCHES]
-        )
-        say_rest(len(assumed) - MOST_BATCHES, "more batch")
-    _show_doubts([flag for flag in flags if flag.unseen or flag.blank])
+        say_list((flag.batch, assumptions(flag)) for flag in flags[:MOST_BATCHES])
+        say_rest(len(flags) - MOST_BATCHES, "more batch")
 
 
 def _show_doubts(flags: Sequence[Flag]) -> None:

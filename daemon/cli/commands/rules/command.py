@@ -72,30 +72,20 @@ def rules(
     outputs.check_outputs([fill, json], [table, config, verdicts])
     with terminal.progress() as step, _as_options():
         step("Reading")
-        input_table = tables.open_table(
-            table, inputs.settings_from(config).read_options(), exclude or [], weights
-        )
+        read_options = inputs.settings_from(config).read_options()
+        given = tables.open_table(table, read_options, exclude or [], weights)
         verdict_file = VerdictFile.open(verdicts)
-        ranges = {} if bins is None else verdict_file.ranges(input_table, bins, binning, target)
-        tables.warn_of_gaps(input_table, ranges)
-        options: dict[str, Any] = {
-            "bins": ranges,
-            "weights": input_table.weights,
-            "msc": msc,
-        }
-        options["limit"] = (LIMIT if itemsets else MOST_RULES) if limit is None else limit
+        ranges = {} if bins is None else verdict_file.ranges(given, bins, binning, target)
+        tables.warn_of_gaps(given, ranges)
+        if limit is None:
+            limit = LIMIT if itemsets else MOST_RULES
+        options: dict[str, Any] = {"bins": ranges, "weights": given.weights, "msc": msc, "limit": limit}
         step("Mining")
         if itemsets:
-            frame = rulemine.frequent_itemsets(
-                input_table.frame, min_support, max_length, kind=itemsets, **options
-            )
+            frame = rulemine.frequent_itemsets(given.frame, min_support, max_length, kind=itemsets, **options)
         else:
-            found = _find_rules(
-                partial(
-                    rulemine.association_rules, input_table.frame, min_support, min_confidence, **options
-                ),
-                max_length,
-            )
+            find = partial(rulemine.association_rules, given.frame, min_support, min_confidence, **options)
+            found = _find_rules(find, max_length)
             step("Pruning")
             if changes:
                 verdict_file = verdict_file.save_verdicts(verdicts, found, changes, verdict_options.note)
@@ -103,7 +93,7 @@ def rules(
     if itemsets:
         results.give_itemsets(frame, itemsets, top, json)
     else:
-        filled = tables.fill_into(fill, input_table, verdict_file.accepted) if fill else None
+        filled = tables.fill_into(fill, given, verdict_file.accepted) if fill else None
         results.give_rules(results.FoundRules(len(found), kept, verdict_file.verdicts, filled), top, json)
 
 
