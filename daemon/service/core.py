@@ -61,9 +61,9 @@ class Service:
         """The settings of the file, with what was chosen on the start page."""
         return self.site.settings
 
-    def feed(self) -> Intake:
-        """Return the way in for posted rows."""
-        return Intake(HTTP, self.site, self.store)
+    def feed(self, source: str = HTTP) -> Intake:
+        """Return the way in for the rows of a source, by default for posted ones."""
+        return Intake(source, self.site, self.store)
 
     def reading(self) -> AbstractContextManager[Transaction]:
         """Return a read-only transaction on the store."""

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from daemon.cli.commands.analyze import analyze
+from daemon.cli.app import app
 from daemon.server.running import listen, serving
 from daemon.service.learning.mining import adopt, mine_history
 from daemon.settings import parse_settings
@@ -91,7 +91,8 @@ def report(tables, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     for name, table in zip(("log.csv", "products.csv"), tables, strict=True):
         table.to_csv(folder / name, index=False)
-    analyze([str(folder / "log.csv")], folder / "products.csv", report=folder / "report.html")
+    words = ["analyze", folder / "log.csv", "--products", folder / "products.csv"]
+    app(list(map(str, [*words, "--report", folder / "report.html"])), standalone_mode=False)
     return (folder / "report.html").as_uri()
 
 

@@ -124,7 +124,7 @@ def test_a_change_from_a_date_on_shows_on_the_machines_page(make_rig, serve, vis
     tab.get_by_label("The date of the change").fill("2026-05-14")
     tab.get_by_role("button", name="Compare").click()
     expect(tab.locator("#compare h2")).to_have_text("Before and after 14 May 2026")
-    expect(tab.locator("#compare tbody tr")).to_contain_text([re.compile(r"40 min\s*20 min\s*Fell")])
+    expect(tab.locator("#compare tbody tr")).to_contain_text([re.compile(r"40\smin\s*20\smin\s*Fell")])
 
 
 def test_open_orders_come_worst_first_and_lead_to_a_timeline_and_to_excel(make_rig, serve, visit):
