@@ -28,7 +28,6 @@ _NARROWEST = 10  # characters of a column
 _WIDEST = 60
 _DATE_WIDTH = len(_DATE)
 _ROWS_AT_ONCE = 20_000  # some 10 MB of XML
-_ZIP_LEVEL = 2  # higher levels take twice as long for a file that is a fifth smaller
 # What XML cannot hold, and text that Excel would take for its own way of writing such a character.
 _NEEDS_A_CODE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)")
 
@@ -43,7 +42,7 @@ def workbook_file(tables: Mapping[str, pa.Table]) -> bytes:
             _lay_out(book, name, table, formats)
     styles = {shown_as: one.xf_index for shown_as, one in formats.items()}  # known once the book is closed
     sheets = {f"xl/worksheets/sheet{number}.xml": table for number, table in enumerate(tables.values(), 1)}
-    with ZipFile(layout) as parts, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=_ZIP_LEVEL) as workbook:
+    with ZipFile(layout) as parts, ZipFile(file, "w", ZIP_DEFLATED) as workbook:
         for name in parts.namelist():
             if name in sheets:
                 with workbook.open(name, "w", force_zip64=_may_pass_2_gb(sheets[name])) as part:
