@@ -18,7 +18,7 @@ from rulemine.search import Itemsets, union
 
 Weights = Ints | None
 FLAGS = (np.dtype(bool), pd.SparseDtype(bool, False))
-SLAB_CELLS = 64_000_000  # taken from the table at a time, which may copy them
+SLAB_CELLS = 8_000_000  # copied at a time from boolean columns that are not one array
 
 
 def encode(
@@ -96,11 +96,19 @@ def _parts(table: pd.DataFrame) -> Iterator[tuple[bool, range, pd.DataFrame]]:
     for dtype, run in groupby(table.dtypes.tolist()):
         end = start + len(list(run))
         is_flags = dtype in FLAGS
-        step = SLAB_CELLS // (len(table) + 1) + 1 if is_flags else 1
+        step = _slab_width(unnamed.iloc[:, start:end]) if is_flags else 1
         for first in range(start, end, step):
             last = min(first + step, end)
             yield is_flags, range(first, last), unnamed.iloc[:, first:last]
         start = end
+
+
+def _slab_width(flags: pd.DataFrame) -> int:
+    """Return how many boolean columns to take at a time: all, if they are one array and need no copy."""
+    width = SLAB_CELLS // (len(flags) + 1) + 1
+    if width < flags.shape[1] and not flags.iloc[:1].to_numpy().flags.writeable:  # pandas marks a view so
+        return flags.shape[1]
+    return width
 
 
 def _flags(held: Mask, least: int, weights: Weights) -> tuple[Ints, Bits]:

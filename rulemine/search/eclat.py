@@ -16,6 +16,7 @@ import numpy as np
 from rulemine.arrays import Bits, Ints, Items, Mask
 from rulemine.bitsets import popcount
 from rulemine.compiled import kernel
+from rulemine.search.projection import project_spans
 
 FREQUENT, CLOSED, MAXIMAL = range(3)
 ITEM, COUNT, BLANK = range(3)  # columns of `candidates`
@@ -51,6 +52,7 @@ class Path(NamedTuple):
     levels: Ints
     perfect: Ints
     candidates: Ints
+    spans: Ints  # those in use: the table's, or their projections on the rows of the first item chosen
 
 
 class Found(NamedTuple):
@@ -66,11 +68,11 @@ class Found(NamedTuple):
 def walk(table: Table, goal: Goal, path: Path, found: Found) -> tuple[int, int, int]:
     """Search on along `path`. Return the candidates, results and items that must fit for it to go further.
 
-    The search is over when the cursor's depth is -1. Its four steps share one loop because, as functions of
+    The search is over when the cursor's depth is -1. Its five steps share one loop because, as functions of
     their own, they took three times as long: numba counts a reference for each array at each call.
     """
-    bits, spans, partners = table
-    cursor, rows, levels, perfect, candidates = path
+    bits, all_rows, partners = table
+    cursor, rows, levels, perfect, candidates, spans = path
     ends, counts, blanks, items = found
     depth, last, visited = cursor[DEPTH], cursor[FOUND], cursor[VISITED]
     if not visited:
@@ -88,13 +90,15 @@ def walk(table: Table, goal: Goal, path: Path, found: Found) -> tuple[int, int, 
             break
         chosen, count, blank = candidates[node, ITEM], candidates[node, COUNT], candidates[node, BLANK]
         levels[depth, CHOSEN] = chosen
+        if not depth:
+            _point(spans, all_rows)
 
         # 2. List the candidates that can still join: those passed over in end:passed, the rest in passed:top.
         first = levels[depth, FIRST]
         if goal.kind == FREQUENT:  # those passed over matter only to closed and maximal itemsets
             first = node + 1 if depth + 1 < goal.max_length else end
         if first < end:
-            _narrow(rows, depth, depth + 1, bits, chosen)
+            _narrow(rows, depth, depth + 1, bits, chosen, spans)
         passed = top = end
         closed = True
         for other in range(first, end):
@@ -154,8 +158,11 @@ def walk(table: Table, goal: Goal, path: Path, found: Found) -> tuple[int, int, 
             _fill(counts, result, last + 1, count)
             _fill(blanks, result, last + 1, blank)
 
+        # 5. Go down to its candidates, if it has any.
         levels[depth, NEXT] += 1
         if closed and passed < top and length < goal.max_length:
+            if not depth and project_spans(bits, chosen, candidates[end:top, ITEM], all_rows, spans):
+                rows[1, spans[0, 0] :] = ~np.uint64(0)  # every row that is left has the chosen item
             depth += 1
             levels[depth, FIRST], levels[depth, NEXT], levels[depth, END] = end, passed, top
             levels[depth, PERFECT], levels[depth, PARENT] = stacked, result
@@ -200,7 +207,7 @@ def _join_all(
         count, blank = _tally(rows, source, bits, candidates[place, ITEM], spans, goal)
         if not count:
             break
-        _narrow(rows, source, depth + 1, bits, candidates[place, ITEM])
+        _narrow(rows, source, depth + 1, bits, candidates[place, ITEM], spans)
     return count, blank
 
 
@@ -216,14 +223,20 @@ def _any_joins(
 
 
 @kernel
+def _point(spans: Ints, others: Ints) -> None:
+    for span in range(len(spans)):
+        spans[span, 0], spans[span, 1] = others[span, 0], others[span, 1]
+
+
+@kernel
 def _fill(column: Ints, start: int, end: int, value: int) -> None:
     for place in range(np.uint64(start), np.uint64(min(end, len(column)))):
         column[place] = value
 
 
 @kernel
-def _narrow(rows: Bits, source: int, target: int, bits: Bits, item: int) -> None:
-    for word in range(bits.shape[1]):
+def _narrow(rows: Bits, source: int, target: int, bits: Bits, item: int, spans: Ints) -> None:
+    for word in range(np.uint64(spans[0, 0]), np.uint64(spans[-1, 1])):
         rows[target, word] = rows[source, word] & bits[item, word]
 
 

@@ -35,7 +35,8 @@ class Itemsets:
         """Return these itemsets, not yet counted."""
         offsets = _offsets(np.fromiter(map(len, itemsets), np.int64))
         zeros = np.zeros(len(itemsets), np.int64)
-        return cls(offsets, np.fromiter(chain.from_iterable(itemsets), np.int32), zeros, zeros)
+        items = np.fromiter(chain.from_iterable(itemsets), np.int32)
+        return cls(offsets, items.astype(item_type(items.max(initial=0))), zeros, zeros)
 
     @classmethod
     def joined(cls, parts: Sequence["Itemsets"]) -> "Itemsets":
@@ -73,6 +74,11 @@ class Itemsets:
 
     def _cut(self, items: list[Item]) -> Iterator[tuple[Item, ...]]:
         return (tuple(items[start:end]) for start, end in pairwise(self.offsets.tolist()))
+
+
+def item_type(items: int) -> type[np.int16 | np.int32]:
+    """Return the type for the numbers of so many items. Writing them is much of a search's time."""
+    return np.int16 if items <= np.iinfo(np.int16).max else np.int32
 
 
 def count(bits: Bits, itemsets: Itemsets) -> Ints:

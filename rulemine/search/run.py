@@ -12,13 +12,15 @@ from rulemine.arrays import Bits, Ints
 from rulemine.bitsets import pack, sizes_of
 from rulemine.measures import SLACK
 from rulemine.search import eclat
-from rulemine.search.results import Itemsets
+from rulemine.search.projection import spare_words
+from rulemine.search.results import Itemsets, item_type
 from rulemine.search.sparse import partners
 from rulemine.thresholds import LEAST_VISITS, LIMIT, VISITS_PER_RESULT
 
 Kind = Literal["frequent", "closed", "maximal"]
 KINDS = {"frequent": eclat.FREQUENT, "closed": eclat.CLOSED, "maximal": eclat.MAXIMAL}
 FIRST_ROOM = 32_768  # results, and items in them
+SECOND_ROOM_BYTES = 12_000_000  # one leap, so that few results are ever copied
 LINE_WORDS = 8  # a cache line and the widest vector; a load that straddles two lines costs double
 
 
@@ -56,7 +58,7 @@ def search(
     )
     sizes = sizes_of(bits)
     table = eclat.Table(*_lay_out(bits, weights, missing), partners(bits, sizes, goal.min_count, weights))
-    return _run(table, goal, _root(sizes, table.bits.shape[1]), int(limit))
+    return _run(table, goal, _root(table, sizes), int(limit))
 
 
 def shortest(find: Callable[[int | None], Itemsets], max_length: int | None) -> Itemsets:
@@ -72,22 +74,24 @@ def shortest(find: Callable[[int | None], Itemsets], max_length: int | None) -> 
     return replace(found, complete=False)
 
 
-def _root(sizes: Ints, words: int) -> eclat.Path:
+def _root(table: eclat.Table, sizes: Ints) -> eclat.Path:
     """Return the path before the first step: all rows, and every item a candidate."""
     items = len(sizes)
-    rows = _aligned(items + 2, words)
+    rows = _aligned(items + 2, table.bits.shape[1])
     rows[0] = np.iinfo(np.uint64).max
-    candidates = np.empty((4 * items, 3), np.int64)
+    candidates = np.empty((16 * items, 3), np.int64)
     candidates[:items, eclat.ITEM] = np.argsort(sizes, kind="stable")
     levels = np.zeros((items + 1, 6), np.int64)
-    return eclat.Path(np.zeros(3, np.int64), rows, levels, np.empty(items, np.int64), candidates)
+    cursor = np.zeros(3, np.int64)
+    return eclat.Path(cursor, rows, levels, np.empty(items, np.int64), candidates, table.spans.copy())
 
 
 def _run(table: eclat.Table, goal: eclat.Goal, path: eclat.Path, limit: int) -> Itemsets:
     """Walk until the search is over or meets its limit, making room whenever it asks."""
     most_visits = max(VISITS_PER_RESULT * limit, LEAST_VISITS)
     ends, counts, blanks = np.zeros((3, min(FIRST_ROOM, limit + 1)), np.int64)
-    found = eclat.Found(ends, counts, blanks if goal.share else blanks[:0], np.empty(FIRST_ROOM, np.int32))
+    first_items = np.empty(FIRST_ROOM, item_type(len(table.bits)))
+    found = eclat.Found(ends, counts, blanks if goal.share else blanks[:0], first_items)
     while True:
         candidates, results, items = eclat.walk(table, goal, path, found)
         depth, last, visited = path.cursor.tolist()
@@ -97,7 +101,7 @@ def _run(table: eclat.Table, goal: eclat.Goal, path: eclat.Path, limit: int) -> 
         ends, counts, blanks = (_grown(column, results)[: limit + 1] for column in found[:3])
         found = eclat.Found(ends, counts, blanks, _grown(found.items, items))
     counts = found.counts[1 : last + 1]
-    blanks = found.blanks[1 : last + 1] if goal.share else np.zeros(last, np.int64)
+    blanks = found.blanks[1 : last + 1] if goal.share else np.broadcast_to(np.int64(0), last)
     return Itemsets(found.ends[: last + 1], found.items[: found.ends[last]], counts, blanks, depth < 0)
 
 
@@ -105,6 +109,7 @@ def _lay_out(bits: Bits, weights: Ints | None, missing: Missing | None) -> tuple
     """Return the bitsets of all spans side by side, and the spans.
 
     There is a copy of the rows for each binary digit of the weights, and the same again for blank rows.
+    Room for projections follows.
     """
     parts = [(bits, 1, 0)]  # bitsets, with the worth of a row in the count and among the blank rows
     if missing is not None:
@@ -118,7 +123,7 @@ def _lay_out(bits: Bits, weights: Ints | None, missing: Missing | None) -> tuple
             for rows, worth in planes
         ]
     words = math.ceil(bits.shape[1] / LINE_WORDS) * LINE_WORDS
-    joined = _aligned(len(bits), words * len(parts))
+    joined = _aligned(len(bits), (words + spare_words(words)) * len(parts))
     spans = []
     for place, (part, in_count, in_blanks) in enumerate(parts):
         first = place * words
@@ -138,7 +143,7 @@ def _grown(array: NDArray[Any], needed: int) -> NDArray[Any]:
     """Return the array, or a longer copy if it is in use and too short. Unwritten room takes no memory."""
     if needed <= len(array) or not len(array):
         return array
-    growth = 128 if len(array) <= 8 * FIRST_ROOM else 4  # one early leap spares copying a large result
-    larger = np.empty((max(needed, growth * len(array)), *array.shape[1:]), array.dtype)
+    length = max(needed, 4 * len(array), SECOND_ROOM_BYTES // array[:1].nbytes)
+    larger = np.empty((length, *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger

@@ -109,6 +109,16 @@ def test_other_columns_give_an_item_for_each_value_and_none_for_a_blank():
     assert found(table, max_length=1).keys() == items
 
 
+def test_boolean_columns_give_the_same_as_one_array_or_in_slabs(monkeypatch):
+    held = np.random.default_rng(0).random((50, 12)) < 0.5
+    whole = pd.DataFrame(held, columns=list("abcdefghijkl"))
+    pieces = pd.concat([whole.iloc[:, :5].copy(), whole.iloc[:, 5:].copy()], axis=1)
+    expected = frequent_itemsets(whole, 0.2).astype(str)
+    monkeypatch.setattr("rulemine.encoding.SLAB_CELLS", 200)
+    for table in (whole, pieces):
+        assert frequent_itemsets(table, 0.2).astype(str).equals(expected)
+
+
 def test_one_hot_tables_give_the_same_in_either_memory_order(random_table):
     table = random_table(2, rows=77)
     hot = pd.get_dummies(table, prefix_sep="=")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from rulemine.bitsets import pack, pack_common, sizes_of, unpack
-from rulemine.search import Itemsets, Missing, count, search, shortest, sparse, union
+from rulemine.search import Itemsets, Missing, count, projection, search, shortest, sparse, union
 
 
 def brute_force(held, blank, weights, share, kind, max_length):
@@ -119,3 +119,26 @@ def test_skipping_rare_pairs_in_a_sparse_table_loses_nothing(kind, weighted, mon
     monkeypatch.setattr(sparse, "MOST_ITEMS", 0)
     plain = search(bits, 3, kind=kind, weights=weights)
     assert dict(zip(quick, quick.counts, strict=True)) == dict(zip(plain, plain.counts, strict=True))
+
+
+@pytest.mark.parametrize("kind", ["frequent", "closed", "maximal"])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("msc", [False, True])
+def test_shortening_the_bitsets_below_an_item_changes_nothing(kind, weighted, msc, monkeypatch):
+    rng = np.random.default_rng(4)
+    shape = 26, 5003
+    blank = rng.random(shape) < rng.choice([0, 0.3], (26, 1))
+    held = (rng.random(shape) < np.linspace(0.1, 0.7, 26)[:, None]) & ~blank
+    held[3], blank[3] = np.arange(5003) < 2048, False  # whole words, and empty ones
+    held[25] |= held[2]
+    weights = rng.integers(0, 4, 5003) if weighted else None
+    missing = Missing(pack(blank), 5003 if weights is None else weights.sum(), 0.02) if msc else None
+
+    def tallies():
+        found = search(pack(held), 1 if msc else 100, kind=kind, weights=weights, missing=missing)
+        return list(zip(found, found.counts.tolist(), found.blanks.tolist(), strict=True))
+
+    assert projection.spare_words(5003 // 64)
+    shortened = tallies()
+    monkeypatch.setattr(projection, "LEAST_WORDS", 10**9)
+    assert shortened == tallies()
