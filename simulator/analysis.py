@@ -24,6 +24,7 @@ from simulator.replay import Job, replay
 from simulator.routing.learning import learn_routes
 from simulator.surges.detector import Surge, SurgeDetector
 from simulator.surges.profiles import Profile
+from simulator.threads import each
 from simulator.thresholds.findings import RECENT_BATCHES
 from simulator.units import MINUTE
 
@@ -135,9 +136,12 @@ def detect_surges(
 
     def feed(now: float) -> None:
         nonlocal fed
-        for detector in detectors:
+
+        def update(detector: SurgeDetector) -> None:
             changes = history.machines[detector.machine].queue.changes(fed, now)
             surges[detector.machine] += detector.update(changes, now)
+
+        each(update, detectors, history.rows)
         fed = now
 
     end = float(np.ceil(history.last / MINUTE) * MINUTE)

@@ -16,11 +16,14 @@ from simulator.flow.pools import find_pools
 from simulator.flow.visits import build_visits
 from simulator.log import Floats, Log, Mask, State
 from simulator.options import Options
+from simulator.thresholds.flow import CUT_SHORT_QUANTILE
 
-_SAMPLE = 50_000
+_SAMPLE = 50_000  # visits that show a long wait
 
 
 class History:
+    """A log as a table of visits, with its pools, hours and batches. Every later step starts from it."""
+
     def __init__(
         self, log: Log, options: Options | None = None, known: Mapping[str, Norms] | None = None
     ) -> None:
@@ -28,8 +31,10 @@ class History:
         if not len(log):
             raise InputError("the log has no usable row: each needs a product, a machine and a time")
         self.first, self.last = _span(log)
-        self.rows, self.products = len(log), log.products
-        self.counts_pieces, self.people_hidden = log.quantity is not None, log.people_hidden
+        self.rows = len(log)
+        self.products = log.products
+        self.counts_pieces = log.quantity is not None
+        self.people_hidden = log.people_hidden
         options = options or Options()
         self.timezone = options.timezone
         self.hours = PlantHours(log, self.first, self.last, options, whole=known is None)
@@ -56,10 +61,12 @@ class History:
 
     @property
     def batches(self) -> Batches:
+        """The batches of all products."""
         return self.floor.batches
 
     @property
     def batch_size(self) -> float:
+        """The products in an average batch."""
         return len(self.products) / len(self.batches)
 
     @cached_property
@@ -72,7 +79,8 @@ class History:
     @cached_property
     def product_spans(self) -> tuple[Floats, Floats]:
         """Each product's first arrival and last end, or infinities if no visit of it has started."""
-        begun, done = np.full(len(self.products), np.inf), np.full(len(self.products), -np.inf)
+        begun = np.full(len(self.products), np.inf)
+        done = np.full(len(self.products), -np.inf)
         for machine in self.machines.values():
             np.minimum.at(begun, machine.visits.product, machine.visits.arrival)
             np.maximum.at(done, machine.visits.product, machine.workload.until)
@@ -81,14 +89,16 @@ class History:
     @cached_property
     def cut_short(self) -> Mask:
         """Which products began or ended within a long wait of the log's ends, so may have more visits."""
-        sample, (begun, done) = self.visits[:: 1 + len(self.visits) // _SAMPLE], self.product_spans
+        sample = self.visits[:: 1 + len(self.visits) // _SAMPLE]
+        begun, done = self.product_spans
         waits_s = (sample.start - sample.arrival)[~sample.first & ~np.isnan(sample.start)]
         job_s = np.nanmedian(np.r_[sample.end - sample.start, 0])
-        reach_s = np.quantile(waits_s, 0.9) + job_s if len(waits_s) else 0
+        reach_s = np.quantile(waits_s, CUT_SHORT_QUANTILE) + job_s if len(waits_s) else 0
         return (begun < self.first + reach_s) | (done > self.last - reach_s)
 
 
 def _span(log: Log) -> tuple[float, float]:
+    """Return the first and the last time in a log."""
     booked = log.machine_rows
     times = [log.start, log.end, booked.start, booked.end, *([] if log.arrival is None else [log.arrival])]
     first = min(np.fmin.reduce(column, initial=np.inf) for column in times)

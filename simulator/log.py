@@ -45,6 +45,7 @@ class Products:
         return np.full(len(self), usual) if self.quantity is None else np.nan_to_num(self.quantity, nan=usual)
 
     def take(self, positions: Ints) -> Self:
+        """Return some products, in the order given."""
         taken = _taken(self, positions)
         return replace(
             self,
@@ -94,10 +95,12 @@ class Log:
         return len(self.product)
 
     def take(self, rows: Ints | Mask) -> Self:
+        """Return some rows, with all the products."""
         context = {header: column[rows] for header, column in self.context.items()}
         return replace(self, context=context, **_taken(self, rows))
 
     def without_rows(self) -> Self:
+        """Return only what the log says of its products and machines, so that the rows can be freed."""
         return self.take(np.empty(0, np.intp))
 
     def until(self, now: float) -> Self:
@@ -108,6 +111,7 @@ class Log:
 
 
 def _taken(columns: Products | Log | MachineRows, positions: Ints | Mask) -> dict[str, Any]:
+    """Return some cells of each field that is a column."""
     values = {one.name: getattr(columns, one.name) for one in fields(columns)}
     return {
         name: value[positions]

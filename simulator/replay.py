@@ -9,6 +9,8 @@ from simpy.rt import RealtimeEnvironment
 
 @dataclass(frozen=True)
 class Job:
+    """Something to do at regular simulated times."""
+
     every_s: float
     run: Callable[[float], object]  # takes the simulated time
 

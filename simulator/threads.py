@@ -13,7 +13,7 @@ _WORTH_THREADS = 500_000  # rows
 
 
 def each(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
-    """Return the results in order. `rows` is the size of the whole job."""
+    """Do the work on each item, and return the results in order. A job of many `rows` uses threads."""
     if rows < _WORTH_THREADS:
         return list(map(work, items))
     with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as pool:
@@ -27,7 +27,8 @@ class lazy(Generic[Result]):
         self._compute = compute
 
     def __get__(self, instance: object, owner: type) -> Result:
-        name, known = self._compute.__name__, vars(instance)
+        name = self._compute.__name__
+        known = vars(instance)
         with known.setdefault(f"_{name}_lock", Lock()):
             if name not in known:
                 known[name] = self._compute(instance)

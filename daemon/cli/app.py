@@ -95,6 +95,7 @@ def _write_any_name() -> None:
 
 
 def main() -> None:
+    """Run the command line. Bad input ends it with a message and status 2."""
     _write_any_name()
     tune_process()
     compiling = logging.getLogger("rulemine.compiled")

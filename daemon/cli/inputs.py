@@ -86,6 +86,8 @@ def _states_from(pairs: Sequence[str] | None) -> dict[str, str]:
 
 
 def open_log(logs: Sequence[str], products: str | None, settings: Settings, step: Step) -> Reading:
+    """Read a log as the settings say, and show how far the reading is."""
+
     def report(done: int, total: int) -> None:
         step("Reading", done / max(total, 1))
 
@@ -110,6 +112,7 @@ def work_up(reading: Reading, settings: Settings) -> History:
 
 
 def open_model(path: Path) -> Model:
+    """Read a model file."""
     try:
         return Model.from_json(path.read_bytes(), str(path))
     except OSError as error:

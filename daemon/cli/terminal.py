@@ -17,15 +17,18 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
+    """Return the text with a replacement mark for each control code."""
     return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def say(text: str = "", style: str = "") -> None:
+    """Print a paragraph on standard output."""
     console = _console()
     console.print(Text(printable(text), style), soft_wrap=not console.is_terminal)
 
 
 def warn(text: str) -> None:
+    """Print a warning on standard error."""
     _console(stderr=True).print(Text(printable(text), "yellow"), soft_wrap=True)
 
 
@@ -49,6 +52,7 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[str]], text_column
 
 
 def say_rest(rest: int, thing: str) -> None:
+    """Say how many things a list left out, if any."""
     if rest > 0:
         say(f"... and {counted(rest, thing)}; --json lists all.", "dim")
 

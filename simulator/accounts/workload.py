@@ -156,7 +156,8 @@ def _servers(start: Floats, end: Floats, waited_s: Floats) -> tuple[int, int, in
 def _taken_s(start: Floats, end: Floats, state: Ints, servers: int) -> Floats:
     """Return a machine's time in each state. Where rows overlap, down goes first and set-up next."""
     if (end[:-1] <= start[1:] + _JITTER_S).all():
-        return np.bincount(state, end - start, len(State)) / servers
+        seconds = end - start
+        return np.array([seconds[state == one].sum() for one in State]) / servers
     from_state_s = [0.0]
     for least in reversed(State):
         rows = state >= least

@@ -59,7 +59,9 @@ def trace(log: Log) -> Journeys:
     """
     order = _in_order(log)
     start, end = each(lambda times: times[order], (log.start, log.end), len(log))
-    product, machine = each(lambda codes: codes[order].astype(np.int32), (log.product, log.machine), len(log))
+    product, machine = each(
+        lambda codes: codes[order].astype(np.int32, copy=False), (log.product, log.machine), len(log)
+    )
     arrival = np.full(len(log), np.nan) if log.arrival is None else log.arrival[order]
     joins = np.zeros(len(log), bool)
     joins[1:] = (product[1:] == product[:-1]) & (machine[1:] == machine[:-1])

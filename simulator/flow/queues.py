@@ -37,12 +37,15 @@ class Queue:
     @classmethod
     def of_spans(cls, begin: Floats, end: Floats, weight: Floats) -> Self:
         """Return the total weight of the spans that last at each time."""
-        times = np.r_[begin, end]
+        times = np.append(begin, end)
         order = np.argsort(times, kind="stable")
         times = times[order]
-        levels = np.cumsum(np.r_[weight, -weight][order])
-        settled = times < np.r_[times[1:], np.inf]
-        return cls(times[settled], np.abs(np.round(levels[settled], 6)))
+        levels = np.append(weight, -weight)[order]
+        np.cumsum(levels, out=levels)
+        settled = np.flatnonzero(np.append(times[:-1] < times[1:], times[-1:] < np.inf))
+        levels = levels[settled]
+        np.abs(levels.round(6, out=levels), out=levels)  # so that an empty queue is exactly 0
+        return cls(times[settled], levels)
 
     @property
     def peak(self) -> float:

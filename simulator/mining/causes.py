@@ -156,7 +156,8 @@ def _visit_times(
         window, row, since, until = windows.meeting(stretches.begin, stretches.end)
         parts.append((window, stretches.visit[row], until - since))
     keys = [window * len(visits) + visit for window, visit, _ in parts]
-    lines = np.unique(np.concatenate(keys))
+    lines = np.sort(np.concatenate(keys))
+    lines = lines[np.diff(lines, prepend=-1) > 0]  # `np.unique` would hash them, which is slower
     taken_s, stopped_s, blocked_s, paused_s = (
         np.bincount(np.searchsorted(lines, key), seconds, len(lines))
         for key, (_, _, seconds) in zip(keys, parts, strict=True)

@@ -71,4 +71,5 @@ CLASSIC_MATCHES_TO_FLAG = 4
 # Past this many itemsets at a machine, only the shorter ones are tried. The paper has no such limit.
 CLASSIC_MOST_ITEMSETS = 20_000
 
-RECENT_BATCHES = 5_000  # the last ones made, from which rules for blanks and time classes are learnt
+# The last batches made, from which rules for blanks and time classes are learnt.
+RECENT_BATCHES = 5_000

@@ -41,3 +41,7 @@ NEAR_PLACES = 5
 OVERTAKING_LOOK_BACK = 32
 # Jobs that must overtake the greatest number of others, for that number to show the servers.
 FEWEST_OVERTAKINGS = 5
+
+# Lead times.
+# A product that is seen within this quantile of all waits from an end of the log may have more visits.
+CUT_SHORT_QUANTILE = 0.9
