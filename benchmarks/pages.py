@@ -148,7 +148,7 @@ def time_reading(timer: Timer) -> None:
 
 
 def check_peaks(timer: Timer, machine: str) -> None:
-    """Show that thinning a long queue for its chart has kept its peak."""
+    """Show that thinning a long queue for its chart has kept its peak. Presumed waits may add to it."""
     page = timer.client.get("/machine", params={"name": machine, "last": "all"}).text
     charts = map(json.loads, re.findall(r"data-chart='([^']*)'", page))
     (drawn,) = (max(chart["peaks"]) for chart in charts if chart["kind"] == "queue")
