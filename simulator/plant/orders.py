@@ -72,7 +72,7 @@ class Orders:
     @cached_property
     def planned(self) -> Ints:
         """The products that are still to be released, in the order of their times, or else the plan's."""
-        planned = np.setdiff1d(np.arange(self.real), self.underway.product)
+        planned = np.flatnonzero(np.bincount(self.underway.product, minlength=self.real) == 0)
         if self.products.release is None:
             return planned
         release = pd.Series(self.products.release[planned]).ffill().fillna(-np.inf)

@@ -50,6 +50,7 @@ HELD_OUT_PRODUCTS = 100  # a slow plant gets more days, until they hold so many
 MOST_HELD_OUT_VISITS = 60_000  # and a busy one fewer
 FEWEST_RELEASES = 10  # in the log, to check anything
 REPLAYS = 3
+HUGE_BACKLOG = 60_000  # products under way: luck then hardly moves a queue, and one replay will do
 WORKING_DAY_SHARE = 0.25  # of the longest day's hours, for a day to count
 LEAST_PEAK_QUEUE = 5  # products: in a plant that hardly queues, being off by one is no large error
 

@@ -28,6 +28,7 @@ from simulator.thresholds.plant import (
     FEWEST_RELEASES,
     HELD_OUT_PRODUCTS,
     HELD_OUT_S,
+    HUGE_BACKLOG,
     LEAST_LEARNT_SHARE,
     LEAST_PEAK_QUEUE,
     MOST_HELD_OUT_VISITS,
@@ -66,7 +67,8 @@ def validate_plant(history: History, plant: Plant, since: float) -> Validation:
     release = release_times(history, plant.routes)
     orders, chosen = _work_since(history, plant, release, since)
     breakdown_s = _breakdowns(history, plant, chosen, since)
-    replays = [_replay(orders, breakdown_s, seed, history.last) for seed in range(REPLAYS)]
+    seeds = range(1 if len(orders.underway.product) > HUGE_BACKLOG else REPLAYS)
+    replays = [_replay(orders, breakdown_s, seed, history.last) for seed in seeds]
     last_release = max(float(release[np.isfinite(release)].max(initial=since)), since + 1)
     real, simulated = _daily_peaks(history, replays, since, last_release)
     errors = np.median(np.abs(simulated - real), axis=1)
@@ -93,8 +95,9 @@ def _work_since(history: History, plant: Plant, release: Floats, begin: float) -
     visits = history.visits
     there = np.flatnonzero((visits.arrival < begin) & ~(visits.end <= begin) & ~np.isnan(visits.start))
     standing, underway = underway_at(history, plant.routes, begin, there)
-    released = np.flatnonzero((release >= begin) & (release < np.inf))
-    chosen = np.r_[standing, np.setdiff1d(released, standing)]
+    released = (release >= begin) & (release < np.inf)
+    released[standing] = False
+    chosen = np.r_[standing, np.flatnonzero(released)]
     products = replace(as_planned(history, chosen), release=np.minimum(release[chosen], history.last))
     return Orders(plant, products, begin, underway), chosen
 
