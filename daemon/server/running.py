@@ -14,6 +14,7 @@ import uvicorn
 from daemon.server.app import make_app
 from daemon.service.core import Service
 from daemon.settings import Settings
+from rulemine.compiled import start_compiler
 from simulator.errors import InputError
 
 _GRACE_S = 20  # for requests under way at a stop; well within the time that systemd allows
@@ -38,6 +39,7 @@ def serving(
 ) -> Iterator[Service]:
     """Run the whole service in the background. Requests that are under way at the end are finished."""
     sys.setswitchinterval(_SWITCH_S)
+    start_compiler()  # now, and not in the middle of some request
     with closing(Service(settings, now)) as service:
         app = make_app(service)
         config = uvicorn.Config(

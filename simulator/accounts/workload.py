@@ -157,7 +157,7 @@ def _taken_s(start: Floats, end: Floats, state: Ints, servers: int) -> Floats:
     """Return a machine's time in each state. Where rows overlap, down goes first and set-up next."""
     if (end[:-1] <= start[1:] + _JITTER_S).all():
         seconds = end - start
-        return np.array([seconds[state == one].sum() for one in State]) / servers
+        return np.array([seconds[state == one].sum() / servers for one in State])
     from_state_s = [0.0]
     for least in reversed(State):
         rows = state >= least

@@ -61,7 +61,7 @@ def test_the_units_command_reports_ready_alive_and_stopping(systemd, start_serve
     assert service.get("/-/ready").is_success
     assert systemd.recv(99) == b"WATCHDOG=1"
     assert (service.stop(), systemd.recv(99)) == (0, b"STOPPING=1")
-    assert environment["NUMBA_CACHE_DIR"] == str(tmp_path / "cache" / directive("CacheDirectory"))
+    assert (tmp_path / "cache" / directive("CacheDirectory")).is_dir()  # numba makes it
 
 
 def test_a_socket_may_have_an_abstract_name(monkeypatch):
