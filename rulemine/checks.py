@@ -26,8 +26,9 @@ def named(table: pd.DataFrame) -> pd.DataFrame:
             f"expected a pandas DataFrame, got {type(table).__name__}; "
             "rulemine.from_transactions makes one from lists of items"
         )
-    names = [str(name) for name in table.columns.tolist()]
+    given = table.columns.tolist()
+    names = list(map(str, given))
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
         raise ValueError(f"the table has several columns named {twice!r}; give each its own name")
-    return table if names == table.columns.tolist() else table.set_axis(names, axis=1)
+    return table if names == given else table.set_axis(names, axis=1)

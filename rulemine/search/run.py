@@ -20,7 +20,7 @@ from rulemine.thresholds import LEAST_VISITS, LIMIT, VISITS_PER_RESULT
 Kind = Literal["frequent", "closed", "maximal"]
 KINDS = {"frequent": eclat.FREQUENT, "closed": eclat.CLOSED, "maximal": eclat.MAXIMAL}
 FIRST_ROOM = 32_768  # results, and items in them
-SECOND_ROOM_BYTES = 12_000_000  # one leap, so that few results are ever copied
+SECOND_ROOM_BYTES = 5_000_000  # one leap, so that few results are ever copied
 LINE_WORDS = 8  # a cache line and the widest vector; a load that straddles two lines costs double
 
 

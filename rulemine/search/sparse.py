@@ -55,8 +55,13 @@ def _rare_items(bits: Bits, sizes: Ints) -> Ints:
 def _list_rows(bits: Bits, items: Ints, rows: Places, room: Places) -> None:
     """List the rows of each item in turn, and add to each row's `room` the items that it has."""
     cell = 0
+    filled = np.empty(bits.shape[1], np.uint32)
     for item in items:
-        for word in range(bits.shape[1]):
+        words = 0
+        for word in range(bits.shape[1]):  # without a branch, which would often be guessed wrong
+            filled[words] = word
+            words += bits[item, word] != 0
+        for word in filled[:words]:
             left = bits[item, word]
             while left:
                 rows[cell] = 64 * word + lowest_bit(left)
