@@ -46,6 +46,8 @@ def estimate_notes(history: History) -> Iterator[str]:
             f"The end of {counted(ends, 'visit')} is estimated, as the earlier of the product's and the "
             "machine's next start. Their work times, and the waits after them, are estimates too."
         )
+    if 2 * (starts + ends) > len(visits):
+        yield "Idle time and transport may pass for work, so each utilisation is only an upper bound."
     times = np.concatenate([machine.visits.start[:100] for machine in history.machines.values()])
     if len(np.unique(times % DAY)) <= 2 < len(np.unique(times)):  # two: summer time
         yield "The log has dates without times of day, so waits and work count in whole days."

@@ -3,11 +3,18 @@
 import hashlib
 import re
 
+from simulator.wording import without_accents
+
 HIDDEN = "(name hidden)"
 PSEUDONYM = "person "  # begins each
 
 _PEOPLE = re.compile(
     r"operator|worker|employee|user|agent|staff|person|inspector|technician|supervisor|owner|responsible"
+    r"|welder|machinist|assembler|foreman|planner"
+    r"|bediener|arbeiter|werker|prue?fer|monteur|meister|techniker|benutzer|verantwortlich"  # German
+    r"|obsluh|pracovni[kc]|zamestnan|kontrolor|uzivatel|pracowni[kc]|kontroler|uzytkownik"  # Czech, Polish
+    r"|operateur|ouvrier|employe|salarie|controleur|utilisateur|responsab|technicien"  # French
+    r"|opera[dr][io]|operaio|trabajador|empleado|funcionario|usuario|addetto|dipendente"  # Iberian, Italian
 )
 _THINGS = re.compile(
     r"tool|shift|lot|batch|material|recipe|machine|die|mou?ld|fixture|program|cavity|supplier"
@@ -19,8 +26,10 @@ def names_people(header: str, is_context: bool) -> bool:
 
     >>> [names_people(header, True) for header in ("Bediener", "Tool no", "Shift supervisor")]
     [True, False, True]
+    >>> [names_people(header, False) for header in ("Prüfer", "Opérateur", "Operário", "Werkstoff", "Operace")]
+    [True, True, True, False, False]
     """
-    header = header.casefold()
+    header = without_accents(header).casefold()
     things = any(_THINGS.fullmatch(word) for word in re.findall(r"[a-z]+", header.removesuffix("id")))
     return bool(_PEOPLE.search(header)) or (is_context and not things)
 

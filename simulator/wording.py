@@ -1,6 +1,7 @@
 """Figures, times and lists in plain words, the same on the terminal, in alerts and on pages."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -96,3 +97,12 @@ def without_options(message: str) -> str:
     first, *later = re.split(r"(?<=[.?])(?= [A-Z])|(?=; )", message)
     kept = first + "".join(part for part in later if not _OPTION.search(part))
     return kept + "." if message.endswith(".") and not kept.endswith(".") else kept
+
+
+def without_accents(text: str) -> str:
+    """Return a text without the marks on its letters.
+
+    >>> without_accents("Prüfer, opérateur")
+    'Prufer, operateur'
+    """
+    return "".join(one for one in unicodedata.normalize("NFKD", text) if not unicodedata.combining(one))

@@ -83,7 +83,8 @@ def _worst_first(one: ProductForecast) -> tuple[float, ...]:
     One that may be done already, as it has been unseen for so long, comes after those that are not.
     """
     there_s = one.place.there_s if one.place else 0
-    return -round(one.late_probability or 0, 1), one.open_probability < _SURE, -there_s
+    late = one.late_probability or 0
+    return -round(late, 1), one.open_probability < _SURE, -round(late, 2), -there_s
 
 
 def _product_row(one: ProductForecast, start: float, timezone: str) -> dict[str, str]:

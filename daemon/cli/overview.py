@@ -98,7 +98,7 @@ def _show_accounts(survey: Survey) -> None:
                 one.machine + (f" ({len(one.members)})" if len(one.members) > 1 else ""),
                 figure(one.norms.week.weekly_s / HOUR) if one.norms else "",
                 *(figure(getattr(account, kind) / HOUR) for kind in kinds),
-                f"{account.utilisation:.0%}",
+                f"{'at most ' if one.estimated else ''}{account.utilisation:.0%}",
             ]
             for one, account in accounts[:MOST_MACHINES]
         ),

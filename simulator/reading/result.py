@@ -97,7 +97,8 @@ class ParseSummary:
         if self.ambiguous:
             yield (
                 f"Clocks went back, so the time of {counted(self.ambiguous, 'row')} occurred twice. "
-                "The order of the rows at each machine tells which is meant."
+                "It is chosen by the order of the rows at each machine. In a file that is sorted by local "
+                "time that fails, and the waits in that hour are wrong."
             )
 
 

@@ -13,19 +13,22 @@ from simulator.thresholds.reading import (
     NEARLY_ALL,
     ROWS_PER_CONTEXT_VALUE,
 )
+from simulator.wording import without_accents
 
 _REMARK = r"\b(remark|comment|note)s?$"
 _TIME = r"\b(date|timestamp|datetime)\b"
 _NUMBERED = r"\b(id|no|nr|code|number|operator|worker|employee|user|resource|shift|tool|lot|cavity)\b"
 _OUTCOME = (
     r"\b(duration|span|elapsed|scrap(ped)?|reject(s|ed)?|rework(ed)?|defect(s|ive)?|completed|produced|mrb|loss"
-    r"|yield(?! (strength|stress|point|limit))|[glxr]mnga|ism0\d|ausschuss|nacharbeit"
+    r"|yield(?! (strength|stress|point|limit))|[glxr]mnga|ism0\d"
+    r"|(ausschuss|nacharbeit|stillstand)\w*|zmet(ek|ky|ku|kovitost)|prostoje?|braki|odpady?|przestoje?"
+    r"|rebuts?|retouches?|retrabajo|rechazos?|mermas?|refugo|retrabalho|scart[io]|rilavorazione|afkeur"
     r"|waste|nok|output|real|^good$|^state$|(labou?r|operating) cost|(run|setup|labou?r) h(ou)?rs"
     r"|actual|result|outcome|status|wait(ing)?|delay(ed)?|downtime|lateness|satisfaction|variant index"
     r"|(cycle|lead|throughput|processing|run|setup|queue) time|good (qty|quantity)|(qty|quantity) good)\b"
 )
 # These turn an outcome into a figure that is known beforehand, as in `Allowed scrap`.
-_NOMINAL = r"\b(plan|planned|standard|std|target|expected|estimated|norm|nominal|allowed)\b"
+_NOMINAL = r"\b(plan|planned|standard|std|target|expected|estimated|norm|nominal|allowed|soll|geplant\w*)\b"
 
 
 def objection_to_header(header: str) -> str | None:
@@ -36,7 +39,7 @@ def objection_to_header(header: str) -> str | None:
         return "free text"
     if has_words(header, _TIME):
         return "a time"
-    if has_words(header, _OUTCOME) and not has_words(header, _NOMINAL):
+    if has_words(without_accents(header), _OUTCOME) and not has_words(header, _NOMINAL):
         return "an outcome, not known beforehand"
     return None
 

@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import pytest
 
 from simulator.plant.doors import as_table, as_tables, door_products
@@ -109,3 +110,10 @@ def test_a_quantity_in_the_products_file_counts_only_when_named(queuewatch, tmp_
 def test_only_one_output_may_be_standard_output(queuewatch, folder):
     said = queuewatch("analyze", folder / "events.csv", "--model", "-", "--json", "-")
     assert (said.status, said.out) == (2, "")
+
+
+def test_utilisation_is_an_upper_bound_where_starts_are_not_recorded(queuewatch, folder, tmp_path):
+    rows = pd.read_csv(folder / "events.csv", nrows=3_000)
+    rows.drop(columns="start").to_csv(tmp_path / "ends.csv", index=False)
+    said = queuewatch("analyze", tmp_path / "ends.csv").out
+    assert "at most" in said and "upper bound" in " ".join(said.split())

@@ -1,7 +1,10 @@
 import json
 
+import numpy as np
 import pytest
 from job_shop import Shop
+
+from simulator.plant.doors import ARCHED_ASH, as_tables, door_log
 
 
 @pytest.fixture(scope="module")
@@ -40,3 +43,14 @@ def test_the_api_compares_as_the_command_does(make_rig, shop, queuewatch, tmp_pa
     )
     assert rig.get("compare", at="2026-03-16") == expected
     assert rig.client.get("/api/v1/compare?at=2020-01-01").status_code == 400
+
+
+def test_a_person_who_stays_with_a_product_is_hidden_under_a_german_header(make_rig):
+    events, products = as_tables(door_log(days=8, slow=[ARCHED_ASH]))
+    is_slow = (products["wood"] == "ash") & (products["window"] == "arched")
+    rig = make_rig()
+    rig.post("products", products[["product", "batch"]].assign(Prüfer=np.where(is_slow, "Novak", "Weber")))
+    rig.post("events", events)
+    rig.mine()
+    metrics = rig.client.get("/metrics").text
+    assert "Prüfer is (name hidden)" in metrics and "Novak" not in metrics

@@ -199,6 +199,12 @@ def test_one_odd_cell_leaves_an_attribute_standing_and_outcomes_are_told_from_it
     assert "Left out: Process Loss Qty (an outcome" in reading.columns_in_words
 
 
+@pytest.mark.parametrize("outcome", ["Ausschussmenge", "Zmetek", "Rebut", "Przestój", "Scarti"])
+def test_an_outcome_is_known_in_other_languages(read, outcome):
+    reading = read(many(PLAIN + ",oak,0"), header=f"Order,Machine,Start,End,wood,{outcome}\n")
+    assert reading.attributes == ["wood"]
+
+
 def test_a_comma_separated_file_has_decimal_points_and_another_is_asked(read):
     rows = "".join(f"K{n},Lathe,@07:00,@07:10,{size}\n" for n, size in enumerate(("1.250", "2.375", "120")))
     header = "Order,Machine,Start,End,size\n"
