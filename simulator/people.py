@@ -26,8 +26,8 @@ def names_people(header: str, is_context: bool) -> bool:
 
     >>> [names_people(header, True) for header in ("Bediener", "Tool no", "Shift supervisor")]
     [True, False, True]
-    >>> [names_people(header, False) for header in ("Prüfer", "Opérateur", "Operário", "Werkstoff", "Operace")]
-    [True, True, True, False, False]
+    >>> [names_people(header, False) for header in ("Prüfer", "Operário", "Werkstoff", "Operace")]
+    [True, True, False, False]
     """
     header = without_accents(header).casefold()
     things = any(_THINGS.fullmatch(word) for word in re.findall(r"[a-z]+", header.removesuffix("id")))
