@@ -5,6 +5,7 @@ They learn only from rows that had ended by the cut, but they are told which ord
 
 import pandas as pd
 from sklearn.ensemble import HistGradientBoostingRegressor
+from threadpoolctl import threadpool_limits
 
 HOUR = pd.Timedelta(hours=1)
 SNAPSHOT_EVERY = "11h"  # so that snapshots fall at all hours of the day
@@ -22,13 +23,15 @@ def rival_forecasts(past: pd.DataFrame, still_open: pd.Index, cut: pd.Timestamp)
         examples.groupby("machine", observed=False)["left_h"].median().fillna(examples["left_h"].median())
     )
     boosting = HistGradientBoostingRegressor(loss="absolute_error", early_stopping=False, random_state=0)
-    boosting.fit(examples.drop(columns="left_h"), examples["left_h"])
+    with threadpool_limits(1):  # on so few rows, threads only wait for each other
+        boosting.fit(examples.drop(columns="left_h"), examples["left_h"])
+        boosted_h = boosting.predict(now.drop(columns="left_h"))
     machine = now["machine"].astype(str)
     return pd.DataFrame(
         {
             "usual machine": machine.map(_usual_next(past)),
             "median": machine.map(medians_h),
-            "boosting": boosting.predict(now.drop(columns="left_h")),
+            "boosting": boosted_h,
         }
     )
 
