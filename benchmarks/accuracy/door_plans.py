@@ -38,7 +38,7 @@ def true_runs(plan: Products, limits: dict[str, Limit], seed: int) -> pd.DataFra
     rows = []
     for run in range(TRUE_RUNS):
         trace = simulate(orders, draw_times(orders, (seed, 1, run)))  # not the forecast's own draws
-        for number, queue in enumerate(trace.queues(orders)):
+        for number, queue in enumerate(trace.queues()):
             name = MACHINES[number]
             surges = SurgeDetector(name, limits[name]).update(queue, trace.end.max() + limits[name].window_s)
             wait_s = trace.wait_s[trace.machine == number].sum()
