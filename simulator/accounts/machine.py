@@ -51,6 +51,12 @@ class Norms:
     stated: bool  # the user set its members, so they hold only while the settings say so
 
 
+class _TimeAway(NamedTuple):
+    transfers: tuple[Transfer, ...]
+    ready: Floats
+    came_unseen: Ints  # the visits that were long away, and may have come at any time after `ready`
+
+
 class _Holdups(NamedTuple):
     pauses: Stretches  # that are the machine's own
     blocked_pauses: Stretches
@@ -126,12 +132,12 @@ class Machine:
     @property
     def transfers(self) -> tuple[Transfer, ...]:
         """How long products take to come here from each earlier machine."""
-        return self._time_away[0]
+        return self._time_away.transfers
 
     @property
     def ready(self) -> Floats:
         """When each visit was there to be worked on."""
-        return self._time_away[1]
+        return self._time_away.ready
 
     @property
     def ready_between(self) -> tuple[Floats, Floats]:
@@ -167,7 +173,8 @@ class Machine:
         visits = self.visits
         pauses = self._holdups.pauses
         pauses = pauses[pauses.end <= np.append(visits.start, 0)[pauses.visit]]
-        # A machine that stood before a product had come was not being set up for it.
+        # A machine that stood before a product had come, or may have come, was not being set up for it.
+        pauses = pauses[~np.isin(pauses.visit, self._time_away.came_unseen)]
         there = np.clip(self.ready[pauses.visit], pauses.begin, pauses.end)
         ahead_s = replace(pauses, begin=there).by_visit(len(visits))
         return gather_runs(
@@ -241,13 +248,13 @@ class Machine:
         return np.where(judged, self.run_s / np.fmax(self.usual_s, 1e-9), np.nan)
 
     @lazy
-    def _time_away(self) -> tuple[tuple[Transfer, ...], Floats]:
+    def _time_away(self) -> _TimeAway:
         """The transfers, and when each visit was there to be worked on."""
         floor = self.floor
         visits = self.visits
         workload = self.workload
         if self.hours.dates_only:  # nothing can be said of why its products waited
-            return (), visits.start
+            return _TimeAway((), visits.start, np.empty(0, np.intp))
         source = self._source_pools()
         job_s = float(np.median(workload.run_s[-_RECENT:])) if len(visits) else 0.0
         idle = workload.gaps.in_hours(self.hours)
@@ -256,7 +263,7 @@ class Machine:
             transfers = self.known.transfers
         else:
             transfers = learn_transfers(approach, floor.batches.of_product, floor.attribute_table)
-        return transfers, ready_times(approach, transfers)
+        return _TimeAway(transfers, *ready_times(approach, transfers))
 
     @lazy
     def _holdups(self) -> _Holdups:

@@ -94,11 +94,11 @@ def learn_transfers(approach: Approach, batch_of: Ints, table: AttributeTable) -
     return tuple(transfers)
 
 
-def ready_times(approach: Approach, transfers: tuple[Transfer, ...]) -> Floats:
-    """Return when each visit was there to be worked on.
+def ready_times(approach: Approach, transfers: tuple[Transfer, ...]) -> tuple[Floats, Ints]:
+    """Return when each visit was there to be worked on, and the visits for which that is only the earliest.
 
     That is after its usual transfer, or later where a machine stood idle within the longest one. It is later
-    still where newer products kept finding a machine free.
+    still where newer products kept finding a machine free: such a visit came at some time after the last.
     """
     visits = approach.visits
     usual_s, longest_s = _lengths(approach, transfers)
@@ -109,12 +109,12 @@ def ready_times(approach: Approach, transfers: tuple[Transfer, ...]) -> Floats:
         last_idle = idle_ends[np.searchsorted(idle_ends, latest, "right") - 1]
         ready = np.minimum(np.maximum(visits.arrival + usual_s, last_idle), visits.start)
     if (visits.arrival[1:] >= visits.arrival[:-1]).all():  # nothing was ever passed over
-        return ready
+        return ready, np.empty(0, np.intp)
     at_once = visits.start - visits.arrival <= np.maximum(longest_s, approach.job_s * AT_ONCE_SHARE)
     proofs = np.unique(visits.start[approach.found_it_free & at_once])
     earlier = np.searchsorted(proofs, visits.start)
     passed = earlier - np.searchsorted(proofs, ready + approach.job_s, "right") >= PASSED_OVER
-    return np.where(passed, proofs[earlier - 1], ready) if passed.any() else ready
+    return np.where(passed, proofs[earlier - 1], ready) if passed.any() else ready, np.flatnonzero(passed)
 
 
 def transfer_taken(

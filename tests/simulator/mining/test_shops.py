@@ -72,6 +72,14 @@ def test_rework_is_laid_to_the_machine_that_does_it_again_and_not_to_the_check(f
     assert one.rework == pytest.approx(0.42, abs=0.1)
 
 
+def test_an_order_that_comes_back_from_an_outside_step_to_an_idle_machine_is_no_set_up(found):
+    def again(step, job):  # before its rework, a hardened order goes straight to the check
+        return 0 if step != "deburr" else 0.25 if job["steel"] == "42CrMo4" else 0.02
+
+    shop = Shop(days=120, minutes={"cut": 25, "hob": 120, "deburr": 40}, again=again)
+    assert said(found(shop.run()[0])) == [("deburr", "rework", "orders where steel is 42CrMo4")]
+
+
 def test_a_changeover_that_is_logged_as_work_is_a_set_up(found):
     last = {}
 
