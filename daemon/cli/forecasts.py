@@ -8,6 +8,7 @@ from simulator.plant.advice import Advice
 from simulator.plant.finishes import Place, ProductForecast
 from simulator.plant.forecast import Forecast, MachineForecast
 from simulator.plant.prospects import Prospects
+from simulator.thresholds.plant import LIKELY_OPEN_CHANCE
 from simulator.wording import counted, day, duration, figure, listed, moment
 
 # How many are printed, so that a forecast fits on a screen or two. --json has all.
@@ -67,7 +68,9 @@ def _show_headline(result: Forecast, timezone: str) -> None:
 
 
 def _show_products(result: Forecast, timezone: str) -> None:
-    likely = sorted((one for one in result.products if one.open_probability >= 0.5), key=_worst_first)
+    likely = sorted(
+        (one for one in result.products if one.open_probability >= LIKELY_OPEN_CHANCE), key=_worst_first
+    )
     rows = [_product_row(one, result.start, timezone) for one in likely[:_MOST_PRODUCTS]]
     headers = [header for header in (rows[0] if rows else ()) if any(row[header] for row in rows)]
     say(
