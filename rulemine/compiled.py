@@ -29,6 +29,7 @@ def lazy_kernel(function: Function) -> Function:
     """Like `kernel`, but run as plain Python until the process has enough work to repay loading numba.
 
     The work must grow as the length of the first argument does, and no integer in it may overflow its type.
+    On single numbers use `math`, which Python runs far quicker than numpy's functions.
     """
     return cast(Function, _LazyKernel(function))
 

@@ -19,7 +19,6 @@ from simulator.model.risk import RiskCurve, learn_risk
 from simulator.model.survey import survey_machines
 from simulator.notes import notes_on
 from simulator.options import Options
-from simulator.plant.learning.timing import learn_timing
 from simulator.replay import Job, replay
 from simulator.routing.learning import learn_routes
 from simulator.surges.detector import Surge, SurgeDetector
@@ -54,6 +53,8 @@ class Analysis:
     @cached_property
     def model(self) -> Model:
         """The summary with the routes, times and risks by which a plan is flagged and simulated."""
+        from simulator.plant.learning.timing import learn_timing  # a report of the past need not load it
+
         history = self.history
         routes = learn_routes(history)
         timing = learn_timing(history, routes, self._tested)

@@ -1,5 +1,6 @@
 """Runs: each batch's pass over one machine, with the time that it took there."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,9 +57,13 @@ def earlier_passes(visits: Visits) -> Ints:
     if np.bincount(visits.product).max(initial=0) <= 1:
         return np.broadcast_to(np.int32(0), len(visits))
     operation = np.zeros(len(visits), int) if visits.operation is None else visits.operation.codes
-    return (
-        pd.Series(visits.product).groupby([visits.product, operation]).cumcount().to_numpy().astype(np.int32)
-    )
+    order = np.lexsort((operation, visits.product))
+    product = visits.product[order]
+    opens = np.append(True, (product[1:] != product[:-1]) | (np.diff(operation[order]) != 0))
+    place = np.arange(len(order))
+    passes = np.empty(len(order), np.int32)
+    passes[order] = place - np.maximum.accumulate(place * opens)
+    return passes
 
 
 def gather_runs(
@@ -154,16 +159,18 @@ def _context(visits: Visits, workload: Workload, key: Ints, piece_s: Floats) -> 
         columns[MEMBER] = pd.Categorical.from_codes(
             workload.member[workload.served], pd.Index(workload.members)
         )
-    recent = pd.DataFrame({name: column[-_SAMPLE:] for name, column in columns.items()})
+    recent = {name: column[-_SAMPLE:] for name, column in columns.items()}
     key = key[-_SAMPLE:]
     piece_s = piece_s[-_SAMPLE:]
     same = key[1:] == key[:-1]
     flips = [
         name
         for name in columns
-        if (np.diff(recent[name].cat.codes)[same] != 0).sum() > FLIPPING_SHARE * same.sum()
+        if (np.diff(recent[name].codes)[same] != 0).sum() > FLIPPING_SHARE * same.sum()
     ]
-    telling = _bearing_on_times(recent[flips], key, piece_s) if 2 * same.sum() > len(key) else tuple(flips)
+    if not flips or 2 * same.sum() <= len(key):  # with one or two visits a batch, all context counts
+        return columns
+    telling = _bearing_on_times(pd.DataFrame({name: recent[name] for name in flips}), key, piece_s)
     return {name: column for name, column in columns.items() if name not in flips or name in telling}
 
 
@@ -227,7 +234,7 @@ def _medians(values: Floats, order: Ints, bounds: Ints) -> Floats:
         count = 0
         for place in range(bounds[group], bounds[group + 1]):
             known[count] = values[order[place]]
-            count += not np.isnan(known[count])
+            count += not math.isnan(known[count])
         middle = (count - 1) // 2
         low = 0
         high = count - 1

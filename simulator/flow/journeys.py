@@ -1,5 +1,6 @@
 """Each product's way through the plant: its rows put in order, and partial reports joined."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -158,11 +159,11 @@ def _sort_groups(
     """Sort each group of rows in place. It is a Shell sort, as most have a few rows, in order already."""
 
     def key(row: int) -> tuple[float, float, float, int]:
-        begun = end[row] if np.isnan(start[row]) else start[row]
-        if np.isnan(begun) and len(arrival):
+        begun = end[row] if math.isnan(start[row]) else start[row]
+        if math.isnan(begun) and len(arrival):
             begun = arrival[row]
-        ended = np.inf if np.isnan(end[row]) else end[row]
-        return begun, ended, step[row] if len(step) and not np.isnan(step[row]) else np.inf, row
+        ended = np.inf if math.isnan(end[row]) else end[row]
+        return begun, ended, step[row] if len(step) and not math.isnan(step[row]) else np.inf, row
 
     for group in range(len(bounds) - 1):
         low = bounds[group]

@@ -4,6 +4,7 @@ The history is folded over the day and over the week. A stretch is closed if it 
 and ends than chance would give it, and if the rows that lie across it are not simply long jobs.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -185,12 +186,12 @@ def _slot_states(events: Ints, covered: Ints, cycles: int, shortest_job_s: float
 def _mark(start: Floats, end: Floats, active: Mask, origin: float, slot_s: int, opens_day: Mask) -> None:
     """Mark the slots in which a row begins or ends. Rows that begin at 00:00 may be mere dates."""
     for row in range(len(start)):
-        if not np.isnan(start[row]):
+        if not math.isnan(start[row]):
             slot = int((start[row] - origin) / slot_s)
             if start[row] == origin + slot * slot_s and opens_day[slot]:
                 continue
             active[slot] = True
-        if not np.isnan(end[row]):  # an end on the hour belongs to the hour before
+        if not math.isnan(end[row]):  # an end on the hour belongs to the hour before
             active[max(int((end[row] - 1 - origin) / slot_s), 0)] = True
 
 
