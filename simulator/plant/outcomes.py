@@ -14,7 +14,7 @@ from simulator.plant.engine import simulate
 from simulator.plant.orders import Orders
 from simulator.plant.trace import Trace
 from simulator.surges.detector import Limit, Surge, SurgeDetector
-from simulator.thresholds.plant import LONGEST_RUN_S
+from simulator.thresholds.plant import LONGEST_RUN_S, PAST_WINDOWS
 from simulator.wording import duration
 
 
@@ -99,7 +99,10 @@ def _surges(machine: str, queue: Queue, limit: Limit, orders: Orders) -> list[Su
     if past is None and len(orders.underway.product):
         past = Queue(np.array([orders.begin - 2.0 * limit.window_s]), queue.at([orders.begin]))
     if past is not None:
-        before = past.times < orders.begin
+        first, last = np.searchsorted(
+            past.times, [orders.begin - PAST_WINDOWS * limit.window_s, orders.begin]
+        )
+        before = slice(max(first - 1, 0), last)
         queue = Queue(np.r_[past.times[before], queue.times], np.r_[past.levels[before], queue.levels])
     surges = SurgeDetector(machine, limit).update(queue, queue.times[-1] + 2 * limit.window_s)
     return [surge for surge in surges if surge.start >= orders.begin]

@@ -87,6 +87,7 @@ RANGE_QUANTILES = (0.1, 0.5, 0.9)  # the p10, p50 and p90 of every range
 FORECAST_VISITS = 300_000  # simulated in all, within these bounds on the replications
 FEWEST_REPLICATIONS = 5
 MOST_REPLICATIONS = 100
+PAST_WINDOWS = 20  # of a queue's history, that show whether a surge is under way when a run begins
 FEWEST_ROUGH_REPLICATIONS = 2  # where the simulation fits badly and gives no finish times
 FEWEST_STAY_DRAWS = 20  # of each finish by past stays alone, in a forecast and in its check
 LIKELY_OPEN_CHANCE = 0.5  # from which a product counts as open; a log does not say which are done
