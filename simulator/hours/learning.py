@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from simulator.arrays import sorted_distinct
 from simulator.hours.calendar import Calendar
 from simulator.hours.periods import Periods
 from simulator.hours.weeks import Slots
@@ -55,7 +56,7 @@ def with_overtime(closed: Periods, start: Floats, end: Floats) -> Calendar:
 
 def long_silences(log: Log) -> Periods:
     """Return the silences of the whole plant that are long beside its usual pace and jobs."""
-    minutes = _distinct(np.concatenate(each(_busy_minutes, (log.start, log.end), len(log))))
+    minutes = sorted_distinct(np.concatenate(each(_busy_minutes, (log.start, log.end), len(log))))
     if len(minutes) < 2:
         return Periods()
     stride = 1 + len(log) // _SAMPLE
@@ -74,10 +75,4 @@ def long_silences(log: Log) -> Periods:
 
 def _busy_minutes(times: Floats) -> Floats:
     pieces = np.array_split(times, 1 + len(times) // _SAMPLE)
-    return np.concatenate([_distinct(np.floor(piece / MINUTE)) for piece in pieces])
-
-
-def _distinct(minutes: Floats) -> Floats:
-    """Return the distinct minutes in order, without NaN. `np.unique` would hash them, which is slower."""
-    minutes = np.sort(minutes)
-    return minutes[np.diff(minutes, prepend=-np.inf) > 0]
+    return np.concatenate([sorted_distinct(np.floor(piece / MINUTE)) for piece in pieces])

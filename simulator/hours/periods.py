@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from simulator.arrays import expand_ranges
 from simulator.log import Floats, Ints, Mask
 
 FAR = 2.0**40  # beyond any date, and small enough to keep fractions of a second
@@ -70,8 +71,8 @@ class Periods:
         meeting = np.flatnonzero((end > np.append(self.begin, np.inf)[first]) & (end > begin))
         first = first[meeting]
         counts = np.searchsorted(self.begin, end[meeting], "left") - first
-        stretch = np.repeat(meeting, counts)
-        period = np.arange(len(stretch)) + np.repeat(first - np.cumsum(counts) + counts, counts)
+        number, period = expand_ranges(first, counts)
+        stretch = meeting[number]
         return (
             stretch,
             np.maximum(begin[stretch], self.begin[period]),

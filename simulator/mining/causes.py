@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from simulator.accounts.machine import Machine
 from simulator.accounts.stretches import Stretches
+from simulator.arrays import expand_ranges, sorted_distinct
 from simulator.log import Floats, Ints, State
 from simulator.mining.findings import Slowdown
 from simulator.surges.detector import Cause, Surge
@@ -80,7 +81,7 @@ class _Windows:
         order = np.argsort(begin, kind="stable")
         low = np.searchsorted(np.maximum.accumulate(end[order]), self.begin, "left")
         high = np.maximum(np.searchsorted(begin[order], self.end, "right"), low)
-        window, place = _ranges(low, high)
+        window, place = expand_ranges(low, high - low)
         row = order[place]
         since = np.maximum(begin[row], self.begin[window])
         until = np.minimum(end[row], self.end[window])
@@ -156,8 +157,7 @@ def _visit_times(
         window, row, since, until = windows.meeting(stretches.begin, stretches.end)
         parts.append((window, stretches.visit[row], until - since))
     keys = [window * len(visits) + visit for window, visit, _ in parts]
-    lines = np.sort(np.concatenate(keys))
-    lines = lines[np.diff(lines, prepend=-1) > 0]  # `np.unique` would hash them, which is slower
+    lines = sorted_distinct(np.concatenate(keys))
     taken_s, stopped_s, blocked_s, paused_s = (
         np.bincount(np.searchsorted(lines, key), seconds, len(lines))
         for key, (_, _, seconds) in zip(keys, parts, strict=True)
@@ -219,23 +219,13 @@ def _surplus_arrivals(
     arrival = arrival[order]
     weight = np.r_[machine.visits.weight, machine.waiting.weight][order]
     low, high = np.searchsorted(arrival, [windows.begin, windows.end], "right")
-    window, row = _ranges(low, high)
+    window, row = expand_ranges(low, high - low)
     arrived = windows.sums(window, weight[row])
     is_closed = machine.calendar.between(arrival[row], arrival[row] + 1) < 0.5
     when_closed = windows.sums(window, weight[row] * is_closed)
     unusual_s = np.maximum(profile.limit.window_s - open_s - profile.usual_closed_s, 0)
     closed = np.minimum(when_closed, profile.pace * unusual_s)
     return closed, arrived - closed - profile.pace * open_s
-
-
-def _ranges(low: Ints, high: Ints) -> tuple[Ints, Ints]:
-    """Return the number of each range and each position in it, from `low` up to but not at `high`.
-
-    >>> [part.tolist() for part in _ranges(np.array([5, 6]), np.array([7, 7]))]
-    [[0, 0, 1], [5, 6, 6]]
-    """
-    number = np.repeat(np.arange(len(low)), high - low)
-    return number, np.arange(len(number)) + (high - np.cumsum(high - low))[number]
 
 
 def _shared_out(total_s: float, parts_s: ArrayLike) -> Floats:

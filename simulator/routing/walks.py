@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rulemine.compiled import kernel
+from simulator.arrays import expand_ranges
 from simulator.log import Floats, Ints, Mask
 from simulator.routing.progress import no_progress
 from simulator.routing.routes import Routes
@@ -50,9 +51,7 @@ class Walker:
         way = _fitting_ways(ways, self._fits, self._kind[product], step.astype(np.int64), progress)
         first_exit = ways.exit_bounds[way]
         exits = np.where(way >= 0, ways.exit_bounds[way + 1] - first_exit, 0)
-        place = np.repeat(np.arange(len(way)), exits)
-        nth = np.arange(len(place)) - (np.cumsum(exits) - exits)[place]
-        exit = first_exit[place] + nth
+        place, exit = expand_ranges(first_exit, exits)
         return place, ways.exit_step[exit], ways.exit_share[exit]
 
     def walk(self, product: Ints, step: Ints, progress: Ints, dice: Ints) -> tuple[Ints, Ints]:
